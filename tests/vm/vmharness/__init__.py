@@ -1,0 +1,1 @@
+"""The host side of scripts/vm. The guest side is in ../guest."""
