@@ -16,7 +16,7 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
-from . import image, payload, qemu
+from . import debian, image, payload, qemu
 from .arch import ARCHES
 from .host import CHECKOUT, HarnessError, say
 from .relay import CommandTimeoutError, relay
@@ -41,18 +41,24 @@ def parse() -> argparse.Namespace:
     add("--arch", choices=ARCHES, default="amd64", help="default: amd64")
     add("--timeout", type=float, default=1200, metavar="SECONDS", help="after boot; default: 1200")
     add("--build", type=Path, default=CHECKOUT / "build", metavar="DIR", help="default: build/")
+    add("--cross-file", action="store_true", help="print the path of a Meson cross file and exit")
     add("command", nargs="*", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not 0 < options.timeout < 1e9:
         parser.error("--timeout needs a positive number of seconds")
-    if not options.command:
-        parser.error("give a command")
+    if bool(options.command) == options.cross_file:
+        parser.error("give either a command or --cross-file")
+    if options.cross_file and debian.is_native(ARCHES[options.arch]):
+        parser.error(f"{options.arch} is this machine's architecture, so it has no cross file")
     return options
 
 
 def execute(options: argparse.Namespace) -> int:
     arch = ARCHES[options.arch]
     folder = image.ensure(arch)
+    if options.cross_file:
+        print(folder / "cross.ini")
+        return 0
     with tempfile.TemporaryFile() as disk:
         payload.write(disk, options.build, options.command)
         with qemu.boot(arch, folder, disk) as stream:

@@ -14,6 +14,12 @@ CONTAINED = ("unshare", "--mount", "--pid", "--mount-proc", "--kill-child", "--"
 # mmdebstrap ignores the host's settings, and a mirror may not work without these.
 MIRROR_SETTING = re.compile(r"Acquire::(https?::|Check-|Retries)", re.IGNORECASE)
 
+EXTRACT_ONLY = ("--variant=extract", "--skip=check/qemu")
+
+
+def is_native(arch: Arch) -> bool:
+    return run("dpkg", "--print-architecture").decode().strip() == arch.name
+
 
 def sources() -> list[str]:
     listing = run("apt-get", "indextargets", "--format", "$(REPO_URI) $(LABEL)")

@@ -7,12 +7,12 @@ import shutil
 import time
 from pathlib import Path
 
-from . import rootfs
+from . import debian, rootfs, sysroot
 from .arch import Arch
 from .host import GUEST, HARNESS, HarnessError, require, say
 
 RECIPE = (
-    *(HARNESS / f"{name}.py" for name in ("packages", "debian", "kernel", "rootfs")),
+    *(HARNESS / f"{name}.py" for name in ("packages", "debian", "kernel", "rootfs", "sysroot")),
     GUEST / "initrd-init",
     *sorted((GUEST / "setup").iterdir()),
 )
@@ -47,6 +47,8 @@ def build(arch: Arch, image: Path, key: str) -> None:
         staged = work / "image"
         staged.mkdir()
         rootfs.build(arch, work / "root", staged)
+        if not debian.is_native(arch):
+            sysroot.build(arch, staged, image)
         (staged / "key").write_text(key)
         if image.exists():
             image.rename(work / "outdated")
