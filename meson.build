@@ -1,0 +1,54 @@
+project(
+  'cloche',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+sanitized = get_option('b_sanitize') != 'none'
+helper_folder = get_option('libexecdir') / 'cloche'
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCLOCHE_VERSION="@0@"'.format(meson.project_version()),
+  '-DCLOCHE_LIBEXEC="../@0@"'.format(helper_folder),
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wformat=2',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+    '-Wno-missing-field-initializers',
+    '-fstack-protector-strong',
+    '-fstack-clash-protection',
+    '-ffunction-sections',
+    '-fdata-sections',
+  ),
+  sanitized or get_option('optimization') == '0' ? [] : ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2'],
+  language: 'c',
+)
+add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--gc-sections', language: 'c')
+
+subdir('src')
+
+executable(
+  'cloche',
+  cli_sources,
+  dependencies: core,
+  install: true,
+)
+# Static: it starts sooner, and needs nothing from inside the sandbox. Sanitizers cannot link so.
+executable(
+  'cloche-init',
+  init_sources,
+  include_directories: headers,
+  link_with: core_library,
+  link_args: sanitized ? [] : ['-static-pie'],
+  install: true,
+  install_dir: helper_folder,
+)
+
+subdir('tests')

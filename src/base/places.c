@@ -1,0 +1,77 @@
+#include "base/places.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
+
+char *home_folder(void)
+{
+    const char *home = getenv("HOME");
+    if (!home || *home != '/') {
+        const struct passwd *account = getpwuid(geteuid());
+        home = account ? account->pw_dir : "/";
+    }
+    return path_absolute("/", home);
+}
+
+char *xdg_folder(const char *variable, const char *fallback)
+{
+    const char *base = getenv(variable);
+    if (base && *base == '/')
+        return path_absolute(base, "cloche");
+    AUTO_FREE char *home = home_folder();
+    AUTO_FREE char *below = path_join(fallback, "cloche");
+    return path_absolute(home, below);
+}
+
+char *expand_path(const char *path)
+{
+    const char *in_home = path_below("~", path);
+    AUTO_FREE char *base = in_home ? home_folder() : *path == '/' ? NULL : getcwd(NULL, 0);
+    // A removed working folder must not turn "." into "/".
+    return path_absolute(base ? base : "/(removed folder)", in_home ? in_home : path);
+}
+
+char *real_path(const char *absolute)
+{
+    char *real = realpath(absolute, NULL);
+    if (real || !*path_name(absolute))
+        return real ? real : copy_text(absolute);
+    AUTO_FREE char *parent = path_parent(absolute);
+    AUTO_FREE char *real_parent = real_path(parent);
+    return path_join(real_parent, path_name(absolute));
+}
+
+char *own_program(void)
+{
+    return read_link(AT_FDCWD, "/proc/self/exe");
+}
+
+char *shipped_path(const char *in_tree, const char *installed)
+{
+    AUTO_FREE char *program = own_program();
+    AUTO_FREE char *folder = path_parent(program ? program : "/");
+    char *path = path_absolute(folder, in_tree);
+    if (access(path, F_OK) < 0)
+        replace_text(&path, path_absolute(folder, installed));
+    return path;
+}
+
+char *nearest_path(const char *absolute)
+{
+    if (access(absolute, F_OK) == 0 || !*path_name(absolute))
+        return copy_text(absolute);
+    AUTO_FREE char *parent = path_parent(absolute);
+    AUTO_FREE char *folder = nearest_path(parent);
+    AUTO_STRINGS Strings names = {0};
+    if (!folder || !list_folder(AT_FDCWD, folder, &names))
+        return NULL;
+    const char *name = path_name(absolute);
+    if (!strings_has(&names, name))
+        name = nearest_word(name, &names, true);
+    return name ? path_join(folder, name) : NULL;
+}

@@ -1,0 +1,17 @@
+// Where the caller's things are: home, XDG folders, and this program.
+#pragma once
+
+// $HOME if it is absolute, else the account's home; "/" if neither is known.
+char *home_folder(void);
+// cloche's folder under $`variable`, or under `fallback` in the home folder.
+char *xdg_folder(const char *variable, const char *fallback);
+// Absolute, with a leading "~" expanded.
+char *expand_path(const char *path);
+// With links resolved as far as the path exists.
+char *real_path(const char *absolute);
+// The running executable, or NULL without /proc.
+char *own_program(void);
+// The first that exists of `in_tree` and `installed`, each relative to this program's folder.
+char *shipped_path(const char *in_tree, const char *installed);
+// The existing path that a missing one is probably a slip for, or NULL.
+char *nearest_path(const char *absolute);

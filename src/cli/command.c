@@ -1,0 +1,56 @@
+#include "cli/command.h"
+
+#include <stdio.h>
+
+#include "base/say.h"
+#include "base/text.h"
+#include "record/reader.h"
+#include "workspace/kept.h"
+
+void print_help(const Command *command, const Field *more_options)
+{
+    printf("usage: cloche %s [OPTIONS]%s%s\n\n%s.\n\n", command->name, *command->operands ? " " : "", command->operands, command->summary);
+    fields_print_help(command->options, stdout);
+    if (more_options)
+        fields_print_help(more_options, stdout);
+    printf("\n%s", command->details);
+}
+
+void print_json(json_t *value)
+{
+    // As ASCII, it carries no character that a terminal would obey.
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(value);
+}
+
+int report_error(const Call *call, const Error *error, int exit_code)
+{
+    say("%s", error->text);
+    if (call->options.json)
+        print_json(json_pack("{so}", "error", json_text(error->text)));
+    return exit_code;
+}
+
+char *command_line_of(const json_t *summary)
+{
+    AUTO_STRINGS Strings words = {0};
+    const json_t *command = json_at(summary, "command");
+    for (size_t i = 0; i < json_array_size(command); i++) {
+        const char *word = json_string_value(json_array_get(command, i));
+        strings_take(&words, shell_quote(word ? word : ""));
+    }
+    AUTO_FREE char *line = strings_join(&words, " ");
+    return text_for_terminal(line);
+}
+
+json_t *describe_run(const State *state, const RunRef *run, Error *error)
+{
+    json_t *summary = record_summary(run->folder, run->in_state && run_is_live(state, run->id), error);
+    if (!summary)
+        return NULL;
+    json_object_set_new(summary, "id", json_text(run->id));
+    json_object_set_new(summary, "record", json_text(run->path));
+    json_object_set_new(summary, "changes_pending", json_boolean(run->in_state && kept_exists(state, run->id)));
+    return summary;
+}

@@ -1,0 +1,59 @@
+// A subcommand: its help, its options and its entry point.
+#pragma once
+
+#include <jansson.h>
+
+#include "config/flags.h"
+#include "record/state.h"
+
+// The exit codes of every command but `run`.
+enum { EXIT_PASS, EXIT_FAIL, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE };
+
+// The options of every command but `run`; each lists those that it takes.
+typedef struct {
+    bool json;
+    bool force;
+    bool all;
+    bool dry_run;
+    Strings keys;
+    int64_t limit;
+    int64_t older_than;
+    int64_t keep;
+} Options;
+
+#define OPTION(member) .offset = offsetof(Options, member)
+#define JSON_OPTION {"json", FIELD_SWITCH, OPTION(json), NULL, "print one JSON object"}
+
+typedef struct {
+    Options options;
+    Strings operands;
+    State state;
+    RunRef run; // the first operand, for a command that takes a run
+} Call;
+
+typedef struct Command {
+    const char *name;
+    const char *operands; // for the usage line
+    const char *summary;
+    const char *details; // with examples
+    const Field *options;
+    size_t least_operands;
+    size_t most_operands;
+    bool takes_run;
+    bool needs_no_state;
+    int (*perform)(Call *call);
+    int (*main)(char **words); // in place of `perform`, for a command that reads its own flags
+} Command;
+
+extern const Command run_command, ls_command, show_command, verify_command, key_command, rm_command,
+    prune_command, diff_command, apply_command, discard_command, doctor_command;
+
+void print_help(const Command *command, const Field *more_options);
+// Prints the value, and frees it.
+void print_json(json_t *value);
+// Says what went wrong, also as JSON if that was asked for, and returns `exit_code`.
+int report_error(const Call *call, const Error *error, int exit_code);
+// A record's command, as one safe line of shell.
+char *command_line_of(const json_t *summary);
+// The record's summary, with what only this machine knows: where it is, and whether changes are kept.
+json_t *describe_run(const State *state, const RunRef *run, Error *error);

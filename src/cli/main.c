@@ -1,0 +1,117 @@
+// cloche: finds the subcommand, and does what all but `run` have in common.
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/say.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "supervisor/sweep.h"
+
+static const Command *const commands[] = {
+    &run_command, &diff_command, &apply_command, &discard_command, &ls_command, &show_command,
+    &verify_command, &key_command, &rm_command, &prune_command, &doctor_command,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("cloche runs untrusted code in a sandbox, and leaves a signed record of each run.\n\n"
+          "usage: cloche COMMAND [OPTIONS]\n\n", out);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  cloche run -- make test                  no network; this folder stays untouched\n"
+          "  cloche run --changes keep -- ./fix.sh    then: cloche diff last; cloche apply last\n"
+          "  cloche verify last                       check the run's signed record\n\n"
+          "A RUN is an id, a unique prefix, `last`, or a record's folder.\n"
+          "`cloche COMMAND --help` says more.\n", out);
+}
+
+static const Command *find_command(const char *name)
+{
+    AUTO_STRINGS Strings names = {0};
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+        strings_add(&names, commands[i]->name);
+    }
+    const char *nearest = nearest_word(name, &names, true);
+    if (nearest)
+        say("unknown command '%s'; did you mean '%s'?", name, nearest);
+    else
+        say("unknown command '%s'; `cloche --help` lists them", name);
+    return NULL;
+}
+
+static bool open_call(const Command *command, Call *call, Error *error)
+{
+    size_t count = call->operands.count;
+    if (count < command->least_operands || count > command->most_operands)
+        return fail(error, "usage: cloche %s [OPTIONS] %s%s", command->name, command->operands,
+                    command->least_operands ? "\nA RUN is an id, a unique prefix, `last`, or a record's folder." : "");
+    if (command->needs_no_state)
+        return true;
+    if (!state_open(&call->state, error))
+        return false;
+    sweep(&call->state);
+    return !command->takes_run || state_find_run(&call->state, call->operands.items[0], &call->run, error);
+}
+
+static int perform(const Command *command, char **words)
+{
+    Call call = {.state = STATE_CLOSED, .run.folder = -1};
+    Arguments arguments = {0};
+    Error error;
+    bool parsed = flags_parse(&(FlagSyntax){{{command->options, &call.options}}, false}, words, &arguments, &error);
+    call.operands = arguments.operands;
+    int exit_code = EXIT_PASS;
+    if (parsed && arguments.wants_help)
+        print_help(command, NULL);
+    else if (parsed && open_call(command, &call, &error))
+        exit_code = command->perform(&call);
+    else
+        exit_code = report_error(&call, &error, EXIT_BAD_INPUT);
+    run_ref_free(&call.run);
+    state_close(&call.state);
+    strings_free(&call.operands);
+    fields_free(command->options, &call.options);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code == EXIT_PASS) {
+        say("cannot write the output");
+        return EXIT_FAIL;
+    }
+    return exit_code;
+}
+
+// A file that was opened on a missing stream's number would be taken for that stream.
+static bool fill_standard_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return false;
+    return true;
+}
+
+int main(int count, char **words)
+{
+    if (!fill_standard_streams())
+        return EXIT_BAD_INPUT;
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(words[1], "--version") == 0) {
+        puts("cloche " CLOCHE_VERSION);
+        return EXIT_PASS;
+    }
+    bool wants_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0;
+    if (wants_help && count == 2) {
+        print_overview(stdout);
+        return EXIT_PASS;
+    }
+    const Command *command = find_command(words[wants_help ? 2 : 1]);
+    if (!command)
+        return EXIT_BAD_INPUT;
+    char **rest = wants_help ? (char *[]){"--help", NULL} : words + 2;
+    return command->main ? command->main(rest) : perform(command, rest);
+}

@@ -1,0 +1,146 @@
+// cloche run
+#include <stddef.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/say.h"
+#include "base/text.h"
+#include "cli/changes.h"
+#include "cli/command.h"
+#include "supervisor/run.h"
+#include "supervisor/terminal.h"
+
+typedef struct {
+    Strings policies;
+    char *id_file;
+} RunOptions;
+
+static const Field run_options[] = {
+    {"policy", FIELD_LIST, .offset = offsetof(RunOptions, policies), "FILE|NAME", "read the settings below from YAML; flags come on top"},
+    {"id-file", FIELD_TEXT, .offset = offsetof(RunOptions, id_file), "FILE", "write the run's id here when it ends"},
+    {0},
+};
+
+typedef struct {
+    RunOptions options;
+    Policy policy;
+    Arguments arguments;
+    State state;
+    int id_file;
+} Request;
+
+// Flags replace what policy files say, wherever they stand: so files are read between two passes.
+static bool read_request(char **words, Request *request, Error *error)
+{
+    Policy *policy = &request->policy;
+    if (!flags_parse(&(FlagSyntax){{{run_options, &request->options}, {policy_fields, NULL}}, true}, words, &request->arguments, error))
+        return false;
+    if (request->arguments.wants_help)
+        return true;
+    EACH (file, &request->options.policies)
+        if (!policy_load(policy, *file, error))
+            return false;
+    AUTO_FREE char *files_workspace = policy->workspace;
+    bool files_want_none = policy->no_workspace;
+    policy->workspace = NULL;
+    policy->no_workspace = false;
+    Arguments again = {0};
+    bool ok = flags_parse(&(FlagSyntax){{{run_options, NULL}, {policy_fields, policy}}, true}, words, &again, error);
+    strings_free(&again.operands);
+    if (!policy->workspace && !policy->no_workspace) {
+        policy->workspace = files_workspace ? copy_text(files_workspace) : NULL;
+        policy->no_workspace = files_want_none;
+    }
+    return ok && (request->arguments.operands.count || fail(error, "there is no command to run; write: cloche run [OPTIONS] -- COMMAND..."));
+}
+
+static bool can_ask(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+static bool open_request(Request *request, Error *error)
+{
+    if (!policy_settle(&request->policy, can_ask(), error) || !state_open(&request->state, error))
+        return false;
+    const char *path = request->options.id_file;
+    request->id_file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    return !path || request->id_file >= 0 || fail_errno(error, "cannot write %s", path);
+}
+
+// Work that a limit or signal cut short may be half done, so it is never applied unseen.
+static bool settle_changes(const Request *request, const RunResult *result)
+{
+    if (!result->changes.count)
+        return true;
+    AUTO_FREE char *summary = changes_summary(&result->changes);
+    const char *id = result->id.text;
+    int mode = request->policy.changes;
+    if (!result->kept) {
+        AUTO_FREE char *examples = name_some_changes(&result->changes);
+        say("discarded %s: %s; to keep a run's changes, add --changes keep", summary, examples);
+        return true;
+    }
+    if (mode == CHANGES_APPLY && strcmp(result->outcome.reason, "exited") == 0)
+        return apply_kept(&request->state, id, &(ApplyRequest){0}, false) == EXIT_PASS;
+    if (mode == CHANGES_ASK && can_ask() && in_foreground(STDIN_FILENO))
+        return ask_about_changes(&request->state, id, &result->changes);
+    say_kept(id, summary);
+    return true;
+}
+
+static int execute(Request *request)
+{
+    RunResult result = {0};
+    run_execute(&request->state, &request->policy, &request->arguments.operands, &result);
+    if (*result.outcome.message)
+        say("%s", result.outcome.message);
+    bool ok = true;
+    if (request->id_file >= 0 && *result.id.text && dprintf(request->id_file, "%s\n", result.id.text) < 0) {
+        say("cannot write %s", request->options.id_file);
+        ok = false;
+    }
+    ok = settle_changes(request, &result) && ok;
+    changes_free(&result.changes);
+    return ok || result.outcome.exit_code ? result.outcome.exit_code : EXIT_REFUSED;
+}
+
+static int run_main(char **words)
+{
+    Request request = {.state = STATE_CLOSED, .id_file = -1};
+    Error error;
+    int exit_code = EXIT_REFUSED;
+    bool ok = read_request(words, &request, &error);
+    if (ok && request.arguments.wants_help) {
+        print_help(&run_command, policy_fields);
+        exit_code = EXIT_PASS;
+    } else if (ok && open_request(&request, &error)) {
+        exit_code = execute(&request);
+    } else {
+        say("%s", error.text);
+    }
+    close_fd(&request.id_file);
+    state_close(&request.state);
+    policy_free(&request.policy);
+    fields_free(run_options, &request.options);
+    strings_free(&request.arguments.operands);
+    return exit_code;
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "-- COMMAND...",
+    .summary = "Run a command in a sandbox, and record it",
+    .details = "The command sees the system's programs, a private home and /tmp, and the workspace.\n"
+               "It has no network, and none of your other files or variables.\n\n"
+               "Examples:\n"
+               "  cloche run -- make test\n"
+               "  cloche run --memory 512M --timeout 30s --hide .env -- sh untrusted.sh\n"
+               "  cloche run --ro ~/.pyenv --ro ~/data:/data --changes keep -- python3 analyse.py\n"
+               "  cloche run --policy ci.yaml -- npm test\n\n"
+               "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
+               "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell does.\n",
+    .options = run_options,
+    .main = run_main,
+};

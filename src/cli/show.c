@@ -1,0 +1,226 @@
+// cloche ls and show. They print what a record says, which may be anything: see verify.
+#include <inttypes.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "record/reader.h"
+#include "record/seal.h"
+#include "workspace/git.h"
+#include "workspace/kept.h"
+
+enum { CHANGES_SHOWN = 10, COMMAND_WIDTH = 60 };
+
+static char *outcome_of(const json_t *summary)
+{
+    const char *reason = json_text_at(summary, "outcome.reason");
+    if (strcmp(reason, "exited") == 0)
+        return format("exited %" PRId64, json_number_at(summary, "outcome.exit_code"));
+    if (strcmp(reason, "signalled") == 0)
+        return format("signal %" PRId64, json_number_at(summary, "outcome.signal"));
+    return text_for_terminal(reason);
+}
+
+static char *time_of(const json_t *summary)
+{
+    const char *stamp = json_text_at(summary, "started");
+    AUTO_FREE char *time = strlen(stamp) >= 19 ? format("%.10s %.8s", stamp, stamp + 11) : copy_text("");
+    return text_for_terminal(time);
+}
+
+static void print_row(const json_t *summary)
+{
+    AUTO_FREE char *outcome = outcome_of(summary);
+    AUTO_FREE char *time = time_of(summary);
+    AUTO_FREE char *command = command_line_of(summary);
+    size_t shown = strnlen(command, COMMAND_WIDTH);
+    while ((command[shown] & 0xc0) == 0x80)
+        shown--;
+    printf("%-12s  %-19s  %-11s  %-7s  %.*s%s\n", json_text_at(summary, "id"), time, outcome,
+           json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", (int)shown, command, command[shown] ? "..." : "");
+}
+
+static int ls(Call *call)
+{
+    AUTO_STRINGS Strings ids = state_list_runs(&call->state);
+    AUTO_JSON json_t *runs = json_array();
+    size_t limit = call->options.limit && (size_t)call->options.limit < ids.count ? (size_t)call->options.limit : ids.count;
+    if (!call->options.json)
+        printf("%-12s  %-19s  %-11s  %-7s  %s\n", "RUN", "STARTED (UTC)", "OUTCOME", "CHANGES", "COMMAND");
+    for (size_t i = ids.count - limit; i < ids.count; i++) {
+        RunRef run;
+        Error error;
+        AUTO_JSON json_t *summary = state_find_run(&call->state, ids.items[i], &run, &error) ? describe_run(&call->state, &run, &error) : NULL;
+        run_ref_free(&run);
+        if (!summary)
+            summary = json_pack("{ss s{sn ss}}", "id", ids.items[i], "outcome", "exit_code", "reason", "unreadable");
+        if (call->options.json)
+            json_array_append_new(runs, json_pack("{sO sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "started", json_at(summary, "started"), "command",
+                                                  json_at(summary, "command"), "outcome", json_at(summary, "outcome"), "changes_pending",
+                                                  json_at(summary, "changes_pending"), "record", json_at(summary, "record")));
+        else
+            print_row(summary);
+    }
+    if (call->options.json)
+        print_json(json_pack("{sO}", "runs", runs));
+    return EXIT_PASS;
+}
+
+// Takes `text` over.
+static void print_line(const char *label, char *text)
+{
+    AUTO_FREE char *safe = text_for_terminal(text);
+    if (*text)
+        printf("%-10s%s\n", label, safe);
+    free(text);
+}
+
+static Quantity seconds_at(const json_t *summary, const char *path)
+{
+    double seconds = json_number_value(json_at(summary, path));
+    return show_duration(seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * (double)SECOND) : 0);
+}
+
+static void print_usage(const json_t *summary)
+{
+    if (json_at(summary, "usage"))
+        print_line("used", format("%s (processor: %s user, %s system); memory %s of %s; disk %s of %s", seconds_at(summary, "usage.wall_seconds").text,
+                                  seconds_at(summary, "usage.user_seconds").text, seconds_at(summary, "usage.system_seconds").text,
+                                  show_size(json_number_at(summary, "usage.memory_peak_bytes")).text, show_size(json_number_at(summary, "policy.memory")).text,
+                                  show_size(json_number_at(summary, "usage.disk_peak_bytes")).text, show_size(json_number_at(summary, "policy.disk")).text));
+}
+
+static void print_grants(const json_t *summary)
+{
+    static const char *const keys[] = {"ro", "rw", "hide", "env"};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const json_t *values = json_object_get(json_at(summary, "policy"), keys[i]);
+        AUTO_STRINGS Strings texts = {0};
+        for (size_t j = 0; j < json_array_size(values); j++)
+            if (json_is_string(json_array_get(values, j)))
+                strings_add(&texts, json_string_value(json_array_get(values, j)));
+        print_line(keys[i], strings_join(&texts, ", "));
+    }
+}
+
+static void print_controls(const json_t *summary)
+{
+    AUTO_STRINGS Strings enforced = {0};
+    AUTO_STRINGS Strings off = {0};
+    size_t namespaces = 0;
+    const char *name;
+    json_t *control;
+    json_object_foreach (json_at(summary, "controls"), name, control) {
+        const char *state = json_text_at(control, "state");
+        if (strcmp(state, "enforced") == 0 && ends_with(name, "_namespace"))
+            namespaces++;
+        else if (strcmp(state, "weaker") != 0)
+            strings_add(strcmp(state, "enforced") == 0 ? &enforced : &off, name);
+    }
+    AUTO_FREE char *names = strings_join(&enforced, ", ");
+    if (namespaces)
+        print_line("enforced", format("%zu namespaces, %s", namespaces, names));
+    json_object_foreach (json_at(summary, "controls"), name, control)
+        if (strcmp(json_text_at(control, "state"), "weaker") == 0)
+            print_line("weaker", format("%s: %s", name, json_text_at(control, "detail")));
+    print_line("off", strings_join(&off, ", "));
+}
+
+static void print_output(const json_t *summary)
+{
+    const char *name;
+    json_t *stream;
+    json_object_foreach (json_at(summary, "output"), name, stream) {
+        const char *file = json_text_at(stream, "attachment");
+        bool both = json_is_true(json_at(summary, "output.merged"));
+        if (json_number_at(stream, "bytes"))
+            print_line("output", format("%s%s: %s, %s%s%s", name, both ? " and stderr" : "", show_size(json_number_at(stream, "bytes")).text,
+                                        *file && json_is_true(json_at(stream, "truncated")) ? "its start " : "", *file ? "in " : "not recorded", file));
+    }
+}
+
+static bool collect_change(const char *line, size_t length, bool ended, void *list)
+{
+    json_array_append_new(list, ended ? json_parse_object(line, length) : NULL);
+    return true;
+}
+
+static void print_changes(const Call *call, const json_t *summary)
+{
+    const json_t *files = json_at(summary, "changes.files");
+    AUTO_FREE char *later = call->run.in_state ? kept_fate(&call->state, call->run.id) : NULL;
+    bool pending = json_is_true(json_at(summary, "changes_pending"));
+    const char *fate = pending ? "kept, to apply or discard" : later ? later : json_text_at(summary, "changes.fate");
+    if (!json_array_size(files)) {
+        print_line("changes", copy_text(fate));
+        return;
+    }
+    print_line("changes", format("%" PRId64 " added, %" PRId64 " modified, %" PRId64 " deleted; %s%s", json_number_at(summary, "changes.added"),
+                                 json_number_at(summary, "changes.modified"), json_number_at(summary, "changes.deleted"),
+                                 strcmp(fate, "none") == 0 ? "written through" : fate, json_is_true(json_at(summary, "changes.complete")) ? "" : "; the list is not complete"));
+    size_t shown = 0;
+    size_t left_out = 0;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *file = json_array_get(files, i);
+        if (shown < CHANGES_SHOWN && !git_is_internal(json_text_at(file, "path")) && ++shown)
+            print_line("", format("%-9s%s", json_text_at(file, "change"), json_text_at(file, "path")));
+        else
+            left_out++;
+    }
+    if (left_out)
+        print_line("", copy_text("and more, in " CHANGES_FILE));
+}
+
+static int show(Call *call)
+{
+    Error error;
+    AUTO_JSON json_t *summary = describe_run(&call->state, &call->run, &error);
+    if (!summary)
+        return report_error(call, &error, EXIT_BAD_INPUT);
+    AUTO_JSON json_t *files = json_array();
+    record_each_line(call->run.folder, CHANGES_FILE, collect_change, files, &error);
+    json_object_set(json_at(summary, "changes"), "files", files);
+    if (call->options.json) {
+        print_json(json_incref(summary));
+        return EXIT_PASS;
+    }
+    AUTO_FREE char *time = time_of(summary);
+    print_line("run", format("%s, started %s UTC", call->run.id, time));
+    print_line("command", command_line_of(summary));
+    print_line("workspace", copy_text(json_text_at(summary, "policy.workspace")));
+    print_grants(summary);
+    print_line("outcome", outcome_of(summary));
+    AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");
+    EACH (line, &message)
+        print_line("", copy_text(*line));
+    print_usage(summary);
+    print_output(summary);
+    print_changes(call, summary);
+    print_controls(summary);
+    print_line("record", format("%s (%s)", call->run.path, json_is_true(json_at(summary, "sealed")) ? "sealed; check it with `cloche verify`" : "not sealed"));
+    return EXIT_PASS;
+}
+
+const Command ls_command = {
+    .name = "ls",
+    .operands = "",
+    .summary = "List runs, oldest first",
+    .details = "Example:\n  cloche ls --last 10\n",
+    .options = (const Field[]){{"last", FIELD_COUNT, OPTION(limit), "N", "only the newest N", .least = 1}, JSON_OPTION, {0}},
+    .perform = ls,
+};
+
+const Command show_command = {
+    .name = "show",
+    .operands = "RUN",
+    .summary = "Show what a run did, and which controls held",
+    .details = "Examples:\n  cloche show last\n  cloche show 3f9a --json | jq .outcome\n",
+    .options = (const Field[]){JSON_OPTION, {0}},
+    .least_operands = 1,
+    .most_operands = 1,
+    .takes_run = true,
+    .perform = show,
+};

@@ -1,0 +1,145 @@
+#include "config/field.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+static bool same_name(const char *name, const char *typed)
+{
+    for (; *name; name++, typed++)
+        if (*name != (*typed == '_' ? '-' : tolower((unsigned char)*typed)))
+            return false;
+    return !*typed;
+}
+
+const Field *field_find(const Field *table, const char *name)
+{
+    for (; table->name; table++)
+        if (same_name(table->name, name))
+            return table;
+    return NULL;
+}
+
+void field_names(const Field *table, Strings *names)
+{
+    for (; table->name; table++)
+        strings_add(names, table->name);
+}
+
+int choice_find(const char *choices, const char *text, Error *error)
+{
+    AUTO_STRINGS Strings names = strings_split(choices, "|");
+    EACH (name, &names)
+        if (strcasecmp(*name, text) == 0)
+            return (int)(name - names.items) + 1;
+    error_set(error, "'%.100s' is not one of %s; did you mean '%s'?", text, choices,
+              nearest_word(text, &names, false));
+    return 0;
+}
+
+char *choice_name(const char *choices, int place)
+{
+    while (--place > 0)
+        choices += strcspn(choices, "|") + 1;
+    return format("%.*s", (int)strcspn(choices, "|"), choices);
+}
+
+static bool set_switch(bool *slot, const char *text, Error *error)
+{
+    int place = choice_find("true|false|yes|no|on|off", text, error);
+    if (place)
+        *slot = place % 2;
+    return place != 0;
+}
+
+static bool set_text(const Field *field, void *slot, const char *text, Error *error)
+{
+    AUTO_FREE char *value = copy_text(text);
+    if (!*value)
+        return fail(error, "the value is empty; it needs %s", field->placeholder);
+    if (field->check && !field->check(&value, error))
+        return false;
+    if (field->kind == FIELD_TEXT)
+        replace_text(slot, copy_text(value));
+    else if (((Strings *)slot)->count < FIELD_LONGEST_LIST)
+        strings_add(slot, value);
+    else
+        return fail(error, "a list holds at most %d values", FIELD_LONGEST_LIST);
+    return true;
+}
+
+static Quantity show_bound(FieldKind kind, int64_t bound)
+{
+    if (kind == FIELD_SIZE || kind == FIELD_DURATION)
+        return kind == FIELD_SIZE ? show_size(bound) : show_duration(bound);
+    Quantity shown;
+    snprintf(shown.text, sizeof shown.text, "%.10g", (double)bound / (kind == FIELD_COUNT ? 1 : 1000));
+    return shown;
+}
+
+static bool set_number(const Field *field, int64_t *slot, const char *text, Error *error)
+{
+    static bool (*const parsers[])(const char *, int64_t *, Error *) = {
+        [FIELD_SIZE] = parse_size,
+        [FIELD_DURATION] = parse_duration,
+        [FIELD_COUNT] = parse_count,
+        [FIELD_THOUSANDTHS] = parse_thousandths,
+    };
+    int64_t value;
+    if (!parsers[field->kind](text, &value, error))
+        return false;
+    if (value < field->least) {
+        error_set(error, "'%s' is below the least allowed, %s", text, show_bound(field->kind, field->least).text);
+        if (field->kind == FIELD_SIZE && value > 0 && !text[strspn(text, "0123456789.")])
+            error_append(error, "; a bare number is bytes: did you mean '%sM'?", text);
+        return false;
+    }
+    if (field->most && value > field->most)
+        return fail(error, "'%s' is above the most allowed, %s", text, show_bound(field->kind, field->most).text);
+    *slot = value;
+    return true;
+}
+
+bool field_set(const Field *field, void *target, const char *text, Error *error)
+{
+    void *slot = (char *)target + field->offset;
+    switch (field->kind) {
+    case FIELD_SWITCH:
+        return set_switch(slot, text, error);
+    case FIELD_TEXT:
+    case FIELD_LIST:
+        return set_text(field, slot, text, error);
+    case FIELD_CHOICE:
+        *(int *)slot = choice_find(field->placeholder, text, error);
+        return *(int *)slot != 0;
+    default:
+        return set_number(field, slot, text, error);
+    }
+}
+
+void fields_print_help(const Field *table, FILE *out)
+{
+    enum { COLUMN = 24 };
+    for (; table->name; table++) {
+        AUTO_FREE char *usage = format("--%s %s", table->name, table->placeholder ? table->placeholder : "");
+        if (strlen(usage) >= COLUMN)
+            fprintf(out, "  %s\n  %*s%s\n", usage, COLUMN, "", table->help);
+        else
+            fprintf(out, "  %-*s%s\n", COLUMN, usage, table->help);
+    }
+}
+
+void fields_free(const Field *table, void *target)
+{
+    for (; table->name; table++) {
+        void *slot = (char *)target + table->offset;
+        if (table->kind == FIELD_TEXT)
+            replace_text(slot, NULL);
+        else if (table->kind == FIELD_LIST)
+            strings_free(slot);
+    }
+}

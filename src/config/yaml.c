@@ -1,0 +1,184 @@
+// Reads events, not a document tree, and refuses what the table cannot hold at once: so nesting
+// and aliases cost nothing.
+#include "config/yaml.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#include "base/text.h"
+
+typedef struct {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    yaml_mark_t mark; // where an error is reported
+    const Buffer *contents;
+    void *target;
+    Error *error;
+} Reader;
+
+// libyaml reports bad bytes by offset alone.
+static yaml_mark_t mark_at_offset(const Buffer *contents, size_t offset)
+{
+    yaml_mark_t mark = {0};
+    for (size_t i = 0; i < offset && i < contents->length; i++) {
+        mark.line += contents->data[i] == '\n';
+        mark.column = contents->data[i] == '\n' ? 0 : mark.column + 1;
+    }
+    return mark;
+}
+
+static bool advance(Reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    const yaml_parser_t *parser = &reader->parser;
+    if (yaml_parser_parse(&reader->parser, &reader->event)) {
+        reader->mark = reader->event.start_mark;
+        return reader->event.type != YAML_ALIAS_EVENT ||
+               fail(reader->error, "aliases are not read; write the value out, in quotes if it starts with '*'");
+    }
+    if (parser->error == YAML_READER_ERROR) {
+        reader->mark = mark_at_offset(reader->contents, parser->problem_offset);
+        return fail(reader->error, "%s; save the file as UTF-8", parser->problem);
+    }
+    reader->mark = parser->problem_mark;
+    return fail(reader->error, "not valid YAML: %s; check quotes, brackets and indents (spaces, not tabs)",
+                parser->problem ? parser->problem : "unreadable");
+}
+
+static const char *scalar(Reader *reader, const char *expected)
+{
+    const yaml_event_t *event = &reader->event;
+    if (event->type != YAML_SCALAR_EVENT)
+        error_set(reader->error, "expected %s, not a list or mapping", expected);
+    else if (strlen((const char *)event->data.scalar.value) != event->data.scalar.length)
+        error_set(reader->error, "the text holds a NUL character; remove it");
+    else
+        return (const char *)event->data.scalar.value;
+    return NULL;
+}
+
+static bool is_blank(const yaml_event_t *event)
+{
+    return event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit && !event->data.scalar.length;
+}
+
+static bool read_single(Reader *reader, const Field *field)
+{
+    const char *text = scalar(reader, field->placeholder ? field->placeholder : "true or false");
+    return text && field_set(field, reader->target, text, reader->error);
+}
+
+static bool read_pairs(Reader *reader, const Field *field)
+{
+    AUTO_STRINGS Strings seen = {0};
+    while (advance(reader)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        const char *key = scalar(reader, "a name");
+        if (!key)
+            return false;
+        if (strings_has(&seen, key))
+            return fail(reader->error, "duplicate key '%.100s'; keep one of them", key);
+        strings_add(&seen, key);
+        AUTO_FREE char *pair = copy_text(key);
+        const char *value = advance(reader) ? scalar(reader, "a value") : NULL;
+        if (value && !is_blank(&reader->event))
+            replace_text(&pair, format("%s=%s", pair, value));
+        if (!value || !field_set(field, reader->target, pair, reader->error))
+            return false;
+    }
+    return false;
+}
+
+static bool read_value(Reader *reader, const Field *field)
+{
+    if (field->kind != FIELD_LIST)
+        return read_single(reader, field);
+    if (reader->event.type == YAML_MAPPING_START_EVENT && field->takes_pairs)
+        return read_pairs(reader, field);
+    if (reader->event.type != YAML_SEQUENCE_START_EVENT)
+        return is_blank(&reader->event) || read_single(reader, field);
+    while (advance(reader)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        if (!read_single(reader, field))
+            return false;
+    }
+    return false;
+}
+
+static const Field *read_key(Reader *reader, const Field *table)
+{
+    const char *key = scalar(reader, "a key");
+    const Field *field = key ? field_find(table, key) : NULL;
+    if (key && !field) {
+        AUTO_STRINGS Strings names = {0};
+        field_names(table, &names);
+        error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key, nearest_word(key, &names, false));
+    }
+    return field;
+}
+
+static bool read_mapping(Reader *reader, const Field *table)
+{
+    size_t count = 0;
+    while (table[count].name)
+        count++;
+    AUTO_FREE size_t *first_lines = allocate(count * sizeof *first_lines);
+    while (advance(reader)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        const Field *field = read_key(reader, table);
+        if (!field)
+            return false;
+        size_t *first_line = &first_lines[field - table];
+        if (*first_line)
+            return fail(reader->error, "duplicate key '%s', first set on line %zu; %s", field->name, *first_line,
+                        field->kind == FIELD_LIST ? "join them into one list" : "keep one of them");
+        *first_line = reader->mark.line + 1;
+        if (!advance(reader) || !read_value(reader, field))
+            return fail_within(reader->error, "%s", field->name);
+    }
+    return false;
+}
+
+static bool read_stream(Reader *reader, const Field *table)
+{
+    bool has_mapping = false;
+    while (advance(reader)) {
+        yaml_event_type_t type = reader->event.type;
+        if (type == YAML_STREAM_END_EVENT)
+            return true;
+        if (type == YAML_SEQUENCE_START_EVENT || (type == YAML_SCALAR_EVENT && !is_blank(&reader->event)))
+            return fail(reader->error, "expected lines of 'key: value', with a space after the colon");
+        if (type != YAML_MAPPING_START_EVENT)
+            continue;
+        if (has_mapping)
+            return fail(reader->error, "a second document starts here; remove the '---' before it");
+        has_mapping = true;
+        if (!read_mapping(reader, table))
+            return false;
+    }
+    return false;
+}
+
+// libyaml knows UTF-16 by its byte-order mark only. Without one, a NUL beside the first
+// character tells the byte order.
+static void detect_unmarked_utf16(yaml_parser_t *parser, const Buffer *contents)
+{
+    if (contents->length >= 2 && !contents->data[0] != !contents->data[1])
+        yaml_parser_set_encoding(parser, contents->data[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+}
+
+bool yaml_read_fields(const char *name, const Buffer *contents, const Field *table, void *target, Error *error)
+{
+    Reader reader = {.contents = contents, .target = target, .error = error};
+    if (!yaml_parser_initialize(&reader.parser))
+        return fail(error, "%s: out of memory", name);
+    detect_unmarked_utf16(&reader.parser, contents);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_text(contents), contents->length);
+    bool ok = read_stream(&reader, table);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return ok || fail_within(error, "%s:%zu:%zu", name, reader.mark.line + 1, reader.mark.column + 1);
+}

@@ -1,0 +1,69 @@
+// What passes between the supervisor and the process that becomes the sandbox's init.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/channel.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "jail/seccomp.h"
+
+// cloche-init starts with these two open, beside the workload's standard streams.
+enum { INIT_CHANNEL_FD = 3, INIT_ORDERS_FD = 4 };
+
+typedef struct {
+    uint32_t size; // of this struct, so that programs of different builds refuse each other
+    FilterOptions filter;
+    bool landlock;
+    bool on_terminal;
+    int64_t most_processes;
+    int64_t timeout;
+} Settings;
+
+// All that set-up needs only late, so the supervisor works it out meanwhile.
+typedef struct {
+    Settings settings;
+    Strings command;
+    Strings environment;
+    Strings readable;
+    Strings writable;
+    Strings files; // path, contents, path, contents...
+} Orders;
+
+// A memory file that holds the orders, or -1.
+int orders_store(const Orders *orders, Error *error);
+bool orders_load(int fd, Orders *orders, Error *error);
+void orders_free(Orders *orders);
+
+typedef enum {
+    // to the sandbox
+    MESSAGE_GO,         // descriptors: the orders, root's user namespace, cgroup v1 task files
+    MESSAGE_SIGNAL,     // value: a signal for the command's process group
+    MESSAGE_SIGNAL_ALL, // value: a signal for every process
+    // from it
+    MESSAGE_FAILED,  // text
+    MESSAGE_READY,   // value: BUILT_* bits; descriptors: private storage, /proc, a terminal's master
+    MESSAGE_STARTED, // value: 0, or the errno of a failed exec
+    MESSAGE_STOPPED,
+    MESSAGE_EXITED, // value: a wait status. No other process is left.
+} MessageKind;
+
+enum {
+    BUILT_WITH_BINDS = 1 << 0, // a host folder is shown without an overlay
+    BUILT_WITH_MASKS = 1 << 1, // a path is hidden only by a mount over it
+    BUILT_ON_DISK = 1 << 2,    // the workspace's changes go to the state folder
+    BUILT_WITH_OVERLAY = 1 << 3,
+};
+
+typedef struct {
+    int32_t kind;
+    int32_t value;
+    int64_t bytes; // READY: the size of workspace copies; EXITED: the largest process's peak
+    int64_t user_time;
+    int64_t system_time;
+    char text[sizeof((Error *)0)->text]; // READY: why the workspace was copied
+} Message;
+
+bool message_send(int channel, MessageKind kind, int value, const PassedFds *passed);
+void message_send_failure(int channel, const Error *error);
+bool message_receive(int channel, Message *message, PassedFds *passed);

@@ -1,0 +1,176 @@
+#include "jail/rootfs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "jail/share.h"
+
+// What programs under /usr need from /etc. None of it names a user, a host or a credential.
+static const char *const etc_entries[] = {
+    "alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release",
+    "protocols", "services", "mime.types", "inputrc", "vim", "vimrc", "fonts", "terminfo",
+    "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem",
+    "pki/tls/openssl.cnf", "ca-certificates/extracted", "crypto-policies", "maven/m2.conf", "maven/logging",
+    "matplotlibrc", "R", "texmf", "java*", "ImageMagick-*",
+};
+static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
+static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
+
+// A plain bind, for the root's own parts: nothing else has been mounted on the way to them.
+static bool bind_in(const Stage *stage, const char *source, const char *destination, bool is_folder)
+{
+    AUTO_FREE char *target = format(STAGE_ROOT "%s", destination);
+    const char *relative = destination + 1;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if ((is_folder ? mkdirat(stage->skeleton, relative, 0755) : mknodat(stage->skeleton, relative, S_IFREG, 0)) == 0)
+            break;
+        AUTO_FREE char *parent = path_parent(relative);
+        make_folders(stage->skeleton, parent, 0755);
+    }
+    return mount(source, target, NULL, MS_BIND | MS_REC, NULL) == 0;
+}
+
+static bool link_in(const Stage *stage, const char *path, const char *target)
+{
+    AUTO_FREE char *parent = path_parent(path + 1);
+    return symlinkat(target, stage->skeleton, path + 1) == 0 || errno == EEXIST ||
+           (make_folders(stage->skeleton, parent, 0755) && symlinkat(target, stage->skeleton, path + 1) == 0);
+}
+
+static bool show_system_path(Stage *stage, const char *path, Error *error)
+{
+    Share share = {.kind = SHARE_SYSTEM};
+    if (lstat(path, &share.status) < 0)
+        return true;
+    bool is_link = S_ISLNK(share.status.st_mode);
+    share.source = is_link ? real_path(path) : copy_text(path);
+    share.destination = copy_text(path);
+    bool ok;
+    if (!view_describe(stage->view, &share) || (is_link && stat(share.source, &share.status) < 0))
+        ok = true;
+    else if (is_link && path_below("/usr", share.source) && strcmp(path, "/usr") != 0)
+        ok = link_in(stage, path, share.source) || fail_errno(error, "cannot link %s", path);
+    else if (path_below("/etc", path) && !share.hidden.count && !share.reserved.count)
+        ok = bind_in(stage, share.source, path, S_ISDIR(share.status.st_mode)) || fail_errno(error, "cannot mount %s", path);
+    else
+        ok = share_mount(stage, &share, error);
+    share_free(&share);
+    return ok;
+}
+
+static bool show_etc(Stage *stage, Error *error)
+{
+    AUTO_STRINGS Strings names = {0};
+    list_folder(AT_FDCWD, "/etc", &names);
+    for (size_t i = 0; i < COUNT(etc_entries); i++) {
+        const char *entry = etc_entries[i];
+        size_t length = strcspn(entry, "/*");
+        EACH (name, &names) {
+            if (strncmp(*name, entry, length) != 0 || ((*name)[length] && entry[length] != '*'))
+                continue;
+            AUTO_FREE char *path = format("/etc/%s%s", *name, entry[length] == '/' ? entry + length : "");
+            if (!show_system_path(stage, path, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool show_system(Stage *stage, Error *error)
+{
+    for (const char *const *folder = system_folders; *folder; folder++)
+        if (!show_system_path(stage, *folder, error))
+            return false;
+    if (!show_etc(stage, error))
+        return false;
+    // One call seals them all; the root itself must take more mount points first.
+    struct mount_attr writable = {.attr_clr = MOUNT_ATTR_RDONLY};
+    return (mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, true) &&
+            mount_setattr(stage->root, "", AT_EMPTY_PATH, &writable, sizeof writable) == 0) ||
+           fail_errno(error, "cannot make the system's files read-only");
+}
+
+static bool show_devices(Stage *stage, Error *error)
+{
+    static const char *const links[][2] = {
+        {"/dev/fd", "/proc/self/fd"}, {"/dev/stdin", "fd/0"}, {"/dev/stdout", "fd/1"},
+        {"/dev/stderr", "fd/2"}, {"/dev/ptmx", "pts/ptmx"},
+    };
+    bool ok = make_folders(stage->skeleton, "dev/pts", 0755) &&
+              mount("devpts", STAGE_ROOT "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0600,max=256") == 0;
+    for (size_t i = 0; ok && i < COUNT(devices); i++) {
+        AUTO_FREE char *path = format("/dev/%s", devices[i]);
+        ok = bind_in(stage, path, path, false);
+    }
+    for (size_t i = 0; ok && i < COUNT(links); i++)
+        ok = link_in(stage, links[i][0], links[i][1]);
+    return ok || fail_errno(error, "cannot create /dev");
+}
+
+static bool show_processes(Stage *stage, Error *error)
+{
+    if (mkdirat(stage->skeleton, "proc", 0755) < 0 ||
+        mount("proc", STAGE_ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return fail_errno(error, "cannot mount /proc");
+    // It lists the names of the caller's keys.
+    return mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 || errno == ENOENT ||
+           fail_errno(error, "cannot cover /proc/keys");
+}
+
+static bool make_private(Stage *stage, const char *destination, mode_t mode, Error *error)
+{
+    AUTO_FREE char *name = format("private%u", stage->names_used++);
+    AUTO_CLOSE int target = stage_target(stage, destination, true, error);
+    return target >= 0 && ((mkdir(name, mode) == 0 && identity_give(stage->identity, AT_FDCWD, name) &&
+                            mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0) ||
+                           fail_errno(error, "cannot create a private %s", destination));
+}
+
+bool rootfs_build(Stage *stage, Error *error)
+{
+    if (!show_system(stage, error) || !show_devices(stage, error) || !show_processes(stage, error))
+        return false;
+    for (size_t i = 0; i < COUNT(temporary_folders); i++)
+        if (!make_private(stage, temporary_folders[i], 01777, error))
+            return false;
+    return make_private(stage, stage->identity->home, 0700, error);
+}
+
+void rootfs_writable(const Identity *identity, Strings *paths)
+{
+    strings_add(paths, "/tmp");
+    strings_add(paths, "/var/tmp");
+    strings_add(paths, "/dev");
+    strings_add(paths, "/proc");
+    strings_add(paths, identity->home);
+}
+
+bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
+{
+    for (size_t i = 0; i + 1 < orders->files.count; i += 2) {
+        const char *path = orders->files.items[i];
+        const char *contents = orders->files.items[i + 1];
+        AUTO_FREE char *parent = path_parent(path + 1);
+        mode_t mode = strncmp(contents, "#!", 2) == 0 ? 0755 : 0644;
+        // One that exists is a mount point: the user has put their own file there.
+        if (!create_file(stage->skeleton, path + 1, mode, contents, strlen(contents)) && errno != EEXIST &&
+            !(make_folders(stage->skeleton, parent, 0755) && create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
+            return fail_errno(error, "cannot create %s", path);
+    }
+    return true;
+}
+
+bool rootfs_enter(Stage *stage, Error *error)
+{
+    if (!mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY, false) || fchdir(stage->root) < 0 ||
+        syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+        return fail_errno(error, "cannot move into the sandbox's root");
+    return true;
+}

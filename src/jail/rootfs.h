@@ -1,0 +1,14 @@
+// The parts of the root that every sandbox has, and the step into it.
+#pragma once
+
+#include "jail/handover.h"
+#include "jail/stage.h"
+
+// System programs, a minimal /etc, /proc, /dev, and the private /tmp, /dev/shm and home.
+bool rootfs_build(Stage *stage, Error *error);
+// Adds the paths of those that may be written.
+void rootfs_writable(const Identity *identity, Strings *paths);
+// Writes the files that the orders hold.
+bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error);
+// Makes the root read-only, moves into it, and lets go of the host's mounts.
+bool rootfs_enter(Stage *stage, Error *error);

@@ -1,0 +1,7 @@
+// Asks systemd for a delegated scope that holds this process.
+#pragma once
+
+#include "base/error.h"
+
+// The move itself happens a moment after this returns.
+bool scope_request(const char *unit, Error *error);

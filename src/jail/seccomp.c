@@ -1,0 +1,192 @@
+#include "jail/seccomp.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/netlink.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "jail/syscalls.h"
+
+#if defined(__x86_64__)
+#define NATIVE_ARCH AUDIT_ARCH_X86_64
+#elif defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define NATIVE_ARCH AUDIT_ARCH_AARCH64
+#else
+#error "cloche runs on x86-64 and arm64"
+#endif
+
+#define ALLOW SECCOMP_RET_ALLOW
+#define REFUSE(cause) (SECCOMP_RET_ERRNO | (cause))
+// CLONE_NEWTIME shares its bit with clone's exit signal, where no real signal sets it.
+#define NAMESPACE_FLAGS \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME)
+enum { FLAG_WAIT_KILLABLE = 1 << 5 }; // Linux 5.19
+
+typedef struct {
+    unsigned first;
+    CallRule rule;
+} Range;
+
+typedef struct {
+    const FilterOptions *options;
+    Filter *filter;
+    bool overflowed;
+} Builder;
+
+static void emit(Builder *builder, unsigned short code, uint32_t value, uint8_t if_true, uint8_t if_false)
+{
+    Filter *filter = builder->filter;
+    if (filter->count == COUNT(filter->steps))
+        builder->overflowed = true;
+    else
+        filter->steps[filter->count++] = (struct sock_filter){code, if_true, if_false, value};
+}
+
+// The low half: the kernel reads no more of any argument that is judged here.
+static void load_argument(Builder *builder, unsigned index)
+{
+    emit(builder, BPF_LD | BPF_W | BPF_ABS, (uint32_t)(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * index), 0, 0);
+}
+
+static void answer(Builder *builder, uint32_t action)
+{
+    emit(builder, BPF_RET | BPF_K, action, 0, 0);
+}
+
+static void answer_if(Builder *builder, unsigned short test, uint32_t value, uint32_t action)
+{
+    emit(builder, BPF_JMP | test | BPF_K, value, 0, 1);
+    answer(builder, action);
+}
+
+static void answer_unless(Builder *builder, unsigned short test, uint32_t value, uint32_t action)
+{
+    emit(builder, BPF_JMP | test | BPF_K, value, 1, 0);
+    answer(builder, action);
+}
+
+static void refuse_bits(Builder *builder, unsigned argument, uint32_t bits)
+{
+    load_argument(builder, argument);
+    answer_if(builder, BPF_JSET, bits, REFUSE(EPERM));
+}
+
+static void check_socket(Builder *builder)
+{
+    load_argument(builder, 0);
+    answer_if(builder, BPF_JEQ, AF_UNIX, ALLOW);
+    answer_if(builder, BPF_JEQ, AF_INET, ALLOW);
+    answer_if(builder, BPF_JEQ, AF_INET6, ALLOW);
+    answer_unless(builder, BPF_JEQ, AF_NETLINK, REFUSE(EAFNOSUPPORT));
+    load_argument(builder, 2);
+    answer_unless(builder, BPF_JEQ, NETLINK_ROUTE, REFUSE(EPROTONOSUPPORT));
+}
+
+// Emits what may turn a call away; what falls through is allowed.
+static void check_arguments(Builder *builder, CallRule rule)
+{
+    switch (rule) {
+    case CALL_UNLESS_NAMESPACE:
+        refuse_bits(builder, 0, NAMESPACE_FLAGS);
+        break;
+    case CALL_ORDINARY_SOCKET:
+        check_socket(builder);
+        break;
+    case CALL_UNLESS_TYPING:
+        load_argument(builder, 1);
+        answer_if(builder, BPF_JEQ, TIOCSTI, REFUSE(EPERM));
+        answer_if(builder, BPF_JEQ, TIOCLINUX, REFUSE(EPERM));
+        answer_if(builder, BPF_JEQ, TIOCSETD, REFUSE(EPERM));
+        break;
+    case CALL_PLAIN_PERSONALITY:
+        load_argument(builder, 0);
+        answer_if(builder, BPF_JEQ, UINT32_MAX, ALLOW); // only asks
+        refuse_bits(builder, 0, ~(uint32_t)(ADDR_NO_RANDOMIZE | UNAME26 | PER_LINUX32));
+        break;
+    case CALL_RENAME:
+        load_argument(builder, 5);
+        answer_unless(builder, BPF_JEQ, SECCOMP_OWN_RENAME, SECCOMP_RET_USER_NOTIF);
+        break;
+    case CALL_PLAIN_MODE_1:
+    case CALL_PLAIN_MODE_2:
+        refuse_bits(builder, 1 + rule - CALL_PLAIN_MODE_1, builder->options->refused_mode_bits);
+        break;
+    case CALL_PLAIN_CREATE_2:
+    case CALL_PLAIN_CREATE_3:
+        load_argument(builder, 1 + rule - CALL_PLAIN_CREATE_2);
+        answer_unless(builder, BPF_JSET, O_CREAT | (O_TMPFILE & ~O_DIRECTORY), ALLOW);
+        refuse_bits(builder, 2 + rule - CALL_PLAIN_CREATE_2, builder->options->refused_mode_bits);
+        break;
+    default:
+        break;
+    }
+}
+
+static void emit_tree(Builder *builder, const Range *ranges, size_t count)
+{
+    if (count == 1) {
+        check_arguments(builder, ranges->rule);
+        answer(builder, ranges->rule == CALL_REFUSED ? REFUSE(EPERM) : ranges->rule == CALL_ABSENT ? REFUSE(ENOSYS) : ALLOW);
+        return;
+    }
+    size_t half = count / 2;
+    unsigned short fork = builder->filter->count;
+    emit(builder, BPF_JMP | BPF_JGE | BPF_K, ranges[half].first, 0, 0);
+    emit_tree(builder, ranges, half);
+    int jump = builder->filter->count - fork - 1;
+    builder->overflowed |= jump > UINT8_MAX;
+    if (!builder->overflowed)
+        builder->filter->steps[fork].jt = (uint8_t)jump;
+    emit_tree(builder, ranges + half, count - half);
+}
+
+bool filter_build(const FilterOptions *options, Filter *filter)
+{
+    uint8_t rules[SYSCALL_COUNT];
+    syscall_rules(rules);
+    if (options->refused_mode_bits)
+        syscall_rules_refuse_set_id(rules);
+    // The last range has no end, so it also covers x32's numbers.
+    Range ranges[SYSCALL_COUNT + 1];
+    size_t count = 0;
+    for (unsigned call = 0; call <= SYSCALL_COUNT; call++) {
+        CallRule rule = call < SYSCALL_COUNT ? rules[call] : CALL_ABSENT;
+        if (rule == CALL_RENAME && !options->notify_renames)
+            rule = CALL_ALLOWED;
+        if (!count || ranges[count - 1].rule != rule)
+            ranges[count++] = (Range){call, rule};
+    }
+    Builder builder = {options, filter, false};
+    filter->count = 0;
+    emit(&builder, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch), 0, 0);
+    answer_unless(&builder, BPF_JEQ, NATIVE_ARCH, SECCOMP_RET_KILL_PROCESS);
+    emit(&builder, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr), 0, 0);
+    emit_tree(&builder, ranges, count);
+    return !builder.overflowed;
+}
+
+bool filter_install(const FilterOptions *options, int *listener, Error *error)
+{
+    Filter filter;
+    if (!filter_build(options, &filter))
+        return fail(error, "the system-call filter does not fit");
+    struct sock_fprog program = {filter.count, filter.steps};
+    unsigned long flags = options->notify_renames ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
+    long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    if (result < 0 && errno == EINVAL)
+        result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags & ~(unsigned long)FLAG_WAIT_KILLABLE, &program);
+    if (result < 0)
+        return fail_errno(error, "cannot load the system-call filter");
+    if (options->notify_renames)
+        *listener = (int)result;
+    return true;
+}

@@ -1,0 +1,39 @@
+// The mount operations that set-up is made of. They run in the sandbox's new mount namespace,
+// before the workload exists; the working folder is the stage.
+#pragma once
+
+#include "jail/identity.h"
+#include "jail/view.h"
+
+#define STAGE_ROOT "new"
+
+typedef struct {
+    const Identity *identity;
+    const View *view;
+    bool accepts_masks; // the user will take a hide that a host's rename can undo
+    int64_t capacity;
+    int storage;  // one tmpfs for all that the workload writes in memory
+    int skeleton; // the root's own folders, seen without what is mounted on them
+    int root;     // the sandbox's future root
+    unsigned names_used;
+    unsigned built; // BUILT_* bits
+} Stage;
+
+bool stage_open(Stage *stage, Error *error);
+// Adds to the room in storage, for what is there before the workload starts.
+bool stage_grow(Stage *stage, int64_t bytes, Error *error);
+// Opens the path inside the sandbox that a mount goes on, creating it if it is missing.
+int stage_target(Stage *stage, const char *destination, bool is_folder, Error *error);
+// Mounts `source`, with all that is mounted beneath it, and adds the MOUNT_ATTR_* `attributes`.
+bool stage_bind(int source, int target, unsigned attributes);
+bool mount_restrict(int folder, const char *path, unsigned attributes, bool recursive);
+
+// Opens a host path. For a root caller, its owner's files are the workload's through the result;
+// *is_owned is false if the file system cannot do that, and the path is then opened as it is.
+int stage_source(Stage *stage, const char *path, bool *is_owned, Error *error);
+
+// A layer that whites out `paths` of `source`. Unlike a mount over a file, it holds whatever the
+// host does to them later.
+int stage_whiteouts(Stage *stage, int source, const Strings *paths, Error *error);
+// `top` may be -1, and so may `upper` and `work`, for a read-only overlay. Leaves errno set.
+bool mount_overlay(int top, int bottom, int upper, int work, bool user_xattrs, int target);

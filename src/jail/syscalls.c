@@ -1,0 +1,116 @@
+#include "jail/syscalls.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/memory.h"
+
+// Newer than some distributions' headers. From 424 on, every architecture has the same numbers.
+enum {
+    FIRST_NEWER_CALL = 449,
+    FUTEX_WAITV = 449,
+    FCHMODAT2 = 452,
+    MAP_SHADOW_STACK = 453,
+    FUTEX_WAKE = 454,
+    FUTEX_WAIT = 455,
+    FUTEX_REQUEUE = 456,
+    MSEAL = 462,
+};
+
+// clang-format off
+#define S(name) SYS_##name
+static const short allowed[] = {
+    // files
+    S(openat), S(openat2), S(close), S(close_range), S(read), S(write), S(readv), S(writev),
+    S(pread64), S(pwrite64), S(preadv), S(pwritev), S(preadv2), S(pwritev2), S(lseek), S(dup),
+    S(dup3), S(fcntl), S(flock), S(fsync), S(fdatasync), S(sync), S(syncfs), S(sync_file_range),
+    S(truncate), S(ftruncate), S(fallocate), S(fadvise64), S(readahead), S(sendfile), S(splice),
+    S(tee), S(vmsplice), S(copy_file_range), S(pipe2), S(memfd_create),
+    // names and attributes
+    S(fstat), S(newfstatat), S(statx), S(statfs), S(fstatfs), S(faccessat), S(faccessat2),
+    S(getdents64), S(getcwd), S(chdir), S(fchdir), S(mkdirat), S(mknodat), S(unlinkat), S(linkat),
+    S(symlinkat), S(readlinkat), S(fchmod), S(fchmodat), FCHMODAT2, S(fchown), S(fchownat),
+    S(utimensat), S(umask), S(getxattr), S(lgetxattr), S(fgetxattr), S(setxattr), S(lsetxattr),
+    S(fsetxattr), S(listxattr), S(llistxattr), S(flistxattr), S(removexattr), S(lremovexattr),
+    S(fremovexattr),
+    // waiting
+    S(ppoll), S(pselect6), S(epoll_create1), S(epoll_ctl), S(epoll_pwait), S(epoll_pwait2),
+    S(eventfd2), S(inotify_init1), S(inotify_add_watch), S(inotify_rm_watch), S(futex),
+    FUTEX_WAITV, FUTEX_WAKE, FUTEX_WAIT, FUTEX_REQUEUE, S(io_setup), S(io_destroy), S(io_submit),
+    S(io_cancel), S(io_getevents), S(io_pgetevents),
+    // memory
+    S(brk), S(mmap), S(munmap), S(mremap), S(mprotect), S(madvise), S(msync), S(mincore), S(mlock),
+    S(mlock2), S(munlock), S(mlockall), S(munlockall), S(membarrier), S(pkey_alloc), S(pkey_free),
+    S(pkey_mprotect), S(mbind), S(get_mempolicy), S(set_mempolicy), MAP_SHADOW_STACK, MSEAL,
+    // processes; a debugger reaches no further than the PID namespace
+    S(execve), S(execveat), S(exit), S(exit_group), S(wait4), S(waitid), S(getpid), S(getppid),
+    S(gettid), S(getpgid), S(setpgid), S(getsid), S(setsid), S(set_tid_address), S(set_robust_list),
+    S(get_robust_list), S(rseq), S(prctl), S(pidfd_open), S(pidfd_send_signal), S(ptrace),
+    S(process_vm_readv), S(process_vm_writev), S(getrlimit), S(setrlimit), S(prlimit64),
+    S(getrusage), S(times), S(restart_syscall),
+    // scheduling
+    S(sched_yield), S(sched_getaffinity), S(sched_setaffinity), S(sched_getparam),
+    S(sched_setparam), S(sched_getscheduler), S(sched_setscheduler), S(sched_getattr),
+    S(sched_setattr), S(sched_get_priority_max), S(sched_get_priority_min),
+    S(sched_rr_get_interval), S(getpriority), S(setpriority), S(ioprio_get), S(ioprio_set),
+    S(getcpu),
+    // identity, and confining oneself further
+    S(getuid), S(geteuid), S(getgid), S(getegid), S(getresuid), S(getresgid), S(getgroups),
+    S(setuid), S(setgid), S(setreuid), S(setregid), S(setresuid), S(setresgid), S(setfsuid),
+    S(setfsgid), S(setgroups), S(capget), S(capset), S(seccomp), S(landlock_create_ruleset),
+    S(landlock_add_rule), S(landlock_restrict_self),
+    // signals and time
+    S(kill), S(tkill), S(tgkill), S(rt_sigaction), S(rt_sigprocmask), S(rt_sigreturn),
+    S(rt_sigpending), S(rt_sigsuspend), S(rt_sigtimedwait), S(rt_sigqueueinfo),
+    S(rt_tgsigqueueinfo), S(sigaltstack), S(signalfd4), S(nanosleep), S(clock_nanosleep),
+    S(clock_gettime), S(clock_getres), S(gettimeofday), S(getitimer), S(setitimer),
+    S(timer_create), S(timer_delete), S(timer_gettime), S(timer_settime), S(timer_getoverrun),
+    S(timerfd_create), S(timerfd_gettime), S(timerfd_settime),
+    // sockets and IPC, each in a namespace of the sandbox's own
+    S(bind), S(listen), S(accept), S(accept4), S(connect), S(shutdown), S(getsockname),
+    S(getpeername), S(getsockopt), S(setsockopt), S(sendto), S(recvfrom), S(sendmsg), S(recvmsg),
+    S(sendmmsg), S(recvmmsg), S(shmget), S(shmat), S(shmdt), S(shmctl), S(semget), S(semop),
+    S(semtimedop), S(semctl), S(msgget), S(msgsnd), S(msgrcv), S(msgctl), S(mq_open), S(mq_unlink),
+    S(mq_timedsend), S(mq_timedreceive), S(mq_notify), S(mq_getsetattr),
+    // the machine
+    S(uname), S(sysinfo), S(getrandom),
+#ifdef __x86_64__
+    // older forms, which arm64 never had
+    S(open), S(creat), S(stat), S(lstat), S(access), S(pipe), S(dup2), S(poll), S(select),
+    S(getdents), S(mkdir), S(rmdir), S(mknod), S(link), S(unlink), S(symlink), S(readlink),
+    S(chmod), S(chown), S(lchown), S(utime), S(utimes), S(futimesat), S(fork), S(vfork),
+    S(getpgrp), S(pause), S(alarm), S(time), S(arch_prctl), S(epoll_create), S(epoll_wait),
+    S(eventfd), S(signalfd), S(inotify_init),
+#endif
+};
+// clang-format on
+
+void syscall_rules(uint8_t rules[SYSCALL_COUNT])
+{
+    memset(rules, CALL_REFUSED, FIRST_NEWER_CALL);
+    memset(rules + FIRST_NEWER_CALL, CALL_ABSENT, SYSCALL_COUNT - FIRST_NEWER_CALL);
+    for (size_t i = 0; i < COUNT(allowed); i++)
+        rules[allowed[i]] = CALL_ALLOWED;
+    // These take their arguments in memory, where a filter cannot look.
+    rules[S(clone3)] = rules[S(io_uring_setup)] = CALL_ABSENT;
+    rules[S(clone)] = rules[S(unshare)] = CALL_UNLESS_NAMESPACE;
+    rules[S(socket)] = rules[S(socketpair)] = CALL_ORDINARY_SOCKET;
+    rules[S(ioctl)] = CALL_UNLESS_TYPING;
+    rules[S(personality)] = CALL_PLAIN_PERSONALITY;
+    rules[S(renameat)] = rules[S(renameat2)] = CALL_RENAME;
+#ifdef __x86_64__
+    rules[S(rename)] = CALL_RENAME;
+#endif
+}
+
+void syscall_rules_refuse_set_id(uint8_t rules[SYSCALL_COUNT])
+{
+    rules[S(fchmod)] = CALL_PLAIN_MODE_1;
+    rules[S(fchmodat)] = rules[FCHMODAT2] = rules[S(mknodat)] = CALL_PLAIN_MODE_2;
+    rules[S(openat)] = CALL_PLAIN_CREATE_3;
+    rules[S(openat2)] = CALL_ABSENT;
+#ifdef __x86_64__
+    rules[S(chmod)] = rules[S(creat)] = rules[S(mknod)] = CALL_PLAIN_MODE_1;
+    rules[S(open)] = CALL_PLAIN_CREATE_2;
+#endif
+}

@@ -1,0 +1,25 @@
+// What the filter does with each system call. All that is not listed is refused.
+#pragma once
+
+#include <stdint.h>
+
+enum { SYSCALL_COUNT = 470 }; // later numbers are unknown to this list, and answer ENOSYS
+
+typedef enum {
+    CALL_REFUSED, // EPERM
+    CALL_ABSENT,  // ENOSYS, so that callers fall back to an older call
+    CALL_ALLOWED,
+    CALL_UNLESS_NAMESPACE,
+    CALL_ORDINARY_SOCKET,
+    CALL_UNLESS_TYPING, // ioctl, but not those that push input into a terminal
+    CALL_PLAIN_PERSONALITY,
+    CALL_RENAME, // handed to init first
+    CALL_PLAIN_MODE_1, // no set-id bit in this argument
+    CALL_PLAIN_MODE_2,
+    CALL_PLAIN_CREATE_2, // the same, when the argument before it creates a file
+    CALL_PLAIN_CREATE_3,
+} CallRule;
+
+void syscall_rules(uint8_t rules[SYSCALL_COUNT]);
+// Changes the rules for a sandbox whose files land on the host.
+void syscall_rules_refuse_set_id(uint8_t rules[SYSCALL_COUNT]);

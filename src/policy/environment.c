@@ -1,0 +1,138 @@
+#include "policy/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { SHORTEST_SECRET = 4, SHORTEST_SECRET_LINE = 12 };
+
+static char **find(const Strings *environment, const char *name, size_t length)
+{
+    EACH (entry, environment)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return entry;
+    return NULL;
+}
+
+static void put(Strings *environment, char *entry)
+{
+    char **slot = find(environment, entry, strcspn(entry, "="));
+    replace_text(slot ? slot : APPEND(environment), entry);
+}
+
+const char *environment_get(const Strings *environment, const char *name)
+{
+    char **entry = find(environment, name, strlen(name));
+    return entry ? *entry + strlen(name) + 1 : NULL;
+}
+
+void environment_set(Strings *environment, const char *name, const char *value)
+{
+    put(environment, format("%s=%s", name, value));
+}
+
+static void pass(Strings *environment, const char *name)
+{
+    const char *value = getenv(name);
+    if (value)
+        environment_set(environment, name, value);
+}
+
+Strings environment_build(const Policy *policy, const char *home, const char *user)
+{
+    // Named one by one: people smuggle other things through ssh in LC_* variables.
+    static const char *const harmless[] = {
+        "PATH", "TERM", "COLORTERM", "NO_COLOR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE",
+        "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+        // Without these, a version manager would quietly pick another version.
+        "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN",
+    };
+    Strings environment = {0};
+    environment_set(&environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    environment_set(&environment, "HOME", home);
+    environment_set(&environment, "USER", user);
+    environment_set(&environment, "LOGNAME", user);
+    environment_set(&environment, "SHELL", "/bin/sh");
+    for (size_t i = 0; i < COUNT(harmless); i++)
+        pass(&environment, harmless[i]);
+    EACH (setting, &policy->env) {
+        if (strchr(*setting, '='))
+            put(&environment, copy_text(*setting));
+        else
+            pass(&environment, *setting);
+    }
+    return environment;
+}
+
+static bool name_suggests_secret(const char *name)
+{
+    static const char *const anywhere[] = {"TOKEN", "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "COOKIE",
+                                           "AUTHORIZATION", "PRIVATE", "WEBHOOK", "BEARER"};
+    static const char *const words[] = {"PASS", "PWD", "PW", "AUTH", "PAT", "DSN", "JWT", "CREDS", "KEYS"};
+    for (size_t i = 0; i < COUNT(anywhere); i++)
+        if (strcasestr(name, anywhere[i]))
+            return true;
+    AUTO_STRINGS Strings parts = strings_split(name, "_-.");
+    EACH (part, &parts) {
+        size_t length = strlen(*part);
+        if (length >= 3 && strcasecmp(*part + length - 3, "KEY") == 0)
+            return true;
+        for (size_t i = 0; i < COUNT(words); i++)
+            if (strcasecmp(*part, words[i]) == 0 && strcmp(name, "PWD") != 0)
+                return true;
+    }
+    return false;
+}
+
+static bool value_suggests_secret(const char *value)
+{
+    static const char *const prefixes[] = {
+        "sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "npm_",
+        "pypi-", "xox", "AKIA", "ASIA", "AIza", "eyJ", "Bearer ", "-----BEGIN",
+    };
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (starts_with(value, prefixes[i]) && strlen(value) >= 16)
+            return true;
+    return false;
+}
+
+static void add_secret(Strings *secrets, const char *start, size_t length)
+{
+    if (length >= SHORTEST_SECRET)
+        strings_take(secrets, format("%.*s", (int)length, start));
+}
+
+static void add_url_password(Strings *secrets, const char *value)
+{
+    const char *scheme_end = strstr(value, "://");
+    if (!scheme_end)
+        return;
+    const char *user = scheme_end + 3;
+    const char *at = memrchr(user, '@', strcspn(user, "/"));
+    const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
+    if (colon)
+        add_secret(secrets, colon + 1, (size_t)(at - colon - 1));
+    else if (at && at - user >= 16) // a token in place of a user's name
+        add_secret(secrets, user, (size_t)(at - user));
+}
+
+void environment_secrets(const Strings *environment, Strings *secrets)
+{
+    EACH (entry, environment) {
+        size_t length = strcspn(*entry, "=");
+        AUTO_FREE char *name = format("%.*s", (int)length, *entry);
+        const char *value = *entry + length + 1;
+        add_url_password(secrets, value);
+        bool is_switch = strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0;
+        if (is_switch || !(name_suggests_secret(name) || value_suggests_secret(value)))
+            continue;
+        add_secret(secrets, value, strlen(value));
+        // A terminal rewrites line ends, so each line of a key must match alone.
+        AUTO_STRINGS Strings lines = strings_split(value, "\r\n");
+        EACH (line, &lines)
+            if (strlen(*line) >= (lines.count > 1 ? SHORTEST_SECRET_LINE : 0) && !strings_has(secrets, *line))
+                add_secret(secrets, *line, strlen(*line));
+    }
+}

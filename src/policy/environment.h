@@ -1,0 +1,11 @@
+// The workload's variables: a few harmless ones of the caller's, and those that the policy names.
+#pragma once
+
+#include "policy/policy.h"
+
+// "NAME=VALUE" for each. A named variable that the caller lacks is left out.
+Strings environment_build(const Policy *policy, const char *home, const char *user);
+const char *environment_get(const Strings *environment, const char *name);
+void environment_set(Strings *environment, const char *name, const char *value);
+// Adds each value, or part of one, that looks like a credential.
+void environment_secrets(const Strings *environment, Strings *secrets);

@@ -1,0 +1,220 @@
+#include "policy/policy.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
+#include "config/yaml.h"
+
+// A settled share is "SOURCE:DESTINATION" with the destination's leading slash doubled. Neither
+// clean path holds "//", so colons in both survive.
+static const char share_separator[] = "://";
+
+static bool require_existing(const char *path, Error *error)
+{
+    if (access(path, F_OK) == 0)
+        return true;
+    if (errno != ENOENT)
+        return fail_errno(error, "cannot reach %s", path);
+    AUTO_FREE char *nearest = nearest_path(path);
+    if (nearest && strcmp(nearest, path) != 0)
+        return fail(error, "%s does not exist; did you mean %s?", path, nearest);
+    return fail(error, "%s does not exist; create it, or correct the path", path);
+}
+
+static bool check_workspace(char **value, Error *error)
+{
+    AUTO_FREE char *path = expand_path(*value);
+    struct stat status;
+    if (!require_existing(path, error))
+        return false;
+    if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return fail(error, "%s is not a folder; name the folder that holds it", path);
+    replace_text(value, real_path(path));
+    return true;
+}
+
+static bool check_share(char **value, Error *error)
+{
+    AUTO_FREE char *source = expand_path(*value);
+    AUTO_FREE char *destination = copy_text(source);
+    // A colon splits only where the whole is no existing path.
+    for (char *colon = strrchr(*value, ':'); colon && access(source, F_OK) < 0;
+         colon = memrchr(*value, ':', (size_t)(colon - *value))) {
+        if (colon == *value || !colon[1] || (colon[1] != '/' && colon[1] != '~' && colon[1] != '.'))
+            continue;
+        AUTO_FREE char *front = format("%.*s", (int)(colon - *value), *value);
+        replace_text(&source, expand_path(front));
+        replace_text(&destination, expand_path(colon + 1));
+    }
+    if (!require_existing(source, error))
+        return strchr(source, ':') ? fail_with_remedy(error, " (a DEST after a colon starts with /, ~ or ./)") : false;
+    replace_text(value, format("%s:/%s", source, destination));
+    return true;
+}
+
+SharedPath policy_share(const char *value)
+{
+    const char *separator = strstr(value, share_separator);
+    return (SharedPath){format("%.*s", (int)(separator - value), value), copy_text(separator + 2)};
+}
+
+void shared_path_free(SharedPath *share)
+{
+    free(share->source);
+    free(share->destination);
+}
+
+static bool check_variable(char **value, Error *error)
+{
+    size_t length = strcspn(*value, "=");
+    if (length && strcspn(*value, " \t\n:,$") >= length)
+        return true;
+    // What follows the name may be a secret, so it is not echoed.
+    return fail(error, "'%.*s' is not followed by '='; write one NAME or NAME=VALUE at a time",
+                (int)strcspn(*value, "= \t\n:,"), *value);
+}
+
+static bool check_weaker(char **value, Error *error)
+{
+    static const char controls[] = "landlock|hide|workspace";
+    int place = choice_find(controls, *value, error);
+    if (place)
+        replace_text(value, choice_name(controls, place));
+    return place != 0;
+}
+
+#define AT(member) .offset = offsetof(Policy, member)
+const Field policy_fields[] = {
+    {"workspace", FIELD_TEXT, AT(workspace), "DIR", "the folder to work on, copy-on-write (default: .)", .check = check_workspace},
+    {"no-workspace", FIELD_SWITCH, AT(no_workspace), NULL, "start in an empty private home"},
+    {"changes", FIELD_CHOICE, AT(changes), CHANGES_CHOICES, "the fate of writes (default: ask on a terminal, else discard)"},
+    {"ro", FIELD_LIST, AT(ro), "PATH[:DEST]", "also show this path, read-only", .check = check_share},
+    {"rw", FIELD_LIST, AT(rw), "PATH[:DEST]", "also show this path; writes go straight through", .check = check_share},
+    {"hide", FIELD_LIST, AT(hide), "PATH", "hide this path (relative to the workspace)"},
+    {"env", FIELD_LIST, AT(env), "NAME[=VALUE]", "pass or set a variable", .check = check_variable, .takes_pairs = true},
+    {"memory", FIELD_SIZE, AT(memory), "SIZE", "as in 512M (default: half of the host's)", .least = 4 * MIB},
+    {"cpus", FIELD_THOUSANDTHS, AT(cpus), "N", "processors' worth of time, as in 1.5 (default: all)", .least = 10, .most = 4096000},
+    {"pids", FIELD_COUNT, AT(pids), "N", "processes and threads (default: a quarter of the host's)", .least = 2, .most = 4000000},
+    {"disk", FIELD_SIZE, AT(disk), "SIZE", "all that it writes (default: a quarter of the host's memory)", .least = MIB},
+    {"timeout", FIELD_DURATION, AT(timeout), "TIME", "as in 30s or 5m (default: none)", .least = MILLISECOND},
+    {"limits", FIELD_CHOICE, AT(limits), LIMITS_CHOICES, "how limits are held (default: a cgroup if there is one)"},
+    {"output-limit", FIELD_SIZE, AT(output_limit), "SIZE", "how much of each output stream to record (default: 1M)", .least = 1},
+    {"no-output", FIELD_SWITCH, AT(no_output), NULL, "record no output; it is still shown"},
+    {"accept-weaker", FIELD_LIST, AT(accept_weaker), "CONTROL", "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
+    {0},
+};
+
+static char *find_named(const char *name, Error *error)
+{
+    AUTO_FREE char *config = xdg_folder("XDG_CONFIG_HOME", ".config");
+    AUTO_STRINGS Strings folders = {0};
+    strings_take(&folders, path_join(config, "policies"));
+    strings_take(&folders, shipped_path("cloche-policies", "../share/cloche/policies"));
+    AUTO_STRINGS Strings names = {0};
+    EACH (folder, &folders) {
+        AUTO_STRINGS Strings files = {0};
+        list_folder(AT_FDCWD, *folder, &files);
+        EACH (file, &files) {
+            if (!ends_with(*file, ".yaml") && !ends_with(*file, ".yml"))
+                continue;
+            strings_take(&names, format("%.*s", (int)(strrchr(*file, '.') - *file), *file));
+            if (strings_has(&names, name))
+                return path_join(*folder, *file);
+        }
+    }
+    const char *nearest = nearest_word(name, &names, true);
+    error_set(error, "no policy is named '%s' in %s or among those shipped; ", name, folders.items[0]);
+    if (nearest)
+        error_append(error, "did you mean '%s'?", nearest);
+    else
+        error_append(error, "for a file here, write ./%s", name);
+    return NULL;
+}
+
+bool policy_load(Policy *policy, const char *file_or_name, Error *error)
+{
+    // A bare name is never looked for in the working folder, which a workload may have written.
+    bool is_file = strchr(file_or_name, '/') || strcasestr(file_or_name, ".yaml") ||
+                   strcasestr(file_or_name, ".yml") || strcasestr(file_or_name, ".json");
+    AUTO_FREE char *path = is_file ? copy_text(file_or_name) : find_named(file_or_name, error);
+    if (!path)
+        return false;
+    AUTO_FREE char *absolute = expand_path(path);
+    AUTO_BUFFER Buffer contents = buffer_with_maximum(YAML_LARGEST_FILE);
+    return require_existing(absolute, error) && read_file(AT_FDCWD, absolute, &contents, error) &&
+           yaml_read_fields(path, &contents, policy_fields, policy, error);
+}
+
+static bool default_workspace(Policy *policy, Error *error)
+{
+    policy->workspace = getcwd(NULL, 0);
+    if (!policy->workspace)
+        return fail_errno(error, "cannot find the working folder");
+    AUTO_FREE char *home = home_folder();
+    AUTO_FREE char *real_home = real_path(home);
+    if (path_below(policy->workspace, real_home))
+        return fail(error, "working on %s would expose every key in your home folder; change to a project's "
+                    "folder, use --no-workspace, or name this one with --workspace .", policy->workspace);
+    return true;
+}
+
+static void default_limits(Policy *policy)
+{
+    struct sysinfo host = {0};
+    sysinfo(&host);
+    int64_t memory = (int64_t)(host.totalram * host.mem_unit);
+    if (!policy->memory)
+        policy->memory = memory / 2 & ~(int64_t)(MIB - 1);
+    if (!policy->disk)
+        policy->disk = memory / 4 & ~(int64_t)(MIB - 1);
+    if (!policy->pids) {
+        int64_t threads = read_number(AT_FDCWD, "/proc/sys/kernel/threads-max", "");
+        int64_t ids = read_number(AT_FDCWD, "/proc/sys/kernel/pid_max", "");
+        int64_t most = threads < ids ? threads : ids;
+        policy->pids = (most > 0 ? most : 32768) / 4;
+    }
+    if (!policy->limits)
+        policy->limits = LIMITS_AUTO;
+    if (!policy->output_limit)
+        policy->output_limit = MIB;
+}
+
+bool policy_settle(Policy *policy, bool can_ask, Error *error)
+{
+    if (policy->no_workspace && policy->workspace)
+        return fail(error, "workspace and no-workspace are both set; keep one of them");
+    if (!policy->no_workspace && !policy->workspace && !default_workspace(policy, error))
+        return false;
+    if (policy->no_workspace || policy->changes == CHANGES_UNSET)
+        policy->changes = can_ask && policy->workspace ? CHANGES_ASK : CHANGES_DISCARD;
+    EACH (path, &policy->hide) {
+        bool in_workspace = policy->workspace && !path_below("~", *path);
+        replace_text(path, in_workspace ? path_absolute(policy->workspace, *path) : expand_path(*path));
+    }
+    default_limits(policy);
+    return true;
+}
+
+bool policy_accepts_weaker(const Policy *policy, const char *control)
+{
+    return strings_has(&policy->accept_weaker, control);
+}
+
+bool policy_keeps_changes(const Policy *policy)
+{
+    return policy->changes != CHANGES_DISCARD && policy->changes != CHANGES_LIVE;
+}
+
+void policy_free(Policy *policy)
+{
+    fields_free(policy_fields, policy);
+}

@@ -1,0 +1,25 @@
+// Digests, as lower-case hex.
+#pragma once
+
+#include <sodium.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+typedef struct {
+    char hex[65];
+} Digest;
+
+Digest digest_from_raw(const unsigned char raw[32]);
+Digest sha256_finish(crypto_hash_sha256_state *state);
+Digest sha256_bytes(const void *bytes, size_t length);
+// Reads `fd` from its start. False, with errno, if that fails.
+bool sha256_file(int fd, Digest *digest);
+bool digest_equal(const Digest *left, const Digest *right);
+
+// Loads OpenSSL now, for a caller that is about to give up its access to files.
+void digest_preload(void);
+// The name that git gives these contents.
+bool git_blob_id(const Buffer *contents, Digest *id, Error *error);

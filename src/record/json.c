@@ -1,0 +1,104 @@
+#include "record/json.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+json_t *json_text(const char *text)
+{
+    AUTO_FREE char *valid = text_as_utf8(text);
+    return json_string(valid);
+}
+
+void json_set_exact_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_text(text));
+    if (is_utf8(text, strlen(text)))
+        return;
+    AUTO_FREE char *hex_key = format("%s_hex", key);
+    AUTO_FREE char *hex = hex_encode(text, strlen(text));
+    json_object_set_new(object, hex_key, json_string(hex));
+}
+
+char *json_exact_text(const json_t *object, const char *key)
+{
+    AUTO_FREE char *hex_key = format("%s_hex", key);
+    const char *hex = json_text_at(object, hex_key);
+    char *text = *hex ? hex_decode_text(hex) : NULL;
+    return text ? text : copy_text(json_text_at(object, key));
+}
+
+json_t *json_from_paths(const Strings *paths)
+{
+    json_t *array = json_array();
+    EACH (path, paths) {
+        json_t *object = json_object();
+        json_set_exact_text(object, "path", *path);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+Strings json_to_paths(const json_t *array)
+{
+    Strings paths = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        strings_take(&paths, json_exact_text(json_array_get(array, i), "path"));
+    return paths;
+}
+
+json_t *json_at(const json_t *object, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    char key[64];
+    snprintf(key, sizeof key, "%.*s", (int)length, path);
+    json_t *value = json_object_get(object, key);
+    return path[length] ? json_at(value, path + length + 1) : value;
+}
+
+const char *json_text_at(const json_t *object, const char *path)
+{
+    const char *text = json_string_value(json_at(object, path));
+    return text ? text : "";
+}
+
+int64_t json_number_at(const json_t *object, const char *path)
+{
+    return json_integer_value(json_at(object, path));
+}
+
+static int add_piece(const char *bytes, size_t length, void *out)
+{
+    return buffer_add(out, bytes, length) ? 0 : -1;
+}
+
+bool json_add_line(Buffer *out, const json_t *value)
+{
+    return json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(15)) == 0 &&
+           buffer_add_text(out, "\n");
+}
+
+json_t *json_parse_object(const char *bytes, size_t length)
+{
+    AUTO_JSON json_t *value = json_loadb(bytes, length, JSON_REJECT_DUPLICATES, NULL);
+    return json_is_object(value) ? json_incref(value) : NULL;
+}
+
+json_t *json_read_object(int folder, const char *name, size_t maximum, Error *error)
+{
+    AUTO_BUFFER Buffer contents = buffer_with_maximum(maximum);
+    if (!read_file(folder, name, &contents, error))
+        return NULL;
+    json_t *object = json_parse_object(buffer_text(&contents), contents.length);
+    if (!object)
+        error_set(error, "%s is not a well-formed JSON object", name);
+    return object;
+}
+
+bool json_save(int folder, const char *name, const json_t *value, Error *error)
+{
+    AUTO_BUFFER Buffer line = buffer_with_maximum(1024 * MIB);
+    return (json_add_line(&line, value) && replace_file(folder, name, line.data, line.length)) ||
+           fail_errno(error, "cannot write %s", name);
+}

@@ -1,0 +1,32 @@
+// Jansson helpers. The getters take a dotted path, and yield "" or 0 for what is missing.
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+#define AUTO_JSON __attribute__((cleanup(json_decrefp)))
+
+// A string from any bytes: those that are not UTF-8 become \xNN.
+json_t *json_text(const char *text);
+// Where json_text would lose bytes, also sets `key`_hex, which json_exact_text prefers.
+void json_set_exact_text(json_t *object, const char *key, const char *text);
+char *json_exact_text(const json_t *object, const char *key);
+
+// Paths, byte for byte, as an array of objects.
+json_t *json_from_paths(const Strings *paths);
+Strings json_to_paths(const json_t *array);
+
+json_t *json_at(const json_t *object, const char *path);
+const char *json_text_at(const json_t *object, const char *path);
+int64_t json_number_at(const json_t *object, const char *path);
+
+// Compact, and ended by a newline.
+bool json_add_line(Buffer *out, const json_t *value);
+// NULL unless the bytes are one object with no repeated key.
+json_t *json_parse_object(const char *bytes, size_t length);
+json_t *json_read_object(int folder, const char *name, size_t maximum, Error *error);
+bool json_save(int folder, const char *name, const json_t *value, Error *error);

@@ -1,0 +1,26 @@
+// Ed25519 keys in the PEM forms that OpenSSL and cosign use.
+#pragma once
+
+#include "record/digest.h"
+
+typedef struct {
+    unsigned char bytes[crypto_sign_PUBLICKEYBYTES];
+} PublicKey;
+
+typedef struct {
+    unsigned char secret[crypto_sign_SECRETKEYBYTES];
+    PublicKey public;
+} SigningKey;
+
+// Safe when two first runs race: one key wins, whole.
+bool key_create(int folder, const char *name, Error *error);
+// The caller wipes the key with key_wipe, soon.
+bool key_load(const char *path, SigningKey *key, Error *error);
+void key_wipe(SigningKey *key);
+// The public half of a file that could sign.
+bool key_check(const char *path, PublicKey *key, Error *error);
+// Takes a public key's file, or a private one's.
+bool key_load_public(const char *path, PublicKey *key, Error *error);
+char *key_public_pem(const PublicKey *key);
+// SHA-256 of the key's DER form.
+Digest key_id(const PublicKey *key);

@@ -1,0 +1,95 @@
+#include "record/reader.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "record/writer.h"
+
+bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context, Error *error)
+{
+    AUTO_CLOSE int fd = open_beneath(folder, name, OPEN_TO_READ);
+    AUTO_BUFFER Buffer held = buffer_with_maximum(LONGEST_EVENT);
+    char chunk[16 * KIB];
+    ssize_t length = -1;
+    while (fd >= 0 && (length = read(fd, chunk, sizeof chunk)) > 0) {
+        for (const char *at = chunk, *end = chunk + length; at < end;) {
+            const char *newline = memchr(at, '\n', (size_t)(end - at));
+            if (!buffer_add(&held, at, (size_t)((newline ? newline : end) - at)))
+                return fail(error, "%s has a line longer than %zu MiB", name, LONGEST_EVENT / MIB);
+            if (!newline)
+                break;
+            if (!visit(held.data, held.length, true, context))
+                return true;
+            buffer_drop_front(&held, held.length);
+            at = newline + 1;
+        }
+    }
+    if (length < 0)
+        return fail_errno(error, "cannot read %s", name);
+    if (held.length)
+        visit(held.data, held.length, false, context);
+    return true;
+}
+
+static bool fold_event(const char *line, size_t length, bool ended, void *summary)
+{
+    AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
+    const char *type = json_text_at(event, "type");
+    if (strcmp(type, "start") == 0)
+        json_object_set(summary, "started", json_at(event, "time"));
+    else if (strcmp(type, "end") == 0)
+        json_object_set(summary, "ended", json_at(event, "time"));
+    else if (strcmp(type, "controls") != 0)
+        return true;
+    json_object_del(event, "seq");
+    json_object_del(event, "time");
+    json_object_del(event, "type");
+    json_object_update(summary, event);
+    return true;
+}
+
+json_t *record_summary(int folder, bool running, Error *error)
+{
+    AUTO_JSON json_t *summary = json_pack("{sn sn s[] s{}}", "id", "started", "command", "controls");
+    // The seal is written last, so look for it first.
+    bool sealed = faccessat(folder, SEAL_FILE, F_OK, 0) == 0;
+    if (!record_each_line(folder, EVENTS_FILE, fold_event, summary, error) && (sealed || error->code != ENOENT))
+        return NULL;
+    json_object_set_new(summary, "sealed", json_boolean(sealed));
+    if (!sealed || !json_at(summary, "outcome"))
+        json_object_set_new(summary, "outcome", json_pack("{sn ss}", "exit_code", "reason", running ? "running" : "interrupted"));
+    return json_incref(summary);
+}
+
+typedef struct {
+    uint64_t count;
+    bool torn;
+    bool marked;
+} Tail;
+
+static bool note_tail(const char *line, size_t length, bool ended, void *context)
+{
+    Tail *tail = context;
+    AUTO_JSON json_t *event = json_parse_object(line, length);
+    tail->count++;
+    tail->torn = !ended;
+    tail->marked = strcmp(json_text_at(event, "type"), "interrupted") == 0;
+    return true;
+}
+
+void record_mark_interrupted(int folder)
+{
+    if (faccessat(folder, SEAL_FILE, F_OK, 0) == 0)
+        return;
+    AUTO_CLOSE int events = open_beneath(folder, EVENTS_FILE, O_WRONLY | O_CREAT | O_APPEND);
+    Tail tail = {0};
+    Error ignored;
+    if (events < 0 || !record_each_line(folder, EVENTS_FILE, note_tail, &tail, &ignored) || tail.marked)
+        return;
+    AUTO_BUFFER Buffer line = buffer_with_maximum(LONGEST_EVENT);
+    buffer_add_text(&line, tail.torn ? "\n" : "");
+    if (event_line(&line, tail.count, "interrupted", json_object()))
+        write_all(events, line.data, line.length);
+}

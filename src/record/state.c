@@ -1,0 +1,234 @@
+#include "record/state.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
+#include "record/key.h"
+#include "record/reader.h"
+#include "record/seal.h"
+
+#define KEY_FILE "key.pem"
+#define LAST_FILE "last"
+
+static int open_part(int folder, const char *name)
+{
+    int fd = openat(folder, name, OPEN_FOLDER);
+    return fd < 0 && errno == ENOENT && make_folders(folder, name, 0700) ? openat(folder, name, OPEN_FOLDER) : fd;
+}
+
+static bool find_key(State *state, Error *error)
+{
+    const char *named = getenv("CLOCHE_KEY");
+    if (named && *named) {
+        AUTO_FREE char *path = expand_path(named);
+        state->key_path = real_path(path);
+        return true;
+    }
+    state->key_path = path_join(state->path, KEY_FILE);
+    return faccessat(state->folder, KEY_FILE, F_OK, 0) == 0 || key_create(state->folder, KEY_FILE, error);
+}
+
+bool state_open(State *state, Error *error)
+{
+    *state = (State)STATE_CLOSED;
+    const char *named = getenv("CLOCHE_HOME");
+    AUTO_FREE char *path = named && *named ? expand_path(named) : xdg_folder("XDG_STATE_HOME", ".local/state");
+    struct stat status;
+    state->folder = open_part(AT_FDCWD, path);
+    bool ok = state->folder >= 0 && fstat(state->folder, &status) == 0;
+    // Whoever owns it could swap the key, and files made under sudo would lock its owner out.
+    if (ok && status.st_uid != geteuid() && status.st_uid != 0)
+        return fail(error, "the state folder %s belongs to another user; set CLOCHE_HOME to a folder of your own", path);
+    int *parts[] = {&state->runs, &state->changes, &state->active};
+    const char *names[] = {"runs", "changes", "active"};
+    for (size_t i = 0; ok && i < COUNT(parts); i++) {
+        *parts[i] = open_part(state->folder, names[i]);
+        ok = *parts[i] >= 0;
+    }
+    if (!ok) {
+        error_set_errno(error, "cannot use the state folder %s", path);
+        return fail_with_remedy(error, "; set CLOCHE_HOME to a folder that you can write");
+    }
+    state->path = real_path(path);
+    return find_key(state, error);
+}
+
+void state_close(State *state)
+{
+    free(state->path);
+    free(state->key_path);
+    close_fd(&state->folder);
+    close_fd(&state->runs);
+    close_fd(&state->changes);
+    close_fd(&state->active);
+}
+
+bool run_id_draw(RunId *id, Error *error)
+{
+    unsigned char bytes[RUN_ID_LENGTH / 2];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        return fail_errno(error, "cannot draw a run id");
+    sodium_bin2hex(id->text, sizeof id->text, bytes, sizeof bytes);
+    return true;
+}
+
+static bool is_run_id(const char *name)
+{
+    return strlen(name) == RUN_ID_LENGTH && strspn(name, "0123456789abcdef") == RUN_ID_LENGTH;
+}
+
+// Only a shortcut: without it, "last" is found by reading every record.
+void state_set_last(const State *state, const char *id)
+{
+    AUTO_CLOSE int fd = open_beneath(state->folder, LAST_FILE, O_WRONLY | O_CREAT);
+    if (fd >= 0)
+        write_all(fd, id, RUN_ID_LENGTH);
+}
+
+static bool keep_first(const char *line, size_t length, bool ended, void *context)
+{
+    *(json_t **)context = ended ? json_parse_object(line, length) : NULL;
+    return false;
+}
+
+static char *first_event_text(int folder, const char *key)
+{
+    AUTO_JSON json_t *event = NULL;
+    Error ignored;
+    record_each_line(folder, EVENTS_FILE, keep_first, &event, &ignored);
+    return copy_text(json_text_at(event, key));
+}
+
+char *run_start_time(int folder)
+{
+    return first_event_text(folder, "time");
+}
+
+Strings state_list_runs(const State *state)
+{
+    AUTO_STRINGS Strings names = {0};
+    AUTO_STRINGS Strings dated = {0};
+    list_folder(state->runs, ".", &names);
+    EACH (name, &names) {
+        AUTO_CLOSE int folder = is_run_id(*name) ? openat(state->runs, *name, OPEN_FOLDER) : -1;
+        AUTO_FREE char *time = folder < 0 ? NULL : run_start_time(folder);
+        if (time)
+            strings_take(&dated, format("%s %s", time, *name));
+    }
+    strings_sort(&dated);
+    Strings ids = {0};
+    EACH (entry, &dated)
+        strings_add(&ids, *entry + strlen(*entry) - RUN_ID_LENGTH);
+    return ids;
+}
+
+static char *find_last(const State *state, Error *error)
+{
+    AUTO_BUFFER Buffer noted = buffer_with_maximum(RUN_ID_LENGTH);
+    if (read_file(state->folder, LAST_FILE, &noted, error) && is_run_id(buffer_text(&noted)) &&
+        faccessat(state->runs, noted.data, F_OK, 0) == 0)
+        return buffer_take(&noted);
+    AUTO_STRINGS Strings ids = state_list_runs(state);
+    if (ids.count)
+        return copy_text(ids.items[ids.count - 1]);
+    error_set(error, "there are no runs yet; start one with: cloche run -- COMMAND");
+    return NULL;
+}
+
+static char *find_by_prefix(const State *state, const char *prefix, Error *error)
+{
+    if (is_run_id(prefix) && faccessat(state->runs, prefix, F_OK, 0) == 0)
+        return copy_text(prefix);
+    AUTO_STRINGS Strings names = {0};
+    AUTO_STRINGS Strings matches = {0};
+    list_folder(state->runs, ".", &names);
+    EACH (name, &names)
+        if (*prefix && is_run_id(*name) && strncasecmp(*name, prefix, strlen(prefix)) == 0)
+            strings_add(&matches, *name);
+    if (matches.count == 1)
+        return copy_text(matches.items[0]);
+    if (matches.count)
+        error_set(error, "'%s' starts %zu runs, such as %s and %s; give more of the id", prefix, matches.count,
+                  matches.items[0], matches.items[1]);
+    else
+        error_set(error, "there is no run '%s'; `cloche ls` lists them", prefix);
+    return NULL;
+}
+
+static bool find_by_path(const State *state, const char *name, RunRef *run, Error *error)
+{
+    AUTO_FREE char *typed = expand_path(name);
+    run->path = real_path(typed);
+    run->folder = open(run->path, OPEN_FOLDER);
+    if (run->folder < 0)
+        return fail_errno(error, "cannot open the record folder %s", name);
+    AUTO_FREE char *runs = path_join(state->path, "runs");
+    const char *below = path_below(runs, run->path);
+    run->in_state = below && is_run_id(below);
+    run->id = run->in_state ? copy_text(below) : first_event_text(run->folder, "id");
+    if (run->in_state || faccessat(run->folder, EVENTS_FILE, F_OK, 0) == 0 || faccessat(run->folder, SEAL_FILE, F_OK, 0) == 0)
+        return true;
+    return fail(error, "%s is not a record: it has no " EVENTS_FILE, name);
+}
+
+bool state_find_run(const State *state, const char *name, RunRef *run, Error *error)
+{
+    *run = (RunRef){.folder = -1};
+    if (strchr(name, '/'))
+        return find_by_path(state, name, run, error);
+    run->id = strcmp(name, "last") == 0 ? find_last(state, error) : find_by_prefix(state, name, error);
+    if (!run->id)
+        return access(name, F_OK) == 0 && find_by_path(state, name, run, error);
+    run->in_state = true;
+    run->path = format("%s/runs/%s", state->path, run->id);
+    run->folder = openat(state->runs, run->id, OPEN_FOLDER);
+    return run->folder >= 0 || fail_errno(error, "cannot open %s", run->path);
+}
+
+void run_ref_free(RunRef *run)
+{
+    free(run->id);
+    free(run->path);
+    close_fd(&run->folder);
+}
+
+// False if it is held, or was removed by whoever held it.
+static bool lock_marker(int fd, int command)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    struct stat status;
+    return fd >= 0 && fcntl(fd, command, &lock) == 0 && fstat(fd, &status) == 0 && status.st_nlink;
+}
+
+int marker_create(const State *state, const char *id, Error *error)
+{
+    // Another command's sweep can claim the file between its creation and the lock.
+    for (int tries = 0; tries < 100; tries++) {
+        AUTO_CLOSE int fd = open_beneath(state->active, id, O_RDWR | O_CREAT | O_APPEND);
+        if (lock_marker(fd, F_OFD_SETLKW))
+            return take_fd(&fd);
+    }
+    error_set_errno(error, "cannot lock a file in %s/active", state->path);
+    return -1;
+}
+
+int marker_claim(const State *state, const char *id)
+{
+    AUTO_CLOSE int fd = is_run_id(id) ? open_beneath(state->active, id, O_RDWR) : -1;
+    return lock_marker(fd, F_OFD_SETLK) ? take_fd(&fd) : -1;
+}
+
+bool run_is_live(const State *state, const char *id)
+{
+    AUTO_CLOSE int fd = open_beneath(state->active, id, OPEN_TO_READ);
+    struct flock lock = {.l_type = F_WRLCK};
+    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}

@@ -1,0 +1,50 @@
+// The state folder: the signing key, records, kept changes, and a marker for each live run.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum { RUN_ID_LENGTH = 12 };
+
+typedef struct {
+    char text[RUN_ID_LENGTH + 1];
+} RunId;
+
+typedef struct {
+    char *path; // absolute, with links resolved
+    char *key_path;
+    int folder;
+    int runs;    // a record for each run
+    int changes; // a folder for each run whose changes are on disk
+    int active;  // a locked marker for each live run
+} State;
+
+#define STATE_CLOSED {.folder = -1, .runs = -1, .changes = -1, .active = -1}
+
+// A record that a user named.
+typedef struct {
+    char *id;
+    char *path;
+    int folder;
+    bool in_state; // else it is a copy somewhere, and `id` is only what it says of itself
+} RunRef;
+
+// Makes the folder and its key on first use.
+bool state_open(State *state, Error *error);
+void state_close(State *state);
+
+bool run_id_draw(RunId *id, Error *error);
+void state_set_last(const State *state, const char *id);
+// As a timestamp; "" for a record with no event.
+char *run_start_time(int folder);
+// Oldest first.
+Strings state_list_runs(const State *state);
+// `name` is an id, a unique prefix, "last", or a record's folder.
+bool state_find_run(const State *state, const char *name, RunRef *run, Error *error);
+void run_ref_free(RunRef *run);
+
+// Creates and locks a run's marker. The lock lasts while the descriptor is open in any process.
+int marker_create(const State *state, const char *id, Error *error);
+// The marker, locked, if its run is dead; else -1.
+int marker_claim(const State *state, const char *id);
+bool run_is_live(const State *state, const char *id);

@@ -1,0 +1,14 @@
+// Checks a record against its seal. Nothing in the folder is trusted.
+#pragma once
+
+#include "record/seal.h"
+
+typedef struct {
+    Strings problems; // empty when the record is whole
+    Statement statement;
+    Digest signer;
+} Verification;
+
+// `expected_id` may be NULL, for a folder named by its path.
+Verification record_verify(int folder, const char *expected_id, const TrustedKeys *trusted);
+void verification_free(Verification *result);

@@ -1,0 +1,10 @@
+// The generated files of a sandbox's /etc.
+#pragma once
+
+#include "jail/handover.h"
+#include "jail/identity.h"
+#include "jail/view.h"
+
+#define SANDBOX_HOSTNAME "cloche"
+
+void furnish_etc(const View *view, const Identity *identity, const char *user, Orders *orders);

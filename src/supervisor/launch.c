@@ -1,0 +1,46 @@
+// Starts the process that builds the sandbox and becomes its PID 1.
+#include <errno.h>
+#include <linux/sched.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "jail/host.h"
+#include "supervisor/sandbox.h"
+
+// The network and cgroup namespaces follow later, and so does root's user namespace.
+static pid_t clone_into_namespaces(const Sandbox *sandbox)
+{
+    uint64_t flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | (sandbox->identity.from_root ? 0 : CLONE_NEWUSER);
+    int cgroup = cgroup_birthplace(&sandbox->cgroup);
+    if (cgroup < 0)
+        return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+    // Being born in a cgroup is far quicker than moving there.
+    struct clone_args request = {.flags = flags | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)cgroup};
+    return (pid_t)syscall(SYS_clone3, &request, sizeof request);
+}
+
+void explain_refusal(Error *error)
+{
+    if (error->code != EPERM && error->code != EACCES && error->code != ENOSPC && error->code != EINVAL && error->code != ENOSYS)
+        return;
+    AUTO_FREE char *remedy = namespace_remedy("", geteuid() == 0);
+    error_append(error, "\n%s", remedy);
+}
+
+bool launch(Sandbox *sandbox, Error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(error, "cannot create a channel to the sandbox");
+    sandbox->channel = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    sandbox->init = clone_into_namespaces(sandbox);
+    if (sandbox->init == 0)
+        set_up(sandbox, theirs);
+    if (sandbox->init > 0)
+        return true;
+    error_set_errno(error, "cannot create the sandbox's namespaces");
+    explain_refusal(error);
+    return false;
+}

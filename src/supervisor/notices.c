@@ -1,0 +1,60 @@
+#include "supervisor/notices.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/say.h"
+#include "base/text.h"
+
+// The path that a one-line file of git's names after `prefix`, or NULL.
+static char *named_path(const char *folder, const char *file, const char *prefix)
+{
+    AUTO_FREE char *path = path_join(folder, file);
+    AUTO_BUFFER Buffer text = buffer_with_maximum(4 * KIB);
+    struct stat status;
+    Error ignored;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !read_file(AT_FDCWD, path, &text, &ignored) || !text.length ||
+        !starts_with(text.data, prefix))
+        return NULL;
+    return path_absolute(folder, trim(text.data + strlen(prefix)));
+}
+
+// The workspace says where its repository is, so that is only ever suggested, never mounted.
+static void notice_outside_repository(const View *view)
+{
+    AUTO_FREE char *own = named_path(view->workspace->source, ".git", "gitdir:");
+    AUTO_FREE char *common = own ? named_path(own, "commondir", "") : NULL;
+    const char *needed = common ? common : own;
+    AUTO_FREE char *source = needed ? view_source_of(view, needed) : NULL;
+    AUTO_FREE char *head = needed ? path_join(needed, "HEAD") : NULL;
+    if (!needed || source || view_hides(view, needed) || access(head, F_OK) < 0)
+        return;
+    AUTO_FREE char *quoted = shell_quote(needed);
+    AUTO_FREE char *safe = text_for_terminal(quoted);
+    say("this folder's git repository lies outside it; for git to work, add --ro %s", safe);
+}
+
+// A missing path may be hidden against its later creation, but a near miss is likelier a slip.
+static void notice_misspelt_hide(const char *path)
+{
+    AUTO_FREE char *nearest = access(path, F_OK) < 0 ? nearest_path(path) : NULL;
+    if (!nearest || strcmp(nearest, path) == 0)
+        return;
+    AUTO_FREE char *safe = text_for_terminal(nearest);
+    say("the hidden path %s does not exist; did you mean %s? That one is not hidden", path, safe);
+}
+
+void notices_give(const Policy *policy, const View *view)
+{
+    if (view->workspace)
+        notice_outside_repository(view);
+    EACH (path, &policy->hide)
+        notice_misspelt_hide(*path);
+    EACH (name, &policy->env)
+        if (!strchr(*name, '=') && !getenv(*name))
+            say("%s is not set here, so it is not passed", *name);
+}

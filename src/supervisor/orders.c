@@ -1,0 +1,43 @@
+// Works out what init is to run, and under which rules.
+#include "jail/landlock.h"
+#include "jail/rootfs.h"
+#include "policy/environment.h"
+#include "supervisor/furnish.h"
+#include "supervisor/sandbox.h"
+#include "supervisor/tools.h"
+
+static Settings settings_for(const Sandbox *sandbox)
+{
+    const Share *workspace = sandbox->view.workspace;
+    // What lands on the host must not run there as the caller. An ordinary user's set-group-id
+    // bit stays usable, since shared folders have it.
+    mode_t set_id_bits = S_ISUID | (sandbox->identity.from_root ? S_ISGID : 0);
+    return (Settings){
+        .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
+                   .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0},
+        .landlock = sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
+        .on_terminal = sandbox->relay.interactive,
+        .most_processes = cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->policy->pids + 1,
+        .timeout = sandbox->policy->timeout,
+    };
+}
+
+bool orders_draw_up(Sandbox *sandbox, Error *error)
+{
+    Orders *orders = &sandbox->orders;
+    AUTO_FREE char *user = identity_user_name(&sandbox->identity);
+    orders->settings = settings_for(sandbox);
+    orders->environment = environment_build(sandbox->policy, sandbox->identity.home, user);
+    environment_secrets(&orders->environment, &sandbox->secrets);
+    EACH (word, sandbox->command)
+        strings_add(&orders->command, *word);
+    strings_add(&orders->readable, "/");
+    rootfs_writable(&sandbox->identity, &orders->writable);
+    EACH (share, &sandbox->view.shares)
+        strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable, share->destination);
+    furnish_etc(&sandbox->view, &sandbox->identity, user, orders);
+    if (!tools_check_command(&sandbox->view, orders, sandbox_working_folder(sandbox), error))
+        return false;
+    tools_announce_stand_ins(&sandbox->view, orders);
+    return true;
+}

@@ -1,0 +1,86 @@
+// How a run ended, for the record and for a person.
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/units.h"
+#include "supervisor/sandbox.h"
+#include "supervisor/tools.h"
+
+enum { EXIT_NOT_FOUND = 127 };
+
+#define TELL(outcome, ...) snprintf((outcome)->message, sizeof(outcome)->message, __VA_ARGS__)
+
+void outcome_force(Sandbox *sandbox, const char *reason, int exit_code)
+{
+    if (!sandbox->outcome.reason)
+        sandbox->outcome = (Outcome){.reason = reason, .exit_code = exit_code};
+}
+
+// A failure of cloche's own outranks the workload's ending.
+void outcome_fail(Sandbox *sandbox, const Error *error)
+{
+    Outcome *outcome = &sandbox->outcome;
+    if (outcome->reason && strcmp(outcome->reason, "failed") == 0)
+        return;
+    *outcome = (Outcome){.reason = "failed", .exit_code = EXIT_REFUSED};
+    TELL(outcome, "%s", error->text);
+}
+
+static void tell_of_limit(Sandbox *sandbox, bool ended_it)
+{
+    Outcome *outcome = &sandbox->outcome;
+    const Policy *policy = sandbox->policy;
+    const Meter *meter = &sandbox->meter;
+    const char *lead = ended_it ? "stopped at" : "the run reached";
+    if (meter->reached & LIMIT_MEMORY)
+        TELL(outcome, "%s the memory limit of %s, with a peak of %s%s; raise it with --memory", lead, show_size(policy->memory).text,
+             show_size(meter->memory_peak).text, meter->disk_peak > policy->memory / 4 ? " (files that it writes in memory count)" : "");
+    else if (meter->reached & LIMIT_DISK)
+        TELL(outcome, "%s the disk limit of %s; raise it with --disk", lead, show_size(policy->disk).text);
+    else if (meter->reached & LIMIT_PIDS)
+        TELL(outcome, "%s the limit of %" PRId64 " processes and threads; raise it with --pids", lead, policy->pids);
+}
+
+static void tell_of_exit(Sandbox *sandbox)
+{
+    Outcome *outcome = &sandbox->outcome;
+    const char *name = sandbox->command->items[0];
+    AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND ? tools_unseen_folders(&sandbox->view, &sandbox->orders) : NULL;
+    if (sandbox->exec_error == ENOENT)
+        TELL(outcome, "%.500s: command not found%s", name, strchr(name, ' ') ? "; for a shell line, write: sh -c '...'" : "");
+    else if (sandbox->exec_error)
+        TELL(outcome, "%.500s: %s", name, strerror(sandbox->exec_error));
+    else if (outcome->signal == SIGSYS)
+        TELL(outcome, "ended by SIGSYS; 32-bit programs and system calls do not run in the sandbox");
+    else if (unseen)
+        TELL(outcome, "if a command was not found: part of your PATH is visible only with %s", unseen);
+    else if (outcome->exit_code)
+        tell_of_limit(sandbox, false);
+}
+
+void outcome_settle(Sandbox *sandbox)
+{
+    Outcome *outcome = &sandbox->outcome;
+    Meter *meter = &sandbox->meter;
+    if (meter_finish(meter))
+        outcome_force(sandbox, "memory", EXIT_SIGNALLED + SIGKILL);
+    if (!cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) && sandbox->exited.bytes > meter->memory_peak)
+        meter->memory_peak = sandbox->exited.bytes;
+    int status = sandbox->exited.value;
+    if (!outcome->reason && sandbox->exited.kind != MESSAGE_EXITED) {
+        outcome_fail(sandbox, &(Error){.text = "the sandbox's init was killed"});
+    } else if (!outcome->reason) {
+        int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        *outcome = (Outcome){number ? "signalled" : "exited", number ? EXIT_SIGNALLED + number : WEXITSTATUS(status), number, ""};
+        tell_of_exit(sandbox);
+    } else if (strcmp(outcome->reason, "timeout") == 0) {
+        TELL(outcome, "stopped at the time limit of %s; raise it with --timeout", show_duration(sandbox->policy->timeout).text);
+    } else if (strcmp(outcome->reason, "stopped") == 0) {
+        TELL(outcome, "stopped by a signal to cloche");
+    } else if (strcmp(outcome->reason, "failed") != 0) {
+        tell_of_limit(sandbox, true);
+    }
+}

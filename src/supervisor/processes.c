@@ -1,0 +1,134 @@
+#include "supervisor/processes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+
+enum { LONGEST_REPORT = 2048 };
+
+static Strings process_ids(int proc)
+{
+    AUTO_STRINGS Strings names = {0};
+    Strings ids = {0};
+    list_folder(proc, ".", &names);
+    EACH (name, &names)
+        if (isdigit((unsigned char)**name))
+            strings_add(&ids, *name);
+    return ids;
+}
+
+static bool read_report(int proc, const char *task, const char *file, char text[LONGEST_REPORT])
+{
+    AUTO_FREE char *path = format("%s/%s", task, file);
+    AUTO_CLOSE int fd = openat(proc, path, OPEN_TO_READ);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, LONGEST_REPORT - 1);
+    text[length < 0 ? 0 : length] = '\0';
+    return length > 0;
+}
+
+// Fields are counted from 0, and are parted by single spaces.
+static int64_t field(const char *text, int index)
+{
+    while (text && index-- > 0)
+        text = strchr(text + 1, ' ');
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+// A process whose first thread has ended shows its memory and files only through another.
+static char *live_task(int proc, const char *id)
+{
+    char text[LONGEST_REPORT];
+    AUTO_FREE char *tasks = format("%s/task", id);
+    AUTO_STRINGS Strings threads = {0};
+    if (read_report(proc, id, "statm", text) && field(text, 0) == 0)
+        list_folder(proc, tasks, &threads);
+    EACH (thread, &threads)
+        if (strcmp(*thread, id) != 0)
+            return format("%s/%s", tasks, *thread);
+    return copy_text(id);
+}
+
+ProcessTotals processes_sample(int proc)
+{
+    enum { FIRST_TIME = 12, LAST_TIME = 15, THREADS = 18 }; // after the name, which may hold spaces
+    ProcessTotals totals = {0};
+    int64_t page = sysconf(_SC_PAGESIZE);
+    int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    char text[LONGEST_REPORT];
+    EACH (id, &ids) {
+        const char *fields = read_report(proc, *id, "stat", text) ? strrchr(text, ')') : NULL;
+        for (int index = FIRST_TIME; index <= LAST_TIME; index++)
+            totals.cpu_time += field(fields, index) * tick;
+        totals.tasks += field(fields, THREADS);
+        AUTO_FREE char *task = fields && fields[2] == 'Z' ? live_task(proc, *id) : copy_text(*id);
+        read_report(proc, task, "statm", text);
+        totals.resident += *text ? field(text, 1) * page : 0;
+        totals.anonymous += *text ? (field(text, 1) - field(text, 2)) * page : 0;
+    }
+    return totals;
+}
+
+void processes_weigh(int proc, int64_t *anonymous, int64_t *shared)
+{
+    *anonymous = *shared = 0;
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    char text[LONGEST_REPORT];
+    EACH (id, &ids) {
+        AUTO_FREE char *task = live_task(proc, *id);
+        bool exact = read_report(proc, task, "smaps_rollup", text);
+        if (!exact)
+            read_report(proc, task, "status", text);
+        int64_t own = labelled_number(text, exact ? "Pss_Anon:" : "RssAnon:");
+        int64_t mapped = labelled_number(text, exact ? "Pss_Shmem:" : "RssShmem:");
+        *anonymous += own > 0 ? own * 1024 : 0;
+        *shared += mapped > 0 ? mapped * 1024 : 0;
+    }
+}
+
+typedef struct {
+    ino_t inode;
+    int64_t bytes;
+} OpenFile;
+
+static int compare_inodes(const void *left, const void *right)
+{
+    ino_t a = ((const OpenFile *)left)->inode;
+    ino_t b = ((const OpenFile *)right)->inode;
+    return (a > b) - (a < b);
+}
+
+static int64_t open_files_on(int proc, dev_t device)
+{
+    LIST(OpenFile) files = {0};
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    EACH (id, &ids) {
+        AUTO_FREE char *task = live_task(proc, *id);
+        AUTO_FREE char *path = format("%s/fd", task);
+        AUTO_CLOSE int folder = openat(proc, path, OPEN_FOLDER);
+        AUTO_STRINGS Strings numbers = {0};
+        list_folder(folder, ".", &numbers);
+        struct stat status;
+        EACH (number, &numbers)
+            if (fstatat(folder, *number, &status, 0) == 0 && status.st_dev == device)
+                *APPEND(&files) = (OpenFile){status.st_ino, status.st_blocks * 512};
+    }
+    SORT(&files, compare_inodes);
+    int64_t bytes = 0;
+    EACH (file, &files)
+        bytes += file == files.items || file[-1].inode != file->inode ? file->bytes : 0;
+    free(files.items);
+    return bytes;
+}
+
+int64_t processes_memory_files(int proc)
+{
+    AUTO_CLOSE int sample = memfd_create("sample", MFD_CLOEXEC);
+    struct stat status;
+    return fstat(sample, &status) == 0 ? open_files_on(proc, status.st_dev) : 0;
+}

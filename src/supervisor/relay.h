@@ -1,0 +1,47 @@
+// The workload's standard streams. It gets pipes or a private terminal, never the caller's own
+// descriptors, and the supervisor copies bytes between the two without reading meaning into them.
+#pragma once
+
+#include <poll.h>
+
+#include "jail/identity.h"
+#include "record/writer.h"
+#include "supervisor/terminal.h"
+
+enum { RELAY_STREAMS = 3, RELAY_CHUNK = 64 * 1024 };
+
+typedef struct {
+    int inner; // the supervisor's end toward the sandbox; -1 once the stream is over
+    size_t start;
+    size_t end;
+    char bytes[RELAY_CHUNK];
+} Flow;
+
+typedef struct {
+    Flow flows[RELAY_STREAMS]; // by the caller's descriptor
+    Attachment recorded[RELAY_STREAMS];
+    int workload_ends[RELAY_STREAMS]; // -1 where it gets the private terminal
+    int terminal_stream;              // the caller's descriptor that shows that terminal, or 0
+    bool interactive;                 // keys go to it too
+    bool merged;                      // stdout and stderr are one file, so they share a flow to keep their order
+    int unread_input;                 // the workload's end of stdin, kept if stdin can be wound back
+    int64_t input_read;
+    int64_t last_key_time;
+    Terminal terminal;
+} Relay;
+
+bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Error *error);
+// Once the sandbox has its own copies.
+void relay_drop_workload_ends(Relay *relay);
+// Takes over the private terminal's master.
+void relay_attach_terminal(Relay *relay, int master);
+void relay_resize(const Relay *relay);
+
+// Input is left alone until the workload has `started`, so a refused run consumes none.
+void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_STREAMS]);
+// Never blocks for long. Fails only if recording does.
+bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record, Error *error);
+void relay_end_input(Relay *relay);
+bool relay_has_output(const Relay *relay);
+// Records what output is left without passing it on, and closes everything.
+bool relay_close(Relay *relay, Record *record, bool abrupt, Error *error);

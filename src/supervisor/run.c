@@ -1,0 +1,240 @@
+// The order of a run's steps. Set-up is the long pole, so it is launched as early as it can be, and
+// the supervisor does its own part while set-up mounts.
+#include "supervisor/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "jail/host.h"
+#include "jail/landlock.h"
+#include "jail/share.h"
+#include "supervisor/notices.h"
+#include "supervisor/sandbox.h"
+#include "supervisor/sweep.h"
+#include "workspace/kept.h"
+
+#define HASHED_BEYOND_DISK ((int64_t)(4096 * MIB))
+
+const char *sandbox_working_folder(const Sandbox *sandbox)
+{
+    return sandbox->view.workspace ? sandbox->view.workspace->destination : sandbox->identity.home;
+}
+
+// A signal that the caller ignores, as under nohup, stays ignored.
+static bool take_signals(Sandbox *sandbox, sigset_t *before, Error *error)
+{
+    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(watched); i++) {
+        struct sigaction action;
+        if (sigaction(watched[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, watched[i]);
+    }
+    sandbox->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    // None of these may stop or end the supervisor while the workload runs on.
+    sigaddset(&set, SIGTTIN);
+    sigaddset(&set, SIGTTOU);
+    sigprocmask(SIG_SETMASK, &set, before);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    return sandbox->signals >= 0 || fail_errno(error, "cannot watch for signals");
+}
+
+static void plan_scan(Sandbox *sandbox)
+{
+    const Share *workspace = sandbox->view.workspace;
+    ScanPlan *plan = &sandbox->scan;
+    plan->started = wall_now();
+    plan->most_hashed = sandbox->policy->disk + HASHED_BEYOND_DISK;
+    if (!workspace || workspace->kind != SHARE_COPY_ON_WRITE)
+        return;
+    plan->workspace = copy_text(workspace->source);
+    plan->concealed = share_concealed(workspace);
+    EACH (share, &sandbox->view.shares)
+        if (path_strictly_below(workspace->destination, share->destination))
+            strings_add(&plan->mount_points, path_below(workspace->destination, share->destination));
+}
+
+static bool plan(Sandbox *sandbox, Error *error)
+{
+    sandbox->landlock_abi = landlock_abi();
+    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI && !policy_accepts_weaker(sandbox->policy, "landlock")) {
+        AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
+        return fail(error, "%s", remedy);
+    }
+    identity_choose(&sandbox->identity);
+    sandbox->init_path = shipped_path("cloche-init", CLOCHE_LIBEXEC "/cloche-init");
+    View *view = &sandbox->view;
+    view->mounts = &sandbox->mounts;
+    strings_add(&view->reserved, sandbox->state->path);
+    strings_add(&view->reserved, sandbox->state->key_path);
+    strings_add(&view->launchers, sandbox->init_path);
+    char *program = own_program();
+    if (program)
+        strings_take(&view->launchers, program);
+    if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error))
+        return false;
+    plan_scan(sandbox);
+    return true;
+}
+
+static bool create_cgroups(Sandbox *sandbox, Error *error)
+{
+    const Policy *policy = sandbox->policy;
+    Cgroup *cgroup = &sandbox->cgroup;
+    CgroupLimits limits = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
+    if (!marker_note_cgroups(sandbox->marker, cgroup, error) || !cgroup_create(cgroup, &limits, error))
+        return false;
+    bool has_memory = cgroup_holds(cgroup, CGROUP_MEMORY);
+    if (policy->limits == LIMITS_CGROUP && (!has_memory || (policy->cpus && !cgroup_holds(cgroup, CGROUP_CPU))))
+        return fail(error, "the policy requires a cgroup, but %s; see `cloche doctor`", has_memory ? "the cpu controller is not delegated" : cgroup->why_not);
+    return true;
+}
+
+// What set-up needs from its first step. The marker comes first, so that nothing is made unnoted.
+static bool prepare(Sandbox *sandbox, Error *error)
+{
+    const Policy *policy = sandbox->policy;
+    const char *id = sandbox->id.text;
+    if (!run_id_draw(&sandbox->id, error))
+        return false;
+    sandbox->marker = marker_create(sandbox->state, id, error);
+    if (sandbox->marker < 0)
+        return false;
+    if (sandbox->scan.workspace && (policy_keeps_changes(policy) || policy_accepts_weaker(policy, "workspace"))) {
+        sandbox->changes_folder = format("%s/changes/%s", sandbox->state->path, id);
+        if (!kept_create(sandbox->state, id, &sandbox->scan, policy_keeps_changes(policy), error))
+            return false;
+    }
+    if (policy->limits != LIMITS_POLLED)
+        cgroup_locate(&sandbox->cgroup, &sandbox->mounts, id, policy->cpus != 0);
+    return sandbox->cgroup.version != 2 || create_cgroups(sandbox, error);
+}
+
+static void take_inventories(Sandbox *sandbox)
+{
+    EACH (share, &sandbox->view.shares) {
+        if (share->kind != SHARE_WRITE_THROUGH || !(S_ISDIR(share->status.st_mode) || S_ISREG(share->status.st_mode)))
+            continue;
+        Inventory *inventory = APPEND(&sandbox->inventories);
+        *inventory = (Inventory){.root = share->source, .skipped = &share->reserved};
+        inventory_take(inventory);
+        disk_watch_add(&sandbox->meter.disks, share->source, -1);
+    }
+}
+
+static bool send_go(Sandbox *sandbox, Error *error)
+{
+    PassedFds passed = {{orders_store(&sandbox->orders, error)}, 1};
+    bool ok = passed.fds[0] >= 0;
+    if (ok && sandbox->identity.from_root) {
+        passed.fds[passed.count] = identity_make_namespace(&sandbox->identity, error);
+        ok = passed.fds[passed.count++] >= 0;
+        if (!ok)
+            explain_refusal(error);
+    }
+    ok = ok && cgroup_open_tasks(&sandbox->cgroup, &passed, error);
+    // If set-up has failed already, the loop reads why.
+    if (ok)
+        message_send(sandbox->channel, MESSAGE_GO, 0, &passed);
+    passed_fds_close(&passed);
+    return ok;
+}
+
+// Everything here overlaps set-up. A run that fails now still gets its record.
+static bool start(Sandbox *sandbox, Error *error)
+{
+    Error later;
+    bool ok = relay_open(&sandbox->relay, &sandbox->identity, sandbox->policy->no_output ? 0 : sandbox->policy->output_limit, error) &&
+              launch(sandbox, error) && marker_note_init(sandbox->marker, sandbox->init, error) &&
+              (sandbox->cgroup.version == 2 || create_cgroups(sandbox, error));
+    relay_drop_workload_ends(&sandbox->relay);
+    ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
+    sweep(sandbox->state);
+    if (!key_check(sandbox->state->key_path, &(PublicKey){0}, error) || !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets, error) ||
+        !record_start(sandbox, error))
+        return false;
+    sandbox->has_record = true;
+    if (ok) {
+        notices_give(sandbox->policy, &sandbox->view);
+        take_inventories(sandbox);
+    }
+    ok = ok && send_go(sandbox, error);
+    state_set_last(sandbox->state, sandbox->id.text);
+    return ok;
+}
+
+static void conclude(Sandbox *sandbox, RunResult *result)
+{
+    Error error;
+    outcome_settle(sandbox);
+    if (!relay_close(&sandbox->relay, &sandbox->record, strcmp(sandbox->outcome.reason, "exited") != 0, &error))
+        outcome_fail(sandbox, &error);
+    // Init may have started the command and died before it could say so.
+    bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
+    json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
+    if (may_have_run && !changes)
+        outcome_fail(sandbox, &error);
+    if (!record_end(sandbox, changes, &error) || !record_seal(&sandbox->record, sandbox->state->key_path, &error))
+        outcome_fail(sandbox, &error);
+    result->id = sandbox->id;
+}
+
+static void clear_up(Sandbox *sandbox, bool keep_changes)
+{
+    Error error;
+    meter_close(&sandbox->meter);
+    kill_sandbox(sandbox);
+    cgroup_remove(&sandbox->cgroup);
+    bool cleared = !sandbox->changes_folder || keep_changes || kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
+    if (sandbox->marker >= 0 && cleared)
+        unlinkat(sandbox->state->active, sandbox->id.text, 0);
+    close_fd(&sandbox->marker);
+    close_fd(&sandbox->channel);
+    close_fd(&sandbox->signals);
+    record_close(&sandbox->record);
+    EACH (inventory, &sandbox->inventories)
+        inventory_free(inventory);
+    free(sandbox->inventories.items);
+    free(sandbox->changes_folder);
+    free(sandbox->init_path);
+    free(sandbox->identity.home);
+    orders_free(&sandbox->orders);
+    strings_free(&sandbox->secrets);
+    scan_plan_free(&sandbox->scan);
+    view_free(&sandbox->view);
+    mount_table_free(&sandbox->mounts);
+}
+
+void run_execute(const State *state, const Policy *policy, const Strings *command, RunResult *result)
+{
+    // Static, because the pages of its stream buffers then cost nothing until they are used.
+    static Sandbox sandbox;
+    sandbox.state = state;
+    sandbox.policy = policy;
+    sandbox.command = command;
+    sandbox.began = monotonic_now();
+    sandbox.marker = sandbox.channel = sandbox.record.folder = sandbox.record.events = -1;
+    sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
+    cgroup_none(&sandbox.cgroup, "the policy asks for that");
+    sigset_t signals_before;
+    Error error;
+    if (take_signals(&sandbox, &signals_before, &error) && plan(&sandbox, &error) && prepare(&sandbox, &error) && start(&sandbox, &error)) {
+        watch(&sandbox);
+    } else {
+        outcome_fail(&sandbox, &error);
+        kill_sandbox(&sandbox);
+    }
+    if (sandbox.has_record)
+        conclude(&sandbox, result);
+    result->outcome = sandbox.outcome;
+    clear_up(&sandbox, result->kept);
+    sigprocmask(SIG_SETMASK, &signals_before, NULL);
+}

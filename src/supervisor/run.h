@@ -1,0 +1,25 @@
+// One run, from a settled policy to a sealed record.
+#pragma once
+
+#include "policy/policy.h"
+#include "record/state.h"
+#include "workspace/change.h"
+
+enum { EXIT_TIMEOUT = 124, EXIT_REFUSED = 125, EXIT_SIGNALLED = 128 };
+
+typedef struct {
+    const char *reason; // as in the record
+    int exit_code;
+    int signal;
+    char message[sizeof((Error *)0)->text * 2]; // for a person; empty where there is nothing to say
+} Outcome;
+
+typedef struct {
+    RunId id; // empty if the run was refused before it had a record
+    Outcome outcome;
+    Changes changes; // to a copy-on-write workspace
+    bool kept;
+} RunResult;
+
+// Runs the command with the caller's standard streams. Only one run a process.
+void run_execute(const State *state, const Policy *policy, const Strings *command, RunResult *result);

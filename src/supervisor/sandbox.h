@@ -1,0 +1,74 @@
+// What the parts of the supervisor share about the run in hand.
+#pragma once
+
+#include <signal.h>
+
+#include "jail/handover.h"
+#include "jail/view.h"
+#include "supervisor/meter.h"
+#include "supervisor/relay.h"
+#include "supervisor/run.h"
+#include "workspace/inventory.h"
+#include "workspace/scan.h"
+
+typedef struct {
+    const State *state;
+    const Policy *policy;
+    const Strings *command;
+    RunId id;
+    int64_t began; // monotonic
+
+    // planned before the sandbox exists
+    Identity identity;
+    MountTable mounts;
+    View view;
+    ScanPlan scan;
+    char *changes_folder; // NULL unless the workspace's changes may go to disk
+    char *init_path;
+    int landlock_abi;
+    Cgroup cgroup;
+    Relay relay;
+    int marker;
+
+    // the live sandbox
+    pid_t init;
+    int channel;
+    int signals;
+    Orders orders;
+    Strings secrets;
+    Record record;
+    Meter meter;
+    LIST(Inventory) inventories; // one for each write-through share, in the view's order
+    Message ready;
+    bool has_record;
+    bool started;
+    int exec_error;
+    bool emptied; // no process of the workload is left
+    Message exited;
+    Outcome outcome;
+} Sandbox;
+
+const char *sandbox_working_folder(const Sandbox *sandbox);
+
+// launch.c: starts set-up in new namespaces. It waits for MESSAGE_GO before anything runs.
+bool launch(Sandbox *sandbox, Error *error);
+// setup.c: the new process, up to its exec of cloche-init.
+_Noreturn void set_up(Sandbox *sandbox, int channel);
+// Adds the host's remedy to an error that a restriction on namespaces would explain.
+void explain_refusal(Error *error);
+// orders.c
+bool orders_draw_up(Sandbox *sandbox, Error *error);
+// watch.c: serves the sandbox until it is empty and its output is delivered.
+void watch(Sandbox *sandbox);
+// Makes sure of the same, by force.
+void kill_sandbox(Sandbox *sandbox);
+// outcome.c: the first reason given for an ending stands.
+void outcome_fail(Sandbox *sandbox, const Error *error);
+void outcome_force(Sandbox *sandbox, const char *reason, int exit_code);
+void outcome_settle(Sandbox *sandbox);
+// events.c
+bool record_start(Sandbox *sandbox, Error *error);
+bool record_controls(Sandbox *sandbox, Error *error);
+bool record_end(Sandbox *sandbox, json_t *changes, Error *error);
+// harvest.c: lists what the run changed, attaches the list, and returns the end event's part.
+json_t *harvest(Sandbox *sandbox, RunResult *result, Error *error);

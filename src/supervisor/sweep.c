@@ -1,0 +1,78 @@
+#include "supervisor/sweep.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "record/reader.h"
+#include "workspace/kept.h"
+
+enum { DEATH_WAIT_MILLISECONDS = 3000 };
+
+static bool note(int marker, const char *label, const char *text, Error *error)
+{
+    AUTO_FREE char *line = format("%s %s\n", label, text);
+    return write_all(marker, line, strlen(line)) || fail_errno(error, "cannot write to the state folder");
+}
+
+bool marker_note_cgroups(int marker, const Cgroup *cgroup, Error *error)
+{
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++)
+        if (cgroup->paths[i] && !note(marker, "cgroup", cgroup->paths[i], error))
+            return false;
+    return true;
+}
+
+bool marker_note_init(int marker, pid_t init, Error *error)
+{
+    AUTO_FREE char *number = format("%d", init);
+    return note(marker, "init", number, error);
+}
+
+// The kernel is already killing init, and init ends last. Its number may be another's by now, so
+// it is only ever waited for.
+static bool init_is_gone(pid_t pid)
+{
+    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    AUTO_FREE char *path = format("/proc/%d/comm", pid);
+    AUTO_BUFFER Buffer name = buffer_with_maximum(KIB);
+    Error ignored;
+    if (process < 0 || !read_file(AT_FDCWD, path, &name, &ignored) || strcmp(buffer_text(&name), "cloche-init\n") != 0)
+        return true;
+    return poll(&(struct pollfd){process, POLLIN, 0}, 1, DEATH_WAIT_MILLISECONDS) == 1;
+}
+
+static void clear_run(const State *state, const char *id, int marker)
+{
+    AUTO_BUFFER Buffer text = buffer_with_maximum(64 * KIB);
+    read_all(marker, &text);
+    AUTO_STRINGS Strings lines = strings_split(buffer_text(&text), "\n");
+    int64_t init = labelled_number(buffer_text(&text), "init ");
+    if (init > 0 && !init_is_gone((pid_t)init))
+        return;
+    bool cleared = true;
+    EACH (line, &lines)
+        if (starts_with(*line, "cgroup "))
+            cleared &= cgroup_remove_leftover(*line + strlen("cgroup "), id);
+    AUTO_CLOSE int record = openat(state->runs, id, OPEN_FOLDER);
+    if (record >= 0)
+        record_mark_interrupted(record);
+    kept_recover(state, id);
+    if (cleared)
+        unlinkat(state->active, id, 0);
+}
+
+void sweep(const State *state)
+{
+    AUTO_STRINGS Strings ids = {0};
+    list_folder(state->active, ".", &ids);
+    EACH (id, &ids) {
+        AUTO_CLOSE int marker = marker_claim(state, *id);
+        if (marker >= 0)
+            clear_run(state, *id, marker);
+    }
+}

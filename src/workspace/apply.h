@@ -1,0 +1,29 @@
+// Writes kept changes to the real folder. Each file appears whole or not at all, and one that is
+// already as wanted counts as done: so an interrupted apply can simply be run again.
+#pragma once
+
+#include "workspace/kept.h"
+
+typedef enum {
+    APPLY_NOT_CHOSEN,
+    APPLY_PENDING,
+    APPLY_DONE,
+    APPLY_HELD,
+    APPLY_REFUSED,  // can never be applied
+    APPLY_CONFLICT, // the host's file changed since the run began
+    APPLY_FAILED,
+} ApplyStatus;
+
+typedef struct {
+    ApplyStatus status;
+    char *reason;
+} ApplyResult;
+
+typedef struct {
+    Strings paths; // from the workspace; none means all
+    bool force;    // overwrite what changed on the host
+} ApplyRequest;
+
+// Fills one result for each change. What is done leaves the manifest; once nothing is left that
+// could be applied, the kept folder goes.
+bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *results, Error *error);
