@@ -1,8 +1,9 @@
 headers = include_directories('.')
+static = get_option('static_libraries')
 libraries = [
-  dependency('libsodium'),
-  dependency('yaml-0.1'),
-  dependency('jansson', version: '>=2.13'),
+  dependency('libsodium', static: static),
+  dependency('yaml-0.1', static: static),
+  dependency('jansson', version: '>=2.13', static: static),
   # Loaded only when needed: see record/digest.c.
   dependency('libcrypto', version: '>=3').partial_dependency(compile_args: true),
 ]
@@ -37,7 +38,6 @@ core_sources = files(
   'record/writer.c',
   'jail/cgroup.c',
   'jail/handover.c',
-  'jail/helper.c',
   'jail/host.c',
   'jail/identity.c',
   'jail/landlock.c',
@@ -47,6 +47,7 @@ core_sources = files(
   'jail/scope.c',
   'jail/seccomp.c',
   'jail/share.c',
+  'jail/spread.c',
   'jail/stage.c',
   'jail/syscalls.c',
   'jail/view.c',
@@ -62,6 +63,7 @@ core_sources = files(
   'workspace/mount.c',
   'workspace/patch.c',
   'workspace/scan.c',
+  'supervisor/builder.c',
   'supervisor/controls.c',
   'supervisor/disk.c',
   'supervisor/events.c',
@@ -107,4 +109,5 @@ cli_sources = files(
 init_sources = files(
   'init/main.c',
   'init/rename.c',
+  'init/start.c',
 )

@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -15,8 +13,7 @@
 
 #include "base/clock.h"
 #include "init/rename.h"
-#include "jail/handover.h"
-#include "jail/landlock.h"
+#include "init/start.h"
 
 // The supervisor keeps the time limit. This later one holds even while it is suspended.
 #define DEADLINE_SLACK (500 * MILLISECOND)
@@ -28,68 +25,14 @@ typedef struct {
     int64_t deadline;
 } Init;
 
-// The kernel counts processes for each user namespace, so this is the sandbox's own limit.
-static bool set_limits(const Settings *settings)
-{
-    struct rlimit processes;
-    if (getrlimit(RLIMIT_NPROC, &processes) < 0)
-        return false;
-    if (settings->most_processes && (rlim_t)settings->most_processes < processes.rlim_max)
-        processes.rlim_cur = processes.rlim_max = (rlim_t)settings->most_processes;
-    // At exactly 1, the kernel also skips the host's crash handler, which runs outside.
-    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
-    return setrlimit(RLIMIT_NPROC, &processes) == 0;
-}
-
-static bool confine(Init *init, const Orders *orders, Error *error)
+static bool watch_children(Init *init)
 {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_SETMASK, &children, NULL);
     init->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (init->children < 0 || !set_limits(&orders->settings) || setsid() < 0 ||
-        (orders->settings.on_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0))
-        return fail_errno(error, "cannot prepare the sandbox's init");
-    return (!orders->settings.landlock || landlock_confine(&orders->readable, &orders->writable, error)) &&
-           filter_install(&orders->settings.filter, &init->listener, error);
-}
-
-static int spawn(Init *init, char **arguments, bool on_terminal)
-{
-    sigset_t none;
-    sigset_t all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    // With init as its session's leader, the command's group is no orphan, so Ctrl-Z stops it.
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (on_terminal)
-        posix_spawn_file_actions_addtcsetpgrp_np(&actions, STDIN_FILENO);
-    int cause = posix_spawnp(&init->command, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return cause;
-}
-
-// Returns 0 or an errno. A script with no "#!" line goes to the shell, as with execvp.
-static int start_command(Init *init, Orders *orders)
-{
-    strings_take(&orders->environment, NULL);
-    strings_take(&orders->command, NULL);
-    environ = orders->environment.items;
-    int cause = spawn(init, orders->command.items, orders->settings.on_terminal);
-    if (cause != ENOEXEC)
-        return cause;
-    AUTO_STRINGS Strings through_shell = strings_split("/bin/sh|-c|exec \"$@\"|sh", "|");
-    EACH (word, &orders->command)
-        strings_take(&through_shell, *word ? copy_text(*word) : NULL);
-    return spawn(init, through_shell.items, orders->settings.on_terminal);
+    return init->children >= 0;
 }
 
 static int64_t duration_of(struct timeval time)
@@ -162,16 +105,17 @@ int main(void)
     }
     static Orders orders;
     Init init = {.listener = -1};
+    PassedFds terminal = {0};
     Error error = {.text = "cannot shield the sandbox's init"};
     // Not dumpable: the workload, though the same user, can neither trace it nor take its descriptors.
     if (prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) < 0 || fcntl(INIT_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-        !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 || !confine(&init, &orders, &error)) {
+        prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || !watch_children(&init) || !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 || !start_confine(&orders, &init.listener, &terminal, &error)) {
         message_send_failure(INIT_CHANNEL_FD, &error);
         _exit(1);
     }
-    prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L);
-    int cause = start_command(&init, &orders);
-    message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, NULL);
+    int cause = start_command(&orders, &init.command);
+    message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
+    passed_fds_close(&terminal);
     if (cause)
         finish(W_EXITCODE(cause == ENOENT || cause == ENOTDIR ? 127 : 126, 0));
     // A pipe held here would hide the workload's end of it from the other side. A terminal stays

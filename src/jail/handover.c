@@ -9,7 +9,7 @@
 #define LARGEST_ORDERS (32 * MIB)
 #define LISTS_OF(orders) \
     { \
-        &(orders)->command, &(orders)->environment, &(orders)->readable, &(orders)->writable, &(orders)->files \
+        &(orders)->folder, &(orders)->command, &(orders)->environment, &(orders)->readable, &(orders)->writable, &(orders)->files \
     }
 
 // The settings, then for each text one byte that names its list, the text, and a NUL.
@@ -37,7 +37,12 @@ bool orders_load(int fd, Orders *orders, Error *error)
 {
     *orders = (Orders){0};
     AUTO_BUFFER Buffer bytes = buffer_with_maximum(LARGEST_ORDERS);
-    if (lseek(fd, 0, SEEK_SET) < 0 || !read_all(fd, &bytes))
+    // Two processes read it at once, so neither may use the shared offset.
+    char chunk[4096];
+    ssize_t length;
+    while ((length = pread(fd, chunk, sizeof chunk, (off_t)bytes.length)) > 0 && buffer_add(&bytes, chunk, (size_t)length))
+        continue;
+    if (length != 0)
         return fail_errno(error, "cannot read the sandbox's orders");
     if (bytes.length >= sizeof orders->settings)
         memcpy(&orders->settings, bytes.data, sizeof orders->settings);
@@ -46,7 +51,7 @@ bool orders_load(int fd, Orders *orders, Error *error)
     bool same_build = orders->settings.size == sizeof orders->settings;
     for (; same_build && at + 1 < bytes.length && (size_t)bytes.data[at] < COUNT(lists); at += strlen(bytes.data + at + 1) + 2)
         strings_add(lists[(size_t)bytes.data[at]], bytes.data + at + 1);
-    return at == bytes.length || fail(error, "cloche and cloche-init are from different builds; reinstall both");
+    return (at == bytes.length && orders->folder.count && orders->command.count) || fail(error, "cloche and cloche-init are from different builds; reinstall both");
 }
 
 void orders_free(Orders *orders)

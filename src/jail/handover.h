@@ -1,7 +1,10 @@
 // What passes between the supervisor and the process that becomes the sandbox's init.
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 
 #include "base/channel.h"
 #include "base/error.h"
@@ -12,10 +15,18 @@
 enum { INIT_CHANNEL_FD = 3, INIT_ORDERS_FD = 4 };
 
 typedef struct {
+    bool streams[3]; // those that are the private terminal
+    bool has_modes;
+    struct termios modes;
+    struct winsize size;
+} TerminalSettings;
+
+typedef struct {
     uint32_t size; // of this struct, so that programs of different builds refuse each other
     FilterOptions filter;
     bool landlock;
-    bool on_terminal;
+    TerminalSettings terminal;
+    cpu_set_t processors;
     int64_t most_processes;
     int64_t timeout;
 } Settings;
@@ -23,6 +34,7 @@ typedef struct {
 // All that set-up needs only late, so the supervisor works it out meanwhile.
 typedef struct {
     Settings settings;
+    Strings folder; // one: where the command starts
     Strings command;
     Strings environment;
     Strings readable;
@@ -36,14 +48,14 @@ bool orders_load(int fd, Orders *orders, Error *error);
 void orders_free(Orders *orders);
 
 typedef enum {
-    // to the sandbox
+    // to the sandbox; GO goes twice, to the builder and to init
     MESSAGE_GO,         // descriptors: the orders, root's user namespace, cgroup v1 task files
     MESSAGE_SIGNAL,     // value: a signal for the command's process group
     MESSAGE_SIGNAL_ALL, // value: a signal for every process
     // from it
     MESSAGE_FAILED,  // text
-    MESSAGE_READY,   // value: BUILT_* bits; descriptors: private storage, /proc, a terminal's master
-    MESSAGE_STARTED, // value: 0, or the errno of a failed exec
+    MESSAGE_READY,   // value: BUILT_* bits; descriptors: private storage, /proc
+    MESSAGE_STARTED, // value: 0, or the errno of a failed exec; descriptor: a terminal's master
     MESSAGE_STOPPED,
     MESSAGE_EXITED, // value: a wait status. No other process is left.
 } MessageKind;

@@ -9,12 +9,12 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/path.h"
 #include "base/places.h"
-#include "jail/helper.h"
 
 enum {
     STAND_IN_ID = 1000,        // what root's workload sees
@@ -99,7 +99,7 @@ bool identity_map_self(const Identity *identity, Error *error)
            fail_errno(error, "cannot map the user into a user namespace");
 }
 
-HELPER_BODY static int open_own_process(void *process)
+__attribute__((no_sanitize("address"))) static int open_own_process(void *process)
 {
     *(int *)process = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self", O_PATH | O_CLOEXEC);
     return 0;
@@ -107,13 +107,15 @@ HELPER_BODY static int open_own_process(void *process)
 
 static int make_namespace(const char *users, const char *groups)
 {
-    static Helper helper;
+    _Alignas(16) static char stack[16 * KIB];
     AUTO_CLOSE int process = -1;
-    helper_start(&helper, open_own_process, &process, CLONE_NEWUSER | CLONE_VFORK);
+    pid_t helper = clone(open_own_process, stack + sizeof stack, CLONE_NEWUSER | CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &process);
+    if (helper < 0)
+        return -1;
     // The helper has ended, but its namespace can be reached until it is reaped.
     int made = process >= 0 && write_maps(process, users, groups) ? openat(process, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
     int cause = errno;
-    helper_finish(&helper);
+    waitpid(helper, NULL, 0);
     errno = cause;
     return made;
 }

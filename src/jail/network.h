@@ -1,8 +1,7 @@
-// The sandbox's network namespace, with loopback alone. It is the slowest namespace to make, so a
-// helper makes it while the caller mounts.
+// The sandbox's network namespace.
 #pragma once
 
 #include "base/error.h"
 
-void network_begin(void);
-bool network_join(Error *error);
+// Moves the caller into a new one, with loopback alone.
+bool network_enter(Error *error);

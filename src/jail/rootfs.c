@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "base/text.h"
 #include "jail/share.h"
 
 // What programs under /usr need from /etc. None of it names a user, a host or a credential.
@@ -18,7 +19,7 @@ static const char *const etc_entries[] = {
     "protocols", "services", "mime.types", "inputrc", "vim", "vimrc", "fonts", "terminfo",
     "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem",
     "pki/tls/openssl.cnf", "ca-certificates/extracted", "crypto-policies", "maven/m2.conf", "maven/logging",
-    "matplotlibrc", "R", "texmf", "java*", "ImageMagick-*",
+    "matplotlibrc", "R", "texmf", "ImageMagick-6", "ImageMagick-7", "java",
 };
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
@@ -67,19 +68,18 @@ static bool show_system_path(Stage *stage, const char *path, Error *error)
 
 static bool show_etc(Stage *stage, Error *error)
 {
-    AUTO_STRINGS Strings names = {0};
-    list_folder(AT_FDCWD, "/etc", &names);
-    for (size_t i = 0; i < COUNT(etc_entries); i++) {
-        const char *entry = etc_entries[i];
-        size_t length = strcspn(entry, "/*");
-        EACH (name, &names) {
-            if (strncmp(*name, entry, length) != 0 || ((*name)[length] && entry[length] != '*'))
-                continue;
-            AUTO_FREE char *path = format("/etc/%s%s", *name, entry[length] == '/' ? entry + length : "");
-            if (!show_system_path(stage, path, error))
-                return false;
-        }
-    }
+    AUTO_STRINGS Strings paths = {0};
+    for (size_t i = 0; i < COUNT(etc_entries); i++)
+        strings_take(&paths, path_join("/etc", etc_entries[i]));
+    // Debian's /usr/lib/jvm/java-17-openjdk-amd64 keeps its settings in /etc/java-17-openjdk.
+    AUTO_STRINGS Strings runtimes = {0};
+    list_folder(AT_FDCWD, "/usr/lib/jvm", &runtimes);
+    EACH (name, &runtimes)
+        if (starts_with(*name, "java-"))
+            strings_take(&paths, format("/etc/%.*s", (int)(strrchr(*name, '-') - *name), *name));
+    EACH (path, &paths)
+        if (!show_system_path(stage, *path, error))
+            return false;
     return true;
 }
 
@@ -127,10 +127,14 @@ static bool show_processes(Stage *stage, Error *error)
 static bool make_private(Stage *stage, const char *destination, mode_t mode, Error *error)
 {
     AUTO_FREE char *name = format("private%u", stage->names_used++);
-    AUTO_CLOSE int target = stage_target(stage, destination, true, error);
-    return target >= 0 && ((mkdir(name, mode) == 0 && identity_give(stage->identity, AT_FDCWD, name) &&
-                            mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0) ||
-                           fail_errno(error, "cannot create a private %s", destination));
+    bool ok = mkdir(name, mode) == 0 && identity_give(stage->identity, AT_FDCWD, name);
+    if (ok && (path_strictly_below("/tmp", destination) || path_strictly_below("/var/tmp", destination))) {
+        AUTO_CLOSE int target = stage_target(stage, destination, true, error);
+        ok = mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0;
+    } else if (ok) {
+        ok = bind_in(stage, name, destination, true);
+    }
+    return ok || fail_errno(error, "cannot create a private %s", destination);
 }
 
 bool rootfs_build(Stage *stage, Error *error)

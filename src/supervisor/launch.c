@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "jail/host.h"
+#include "jail/spread.h"
 #include "supervisor/sandbox.h"
 
 // The network and cgroup namespaces follow later, and so does root's user namespace.
@@ -35,9 +36,11 @@ bool launch(Sandbox *sandbox, Error *error)
         return fail_errno(error, "cannot create a channel to the sandbox");
     sandbox->channel = ends[0];
     AUTO_CLOSE int theirs = ends[1];
+    spread_allowed(); // asked now, so that the children know it too
     sandbox->init = clone_into_namespaces(sandbox);
     if (sandbox->init == 0)
         set_up(sandbox, theirs);
+    spread_away(sandbox->init);
     if (sandbox->init > 0)
         return true;
     error_set_errno(error, "cannot create the sandbox's namespaces");

@@ -1,6 +1,7 @@
 // Works out what init is to run, and under which rules.
 #include "jail/landlock.h"
 #include "jail/rootfs.h"
+#include "jail/spread.h"
 #include "policy/environment.h"
 #include "supervisor/furnish.h"
 #include "supervisor/sandbox.h"
@@ -16,7 +17,8 @@ static Settings settings_for(const Sandbox *sandbox)
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
                    .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0},
         .landlock = sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
-        .on_terminal = sandbox->relay.interactive,
+        .terminal = relay_terminal_settings(&sandbox->relay),
+        .processors = *spread_allowed(),
         .most_processes = cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->policy->pids + 1,
         .timeout = sandbox->policy->timeout,
     };
@@ -29,6 +31,7 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     orders->settings = settings_for(sandbox);
     orders->environment = environment_build(sandbox->policy, sandbox->identity.home, user);
     environment_secrets(&orders->environment, &sandbox->secrets);
+    strings_add(&orders->folder, sandbox->view.workspace ? sandbox->view.workspace->destination : sandbox->identity.home);
     EACH (word, sandbox->command)
         strings_add(&orders->command, *word);
     strings_add(&orders->readable, "/");
@@ -36,7 +39,7 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     EACH (share, &sandbox->view.shares)
         strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable, share->destination);
     furnish_etc(&sandbox->view, &sandbox->identity, user, orders);
-    if (!tools_check_command(&sandbox->view, orders, sandbox_working_folder(sandbox), error))
+    if (!tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
         return false;
     tools_announce_stand_ins(&sandbox->view, orders);
     return true;

@@ -75,6 +75,17 @@ void relay_drop_workload_ends(Relay *relay)
         close_fd(&relay->workload_ends[stream]);
 }
 
+TerminalSettings relay_terminal_settings(const Relay *relay)
+{
+    int shown = relay->terminal_stream;
+    TerminalSettings settings = {.streams = {relay->interactive, shown == STDOUT_FILENO, shown == STDERR_FILENO || (shown && relay->merged)}};
+    // From the background, the modes to be read are those of the shell's line editor.
+    settings.has_modes = relay->interactive && in_foreground(STDIN_FILENO) && tcgetattr(STDIN_FILENO, &settings.modes) == 0;
+    if (shown)
+        ioctl(shown, TIOCGWINSZ, &settings.size);
+    return settings;
+}
+
 void relay_attach_terminal(Relay *relay, int master)
 {
     fcntl(master, F_SETFL, O_NONBLOCK);

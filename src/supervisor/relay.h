@@ -4,6 +4,7 @@
 
 #include <poll.h>
 
+#include "jail/handover.h"
 #include "jail/identity.h"
 #include "record/writer.h"
 #include "supervisor/terminal.h"
@@ -33,6 +34,7 @@ typedef struct {
 bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Error *error);
 // Once the sandbox has its own copies.
 void relay_drop_workload_ends(Relay *relay);
+TerminalSettings relay_terminal_settings(const Relay *relay);
 // Takes over the private terminal's master.
 void relay_attach_terminal(Relay *relay, int master);
 void relay_resize(const Relay *relay);

@@ -20,11 +20,6 @@
 
 #define HASHED_BEYOND_DISK ((int64_t)(4096 * MIB))
 
-const char *sandbox_working_folder(const Sandbox *sandbox)
-{
-    return sandbox->view.workspace ? sandbox->view.workspace->destination : sandbox->identity.home;
-}
-
 // A signal that the caller ignores, as under nohup, stays ignored.
 static bool take_signals(Sandbox *sandbox, sigset_t *before, Error *error)
 {
@@ -130,19 +125,25 @@ static void take_inventories(Sandbox *sandbox)
     }
 }
 
+static bool make_user_namespace(Sandbox *sandbox, Error *error)
+{
+    if (!sandbox->identity.from_root)
+        return true;
+    sandbox->user_namespace = identity_make_namespace(&sandbox->identity, error);
+    if (sandbox->user_namespace < 0)
+        explain_refusal(error);
+    return sandbox->user_namespace >= 0;
+}
+
 static bool send_go(Sandbox *sandbox, Error *error)
 {
     PassedFds passed = {{orders_store(&sandbox->orders, error)}, 1};
     bool ok = passed.fds[0] >= 0;
-    if (ok && sandbox->identity.from_root) {
-        passed.fds[passed.count] = identity_make_namespace(&sandbox->identity, error);
-        ok = passed.fds[passed.count++] >= 0;
-        if (!ok)
-            explain_refusal(error);
-    }
+    if (sandbox->identity.from_root)
+        passed.fds[passed.count++] = take_fd(&sandbox->user_namespace);
     ok = ok && cgroup_open_tasks(&sandbox->cgroup, &passed, error);
     // If set-up has failed already, the loop reads why.
-    if (ok)
+    for (int reader = 0; ok && reader < 2; reader++)
         message_send(sandbox->channel, MESSAGE_GO, 0, &passed);
     passed_fds_close(&passed);
     return ok;
@@ -153,7 +154,7 @@ static bool start(Sandbox *sandbox, Error *error)
 {
     Error later;
     bool ok = relay_open(&sandbox->relay, &sandbox->identity, sandbox->policy->no_output ? 0 : sandbox->policy->output_limit, error) &&
-              launch(sandbox, error) && marker_note_init(sandbox->marker, sandbox->init, error) &&
+              launch(sandbox, error) && make_user_namespace(sandbox, error) && marker_note_init(sandbox->marker, sandbox->init, error) &&
               (sandbox->cgroup.version == 2 || create_cgroups(sandbox, error));
     relay_drop_workload_ends(&sandbox->relay);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
@@ -197,6 +198,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     if (sandbox->marker >= 0 && cleared)
         unlinkat(sandbox->state->active, sandbox->id.text, 0);
     close_fd(&sandbox->marker);
+    close_fd(&sandbox->user_namespace);
     close_fd(&sandbox->channel);
     close_fd(&sandbox->signals);
     record_close(&sandbox->record);
@@ -221,7 +223,7 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.policy = policy;
     sandbox.command = command;
     sandbox.began = monotonic_now();
-    sandbox.marker = sandbox.channel = sandbox.record.folder = sandbox.record.events = -1;
+    sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder = sandbox.record.events = -1;
     sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
     sigset_t signals_before;

@@ -32,6 +32,7 @@ typedef struct {
 
     // the live sandbox
     pid_t init;
+    int user_namespace; // for root's workload
     int channel;
     int signals;
     Orders orders;
@@ -48,12 +49,14 @@ typedef struct {
     Outcome outcome;
 } Sandbox;
 
-const char *sandbox_working_folder(const Sandbox *sandbox);
-
 // launch.c: starts set-up in new namespaces. It waits for MESSAGE_GO before anything runs.
 bool launch(Sandbox *sandbox, Error *error);
 // setup.c: the new process, up to its exec of cloche-init.
-_Noreturn void set_up(Sandbox *sandbox, int channel);
+_Noreturn void set_up(const Sandbox *sandbox, int channel);
+// Exits if the supervisor says anything else.
+void await_go(int channel, PassedFds *passed);
+// builder.c
+_Noreturn void build(const Sandbox *sandbox, int channel);
 // Adds the host's remedy to an error that a restriction on namespaces would explain.
 void explain_refusal(Error *error);
 // orders.c

@@ -1,10 +1,7 @@
-// Runs in the new namespaces with the caller's authority, and gives all of it up before it becomes
-// cloche-init. If any step fails, the workload never starts.
-#include <errno.h>
+// PID 1 before it is cloche-init. It starts the builder, and meanwhile makes the other namespaces
+// and gives up all of the caller's authority. If any step fails, the workload never starts.
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -12,23 +9,25 @@
 
 #include "base/files.h"
 #include "jail/network.h"
-#include "jail/rootfs.h"
-#include "jail/share.h"
+#include "jail/spread.h"
 #include "supervisor/furnish.h"
 #include "supervisor/sandbox.h"
-#include "workspace/mount.h"
 
 enum { FIRST_SPARE_FD = 10, KEYCTL_JOIN_SESSION = 1 };
 
 typedef struct {
-    Sandbox *sandbox;
+    const Sandbox *sandbox;
     int channel;
     int program;
-    int terminal; // the workload's end
-    Stage stage;
-    Message ready;
-    PassedFds from_supervisor; // the orders, root's user namespace, cgroup task files
+    PassedFds given; // as in MESSAGE_GO
 } Setup;
+
+void await_go(int channel, PassedFds *passed)
+{
+    Message go;
+    if (!message_receive(channel, &go, passed) || go.kind != MESSAGE_GO || !passed->count)
+        _exit(EXIT_REFUSED);
+}
 
 // Root's workload is another user, who may lack the right to run the installed file.
 static bool open_init(Setup *setup, Error *error)
@@ -45,85 +44,33 @@ static bool open_init(Setup *setup, Error *error)
     return !needs_copy || copy_contents(file, setup->program) || fail_errno(error, "cannot copy %s", path);
 }
 
+// All that needs the host's files is done before this, since the builder will take them away.
+static bool start_builder(const Setup *setup, Error *error)
+{
+    pid_t builder = chdir("/") < 0 ? -1 : (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+    if (builder == 0)
+        build(setup->sandbox, setup->channel);
+    spread_away(0);
+    return builder > 0 || fail_errno(error, "cannot start building the sandbox");
+}
+
 // These are the steps that a host which restricts namespaces makes fail.
-static bool build_base(Setup *setup, Error *error)
+static bool isolate(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
-    bool ok = identity->from_root || identity_map_self(identity, error);
-    if (ok)
-        network_begin();
-    ok = ok && stage_open(&setup->stage, error) && rootfs_build(&setup->stage, error);
+    bool ok = (identity->from_root || identity_map_self(identity, error)) && start_builder(setup, error) && network_enter(error) &&
+              ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 && setdomainname("(none)", strlen("(none)")) == 0) ||
+               fail_errno(error, "cannot name the sandbox"));
     if (!ok)
         explain_refusal(error);
     return ok;
 }
 
-static bool mount_workspace(Setup *setup, const Share *share, Error *error)
+static bool join_cgroups(Setup *setup, Error *error)
 {
-    WorkspaceMount workspace = {
-        .stage = &setup->stage,
-        .share = share,
-        .disk_folder = setup->sandbox->changes_folder,
-        .prefers_memory = !policy_keeps_changes(setup->sandbox->policy),
-    };
-    if (!workspace_mount(&workspace, error))
-        return false;
-    setup->ready.bytes = workspace.copied_bytes;
-    snprintf(setup->ready.text, sizeof setup->ready.text, "%s", workspace.why_copied ? workspace.why_copied : "");
-    return true;
-}
-
-static bool mount_shares(Setup *setup, Error *error)
-{
-    EACH (share, &setup->sandbox->view.shares)
-        if (!(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(setup, share, error) : share_mount(&setup->stage, share, error)))
-            return false;
-    return true;
-}
-
-static bool open_terminal(Setup *setup, int *master, Error *error)
-{
-    const Relay *relay = &setup->sandbox->relay;
-    struct termios settings;
-    *master = openat(setup->stage.root, "dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
-    if (*master >= 0 && ioctl(*master, TIOCSPTLCK, &(int){0}) == 0)
-        setup->terminal = ioctl(*master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-    if (setup->terminal < 0 || !identity_give(&setup->sandbox->identity, setup->terminal, ""))
-        return fail_errno(error, "cannot create the sandbox's terminal");
-    // From the background, the settings to be read are those of the shell's line editor.
-    bool copies = relay->interactive && in_foreground(STDIN_FILENO);
-    if (tcgetattr(copies ? STDIN_FILENO : setup->terminal, &settings) == 0) {
-        if (!relay->interactive) // the caller's terminal still does this itself
-            settings.c_oflag &= ~(tcflag_t)OPOST;
-        tcsetattr(setup->terminal, TCSANOW, &settings);
-    }
-    terminal_copy_size(relay->terminal_stream, *master);
-    return true;
-}
-
-static bool report_ready(Setup *setup, Error *error)
-{
-    PassedFds passed = {{setup->stage.storage, openat(setup->stage.root, "proc", OPEN_FOLDER)}, 2};
-    if (setup->sandbox->relay.terminal_stream && !open_terminal(setup, &passed.fds[passed.count++], error))
-        return false;
-    setup->ready.kind = MESSAGE_READY;
-    setup->ready.value = (int32_t)setup->stage.built;
-    return channel_send(setup->channel, &setup->ready, sizeof setup->ready, &passed) || fail_errno(error, "cannot reach the supervisor");
-}
-
-static bool take_orders(Setup *setup, Error *error)
-{
-    Message go;
-    Orders orders;
-    if (!message_receive(setup->channel, &go, &setup->from_supervisor) || go.kind != MESSAGE_GO)
-        _exit(EXIT_REFUSED);
-    return orders_load(setup->from_supervisor.fds[0], &orders, error) && rootfs_furnish(&setup->stage, &orders, error);
-}
-
-static bool join_cgroups(const Setup *setup, Error *error)
-{
-    for (size_t i = 1 + setup->sandbox->identity.from_root; i < setup->from_supervisor.count; i++)
-        if (!write_all(setup->from_supervisor.fds[i], "0", 1))
+    await_go(setup->channel, &setup->given);
+    for (size_t i = 1 + setup->sandbox->identity.from_root; i < setup->given.count; i++)
+        if (!write_all(setup->given.fds[i], "0", 1))
             return fail_errno(error, "cannot join the sandbox's cgroup");
     return unshare(CLONE_NEWCGROUP) == 0 || fail_errno(error, "cannot create a cgroup namespace");
 }
@@ -131,26 +78,25 @@ static bool join_cgroups(const Setup *setup, Error *error)
 static bool give_up_authority(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
-    if (sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) < 0 || setdomainname("(none)", strlen("(none)")) < 0)
-        return fail_errno(error, "cannot name the sandbox");
-    if (identity->from_root && !identity_enter_namespace(identity, setup->from_supervisor.fds[1], error))
+    if (identity->from_root && !identity_enter_namespace(identity, setup->given.fds[1], error))
         return false;
     // The filter refuses every key call as well, so a kernel that has none loses nothing here.
     syscall(SYS_keyctl, KEYCTL_JOIN_SESSION, NULL);
     // A change of user clears this. Had the supervisor died meanwhile, init finds its channel closed.
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
-    const char *folder = sandbox_working_folder(setup->sandbox);
-    return identity_drop_privileges(error) && (chdir(folder) == 0 || fail_errno(error, "cannot enter %s", folder));
+    return identity_drop_privileges(error);
 }
 
 static bool become_init(Setup *setup, Error *error)
 {
     const int *ends = setup->sandbox->relay.workload_ends;
-    int wanted[] = {ends[0], ends[1], ends[2], [INIT_CHANNEL_FD] = setup->channel, [INIT_ORDERS_FD] = setup->from_supervisor.fds[0]};
-    // All move out of the way first, since any of them may sit on another's number.
+    int orders = setup->given.fds[0];
+    int wanted[] = {ends[0], ends[1], ends[2], [INIT_CHANNEL_FD] = setup->channel, [INIT_ORDERS_FD] = orders};
+    // All move out of the way first, since any of them may sit on another's number. Where init will
+    // put the terminal, the orders hold the place.
     setup->program = fcntl(setup->program, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
     for (size_t i = 0; i < COUNT(wanted); i++)
-        wanted[i] = fcntl(wanted[i] < 0 ? setup->terminal : wanted[i], F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
+        wanted[i] = fcntl(wanted[i] < 0 ? orders : wanted[i], F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
     setup->channel = wanted[INIT_CHANNEL_FD];
     for (size_t i = 0; i < COUNT(wanted); i++)
         if (dup2(wanted[i], (int)i) < 0)
@@ -160,27 +106,16 @@ static bool become_init(Setup *setup, Error *error)
     return fail_errno(error, "cannot start cloche-init");
 }
 
-_Noreturn void set_up(Sandbox *sandbox, int channel)
+_Noreturn void set_up(const Sandbox *sandbox, int channel)
 {
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
     // With these closed, the supervisor's death shows at once, here and to the next command.
     close(sandbox->channel);
     close(sandbox->marker);
-    Setup setup = {
-        .sandbox = sandbox,
-        .channel = channel,
-        .terminal = -1,
-        .stage = {.identity = &sandbox->identity, .view = &sandbox->view, .capacity = sandbox->policy->disk,
-                  .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
-    };
+    Setup setup = {.sandbox = sandbox, .channel = channel};
     Error error;
-    mode_t callers_mask = umask(0);
-    if (open_init(&setup, &error) && build_base(&setup, &error) && mount_shares(&setup, &error) && take_orders(&setup, &error) &&
-        report_ready(&setup, &error) && rootfs_enter(&setup.stage, &error) && network_join(&error) &&
-        join_cgroups(&setup, &error) && give_up_authority(&setup, &error)) {
-        umask(callers_mask);
+    if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) && give_up_authority(&setup, &error))
         become_init(&setup, &error);
-    }
     message_send_failure(setup.channel, &error);
     _exit(EXIT_REFUSED);
 }

@@ -97,8 +97,6 @@ static void on_ready(Sandbox *sandbox, const Message *message, PassedFds *passed
     sandbox->ready = *message;
     sandbox->meter.storage = passed->fds[0];
     sandbox->meter.proc = passed->fds[1];
-    if (passed->count > 2)
-        relay_attach_terminal(&sandbox->relay, passed->fds[2]);
     passed->count = 0;
     if (message->value & BUILT_ON_DISK)
         disk_watch_add(&sandbox->meter.disks, sandbox->changes_folder, message->bytes);
@@ -106,9 +104,11 @@ static void on_ready(Sandbox *sandbox, const Message *message, PassedFds *passed
         sandbox->meter.storage_baseline = message->bytes;
 }
 
-static void on_started(Watch *watch, int exec_error)
+static void on_started(Watch *watch, int exec_error, PassedFds *passed)
 {
     Sandbox *sandbox = watch->sandbox;
+    if (passed->count && sandbox->relay.terminal_stream)
+        relay_attach_terminal(&sandbox->relay, passed->fds[--passed->count]);
     sandbox->started = true;
     sandbox->exec_error = exec_error;
     watch->deadline = sandbox->policy->timeout ? monotonic_now() + sandbox->policy->timeout : 0;
@@ -125,10 +125,10 @@ static void on_message(Watch *watch)
     PassedFds passed = {0};
     if (!message_receive(sandbox->channel, &message, &passed)) {
         kill_sandbox(sandbox);
-    } else if (message.kind == MESSAGE_READY && passed.count >= 2 && !sandbox->ready.kind) {
+    } else if (message.kind == MESSAGE_READY && passed.count == 2 && !sandbox->ready.kind) {
         on_ready(sandbox, &message, &passed);
     } else if (message.kind == MESSAGE_STARTED && !sandbox->started) {
-        on_started(watch, message.value);
+        on_started(watch, message.value, &passed);
     } else if (message.kind == MESSAGE_STOPPED) {
         on_stopped(watch, message.value);
     } else if (message.kind == MESSAGE_EXITED) {

@@ -1,0 +1,110 @@
+#include "init/start.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jail/landlock.h"
+
+// Until the builder has gone, the host's files are still in view and it has the caller's authority.
+static bool await_builder(Error *error)
+{
+    int status = -1;
+    struct pollfd supervisor = {INIT_CHANNEL_FD, 0, 0};
+    return (TEMP_FAILURE_RETRY(waitpid(-1, &status, 0)) > 0 && status == 0 && poll(&supervisor, 1, 0) == 0) ||
+           fail(error, "building the sandbox was cut short");
+}
+
+// The kernel counts processes for each user namespace, so this is the sandbox's own limit.
+static bool set_limits(const Settings *settings)
+{
+    struct rlimit processes;
+    if (getrlimit(RLIMIT_NPROC, &processes) < 0)
+        return false;
+    if (settings->most_processes && (rlim_t)settings->most_processes < processes.rlim_max)
+        processes.rlim_cur = processes.rlim_max = (rlim_t)settings->most_processes;
+    // At exactly 1, the kernel also skips the host's crash handler, which runs outside.
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+    // The supervisor placed init by hand; the workload may run wherever the caller may.
+    if (CPU_COUNT(&settings->processors))
+        sched_setaffinity(0, sizeof settings->processors, &settings->processors);
+    return setrlimit(RLIMIT_NPROC, &processes) == 0;
+}
+
+static bool open_terminal(const TerminalSettings *wanted, PassedFds *terminal)
+{
+    int master = terminal->fds[terminal->count++] = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (master < 0 || ioctl(master, TIOCSPTLCK, &(int){0}) < 0)
+        return false;
+    AUTO_CLOSE int inner = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    struct termios modes = wanted->modes;
+    if (inner < 0 || (!wanted->has_modes && tcgetattr(inner, &modes) < 0))
+        return false;
+    if (!wanted->streams[STDIN_FILENO]) // the caller's terminal still does this itself
+        modes.c_oflag &= ~(tcflag_t)OPOST;
+    tcsetattr(inner, TCSANOW, &modes);
+    ioctl(inner, TIOCSWINSZ, &wanted->size);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (wanted->streams[fd] && dup2(inner, fd) < 0)
+            return false;
+    return !wanted->streams[STDIN_FILENO] || ioctl(inner, TIOCSCTTY, 0) == 0;
+}
+
+bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Error *error)
+{
+    const Settings *settings = &orders->settings;
+    const bool *streams = settings->terminal.streams;
+    if (!filter_install(&settings->filter, listener, error) || !await_builder(error))
+        return false;
+    if (!set_limits(settings) || setsid() < 0)
+        return fail_errno(error, "cannot prepare the sandbox's init");
+    if ((streams[STDOUT_FILENO] || streams[STDERR_FILENO]) && !open_terminal(&settings->terminal, terminal))
+        return fail_errno(error, "cannot create the sandbox's terminal");
+    if (chdir(orders->folder.items[0]) < 0)
+        return fail_errno(error, "cannot enter %s", orders->folder.items[0]);
+    return !settings->landlock || landlock_confine(&orders->readable, &orders->writable, error);
+}
+
+static int spawn(char **arguments, bool on_terminal, pid_t *command)
+{
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    // With init as its session's leader, the command's group is no orphan, so Ctrl-Z stops it.
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (on_terminal)
+        posix_spawn_file_actions_addtcsetpgrp_np(&actions, STDIN_FILENO);
+    int cause = posix_spawnp(command, arguments[0], &actions, &attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
+}
+
+// A script with no "#!" line goes to the shell, as with execvp.
+int start_command(Orders *orders, pid_t *command)
+{
+    bool on_terminal = orders->settings.terminal.streams[STDIN_FILENO];
+    strings_take(&orders->environment, NULL);
+    strings_take(&orders->command, NULL);
+    environ = orders->environment.items;
+    int cause = spawn(orders->command.items, on_terminal, command);
+    if (cause != ENOEXEC)
+        return cause;
+    AUTO_STRINGS Strings through_shell = strings_split("/bin/sh|-c|exec \"$@\"|sh", "|");
+    EACH (word, &orders->command)
+        strings_take(&through_shell, *word ? copy_text(*word) : NULL);
+    return spawn(through_shell.items, on_terminal, command);
+}
