@@ -11,8 +11,17 @@ cc = meson.get_compiler('c')
 sanitized = get_option('b_sanitize') != 'none'
 helper_folder = get_option('libexecdir') / 'cloche'
 
+# Sanitizers cannot link statically.
+static = get_option('static') and not sanitized
+foreach name : ['sodium', 'yaml', 'jansson', 'crypto']
+  static = static and cc.links('int main(void) { return 0; }', args: ['-static', '-l' + name], name: 'static lib' + name)
+endforeach
+defers_cpuid = static and host_machine.cpu_family() == 'x86_64'
+
 add_project_arguments(
   '-D_GNU_SOURCE',
+  static ? ['-DCLOCHE_STATIC'] : [],
+  defers_cpuid ? ['-DCLOCHE_DEFERS_CPUID'] : [],
   '-DCLOCHE_VERSION="@0@"'.format(meson.project_version()),
   '-DCLOCHE_LIBEXEC="../@0@"'.format(helper_folder),
   cc.get_supported_arguments(
@@ -38,9 +47,10 @@ executable(
   'cloche',
   cli_sources,
   dependencies: core,
+  link_args: static ? ['-static-pie'] : [],
   install: true,
 )
-# Static: it starts sooner, and needs nothing from inside the sandbox. Sanitizers cannot link so.
+# Always static: the host's libraries leave its view while it starts.
 executable(
   'cloche-init',
   init_sources,

@@ -1,12 +1,12 @@
 headers = include_directories('.')
-static = get_option('static_libraries')
 libraries = [
   dependency('libsodium', static: static),
   dependency('yaml-0.1', static: static),
   dependency('jansson', version: '>=2.13', static: static),
-  # Loaded only when needed: see record/digest.c.
-  dependency('libcrypto', version: '>=3').partial_dependency(compile_args: true),
 ]
+# Otherwise it is loaded only when needed: see record/digest.c.
+openssl = dependency('libcrypto', version: '>=3', static: static)
+libraries += static ? openssl : openssl.partial_dependency(compile_args: true, includes: true)
 
 core_sources = files(
   'base/buffer.c',
@@ -92,6 +92,7 @@ core_library = static_library('core', core_sources, dependencies: library_header
 core = declare_dependency(
   include_directories: headers,
   link_with: core_library,
+  link_args: defers_cpuid ? ['-Wl,--wrap=OPENSSL_cpuid_setup'] : [],
   dependencies: libraries,
 )
 

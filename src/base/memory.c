@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *required(void *memory)
@@ -62,6 +63,13 @@ void replace_text(char **slot, char *text)
 {
     free(*slot);
     *slot = text;
+}
+
+void release_code_pages(void)
+{
+    extern char code_start[] __asm__("__executable_start");
+    extern char code_end[] __asm__("etext");
+    madvise(code_start, (size_t)(code_end - code_start) & -(size_t)getpagesize(), MADV_DONTNEED);
 }
 
 void free_pointer(void *pointer_to_pointer)

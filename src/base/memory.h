@@ -36,6 +36,10 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), retu
 // Frees what *slot held and puts the owned `text` there.
 void replace_text(char **slot, char *text);
 
+// Unmaps the program's code, most of which only start-up needs. What is used again comes back from
+// the page cache.
+void release_code_pages(void);
+
 // These two leave errno alone, so that a cleanup never hides the failure before it.
 void free_pointer(void *pointer_to_pointer);
 void close_fd(int *fd);

@@ -1,21 +1,41 @@
 #include "base/places.h"
 
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/path.h"
 #include "base/text.h"
 
+// Not getpwuid: that loads plug-ins, and may ask a network.
+static char *own_account(bool wants_home)
+{
+    FILE *accounts = fopen("/etc/passwd", "re");
+    uid_t uid = geteuid();
+    const struct passwd *account = NULL;
+    while (accounts && (account = fgetpwent(accounts)) && account->pw_uid != uid)
+        continue;
+    char *found = account ? copy_text(wants_home ? account->pw_dir : account->pw_name) : NULL;
+    if (accounts)
+        fclose(accounts);
+    return found;
+}
+
+char *user_name(void)
+{
+    char *name = own_account(false);
+    const char *claimed = getenv("USER");
+    return !name && claimed && *claimed && !strpbrk(claimed, ":\n") ? copy_text(claimed) : name;
+}
+
 char *home_folder(void)
 {
     const char *home = getenv("HOME");
-    if (!home || *home != '/') {
-        const struct passwd *account = getpwuid(geteuid());
-        home = account ? account->pw_dir : "/";
-    }
-    return path_absolute("/", home);
+    AUTO_FREE char *listed = home && *home == '/' ? copy_text(home) : own_account(true);
+    return path_absolute("/", listed ? listed : "/");
 }
 
 char *xdg_folder(const char *variable, const char *fallback)

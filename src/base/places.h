@@ -1,6 +1,8 @@
 // Where the caller's things are: home, XDG folders, and this program.
 #pragma once
 
+// From /etc/passwd, else $USER; NULL if neither knows.
+char *user_name(void);
 // $HOME if it is absolute, else the account's home; "/" if neither is known.
 char *home_folder(void);
 // cloche's folder under $`variable`, or under `fallback` in the home folder.

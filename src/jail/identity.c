@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
-#include <pwd.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +67,10 @@ void identity_choose(Identity *identity)
         identity->host_uid = identity->host_gid = available > own ? own : NOBODY;
 }
 
-char *identity_user_name(const Identity *identity)
+char *identity_user_name(void)
 {
-    const struct passwd *account = geteuid() ? getpwuid(identity->uid) : NULL;
-    return copy_text(account ? account->pw_name : "cloche");
+    char *name = geteuid() ? user_name() : NULL;
+    return name ? name : copy_text("cloche");
 }
 
 bool identity_give(const Identity *identity, int folder, const char *name)

@@ -17,7 +17,7 @@ typedef struct {
 } Identity;
 
 void identity_choose(Identity *identity);
-char *identity_user_name(const Identity *identity);
+char *identity_user_name(void);
 // Makes a file that set-up created the workload's own. The name "" means `folder` itself.
 bool identity_give(const Identity *identity, int folder, const char *name);
 

@@ -15,12 +15,13 @@
 
 // What programs under /usr need from /etc. None of it names a user, a host or a credential.
 static const char *const etc_entries[] = {
-    "alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release",
-    "protocols", "services", "mime.types", "inputrc", "vim", "vimrc", "fonts", "terminfo",
+    "alternatives", "ld.so.cache", "localtime", "os-release", "protocols", "services", "mime.types", "fonts",
     "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem",
     "pki/tls/openssl.cnf", "ca-certificates/extracted", "crypto-policies", "maven/m2.conf", "maven/logging",
     "matplotlibrc", "R", "texmf", "ImageMagick-6", "ImageMagick-7", "java",
 };
+// Each mount costs start-up time, and these matter only to a person at a terminal.
+static const char *const etc_terminal_entries[] = {"inputrc", "terminfo", "vim", "vimrc"};
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
 
@@ -51,6 +52,9 @@ static bool show_system_path(Stage *stage, const char *path, Error *error)
     if (lstat(path, &share.status) < 0)
         return true;
     bool is_link = S_ISLNK(share.status.st_mode);
+    AUTO_FREE char *target = is_link ? read_link(AT_FDCWD, path) : NULL;
+    if (target && starts_with(target, "usr/") && !path_below("/etc", path)) // as /bin is, on most hosts
+        return link_in(stage, path, target) || fail_errno(error, "cannot link %s", path);
     share.source = is_link ? real_path(path) : copy_text(path);
     share.destination = copy_text(path);
     bool ok;
@@ -71,6 +75,8 @@ static bool show_etc(Stage *stage, Error *error)
     AUTO_STRINGS Strings paths = {0};
     for (size_t i = 0; i < COUNT(etc_entries); i++)
         strings_take(&paths, path_join("/etc", etc_entries[i]));
+    for (size_t i = 0; stage->has_terminal && i < COUNT(etc_terminal_entries); i++)
+        strings_take(&paths, path_join("/etc", etc_terminal_entries[i]));
     // Debian's /usr/lib/jvm/java-17-openjdk-amd64 keeps its settings in /etc/java-17-openjdk.
     AUTO_STRINGS Strings runtimes = {0};
     list_folder(AT_FDCWD, "/usr/lib/jvm", &runtimes);

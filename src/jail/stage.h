@@ -11,6 +11,7 @@ typedef struct {
     const Identity *identity;
     const View *view;
     bool accepts_masks; // the user will take a hide that a host's rename can undo
+    bool has_terminal;
     int64_t capacity;
     int storage;  // one tmpfs for all that the workload writes in memory
     int skeleton; // the root's own folders, seen without what is mounted on them

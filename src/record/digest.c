@@ -1,73 +1,63 @@
-// OpenSSL hashes six times faster than libsodium but takes milliseconds to start, so it is
-// loaded only once there is enough to hash.
+// OpenSSL hashes files six times faster than libsodium. A static build takes just its two hash
+// routines. The shared library needs milliseconds to start, so it is loaded only when worth that.
+#define OPENSSL_SUPPRESS_DEPRECATED // the EVP interface would bring in the whole library
 #include "record/digest.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <openssl/evp.h>
-#include <stdio.h>
+#include <openssl/sha.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 
-#define WORTH_LOADING (2 * MIB)
-
-#define OPENSSL_CALLS(X) \
-    X(EVP_MD_CTX_new) \
-    X(EVP_MD_CTX_free) \
-    X(EVP_DigestInit) \
-    X(EVP_DigestUpdate) \
-    X(EVP_DigestFinal) \
-    X(EVP_sha256) \
-    X(EVP_sha1)
+#define OPENSSL_CALLS(X) X(SHA256_Init) X(SHA256_Update) X(SHA256_Final) X(SHA1_Init) X(SHA1_Update) X(SHA1_Final)
 #define DECLARE(name) __typeof__(name) *(name);
-#define LOAD(name) loaded = loaded && (openssl.name = dlsym(library, #name));
+
+#ifdef CLOCHE_STATIC
+#define WORTH_LOADING 1
+#define FIND(name) openssl.name = name;
+#else
+#define WORTH_LOADING (2 * MIB)
+#define FIND(name) found = found && (openssl.name = find_shared(#name));
+
+static void *find_shared(const char *name)
+{
+    void *library = dlopen("libcrypto.so.3", RTLD_LAZY);
+    return library ? dlsym(library, name) : NULL;
+}
+#endif
 
 static struct {
     OPENSSL_CALLS(DECLARE)
 } openssl;
 
-static bool load_openssl(void)
+#ifdef CLOCHE_DEFERS_CPUID
+// OpenSSL asks the processor for its features as the program loads, and in a virtual machine each
+// question traps. The linker sends that call here, and it is made when a file is first hashed.
+void ask_processor(void) __asm__("__real_OPENSSL_cpuid_setup");
+void ask_processor_later(void) __asm__("__wrap_OPENSSL_cpuid_setup");
+
+void ask_processor_later(void)
+{
+}
+#else
+static void ask_processor(void)
+{
+}
+#endif
+
+bool digest_preload(void)
 {
     static bool tried;
-    static bool loaded;
+    static bool found = true;
     if (!tried) {
-        tried = true;
-        void *library = dlopen("libcrypto.so.3", RTLD_LAZY);
-        loaded = library != NULL;
-        OPENSSL_CALLS(LOAD)
+        ask_processor();
+        OPENSSL_CALLS(FIND)
     }
-    return loaded;
-}
-
-static EVP_MD_CTX *openssl_begin(const EVP_MD *kind)
-{
-    EVP_MD_CTX *context = openssl.EVP_MD_CTX_new();
-    if (context && openssl.EVP_DigestInit(context, kind))
-        return context;
-    openssl.EVP_MD_CTX_free(context);
-    return NULL;
-}
-
-static Digest openssl_finish(EVP_MD_CTX *context)
-{
-    unsigned char raw[EVP_MAX_MD_SIZE];
-    unsigned length = 0;
-    Digest digest;
-    openssl.EVP_DigestFinal(context, raw, &length);
-    openssl.EVP_MD_CTX_free(context);
-    sodium_bin2hex(digest.hex, sizeof digest.hex, raw, length);
-    return digest;
-}
-
-void digest_preload(void)
-{
-    // The first digest reads OpenSSL's configuration.
-    EVP_MD_CTX *context = load_openssl() ? openssl_begin(openssl.EVP_sha1()) : NULL;
-    if (context)
-        openssl_finish(context);
+    tried = true;
+    return found;
 }
 
 Digest digest_from_raw(const unsigned char raw[32])
@@ -98,18 +88,20 @@ bool sha256_file(int fd, Digest *digest)
     if (fstat(fd, &status) < 0)
         return false;
     asked_so_far += (uint64_t)status.st_size;
-    EVP_MD_CTX *fast = asked_so_far >= WORTH_LOADING && load_openssl() ? openssl_begin(openssl.EVP_sha256()) : NULL;
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
+    SHA256_CTX fast;
+    bool is_fast = asked_so_far >= WORTH_LOADING && digest_preload() && openssl.SHA256_Init(&fast);
+    crypto_hash_sha256_state slow;
+    crypto_hash_sha256_init(&slow);
     unsigned char chunk[64 * KIB];
     ssize_t length;
     for (off_t at = 0; (length = TEMP_FAILURE_RETRY(pread(fd, chunk, sizeof chunk, at))) > 0; at += length) {
-        if (fast)
-            openssl.EVP_DigestUpdate(fast, chunk, (size_t)length);
+        if (is_fast)
+            openssl.SHA256_Update(&fast, chunk, (size_t)length);
         else
-            crypto_hash_sha256_update(&state, chunk, (size_t)length);
+            crypto_hash_sha256_update(&slow, chunk, (size_t)length);
     }
-    *digest = fast ? openssl_finish(fast) : sha256_finish(&state);
+    unsigned char raw[32];
+    *digest = is_fast && openssl.SHA256_Final(raw, &fast) ? digest_from_raw(raw) : sha256_finish(&slow);
     return length == 0;
 }
 
@@ -120,12 +112,15 @@ bool digest_equal(const Digest *left, const Digest *right)
 
 bool git_blob_id(const Buffer *contents, Digest *id, Error *error)
 {
-    EVP_MD_CTX *context = load_openssl() ? openssl_begin(openssl.EVP_sha1()) : NULL;
-    if (!context)
+    if (!digest_preload())
         return fail(error, "a patch needs SHA-1 from libcrypto.so.3; install OpenSSL 3");
     AUTO_FREE char *header = format("blob %zu", contents->length);
-    openssl.EVP_DigestUpdate(context, header, strlen(header) + 1);
-    openssl.EVP_DigestUpdate(context, buffer_text(contents), contents->length);
-    *id = openssl_finish(context);
+    unsigned char raw[SHA_DIGEST_LENGTH];
+    SHA_CTX state;
+    openssl.SHA1_Init(&state);
+    openssl.SHA1_Update(&state, header, strlen(header) + 1);
+    openssl.SHA1_Update(&state, buffer_text(contents), contents->length);
+    openssl.SHA1_Final(raw, &state);
+    sodium_bin2hex(id->hex, sizeof id->hex, raw, sizeof raw);
     return true;
 }

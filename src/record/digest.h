@@ -20,6 +20,6 @@ bool sha256_file(int fd, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
 
 // Loads OpenSSL now, for a caller that is about to give up its access to files.
-void digest_preload(void);
+bool digest_preload(void);
 // The name that git gives these contents.
 bool git_blob_id(const Buffer *contents, Digest *id, Error *error);

@@ -68,7 +68,7 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
     Builder builder = {
         .sandbox = sandbox,
         .channel = channel,
-        .stage = {.identity = &sandbox->identity, .view = &sandbox->view, .capacity = sandbox->policy->disk,
+        .stage = {.identity = &sandbox->identity, .view = &sandbox->view, .has_terminal = sandbox->relay.terminal_stream != 0, .capacity = sandbox->policy->disk,
                   .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
     };
     Error error;

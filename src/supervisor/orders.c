@@ -27,7 +27,7 @@ static Settings settings_for(const Sandbox *sandbox)
 bool orders_draw_up(Sandbox *sandbox, Error *error)
 {
     Orders *orders = &sandbox->orders;
-    AUTO_FREE char *user = identity_user_name(&sandbox->identity);
+    AUTO_FREE char *user = identity_user_name();
     orders->settings = settings_for(sandbox);
     orders->environment = environment_build(sandbox->policy, sandbox->identity.home, user);
     environment_secrets(&orders->environment, &sandbox->secrets);

@@ -181,6 +181,9 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     // Init may have started the command and died before it could say so.
     bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
     json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
+    // If these go before init does, the kernel frees the sandbox on init's time, beside the sealing.
+    close_fd(&sandbox->meter.storage);
+    close_fd(&sandbox->meter.proc);
     if (may_have_run && !changes)
         outcome_fail(sandbox, &error);
     if (!record_end(sandbox, changes, &error) || !record_seal(&sandbox->record, sandbox->state->key_path, &error))

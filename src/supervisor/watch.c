@@ -23,6 +23,7 @@ typedef struct {
     int64_t give_up_at;
     int64_t last_interrupt;
     int put_off; // turns that a message has waited for output
+    uint64_t checks;
     bool resting;
     bool may_have_stopped_it; // a report of a stop may be the supervisor's own doing
 } Watch;
@@ -179,6 +180,8 @@ static void on_signal(Watch *watch)
 static void check_limits(Watch *watch)
 {
     Meter *meter = &watch->sandbox->meter;
+    if (watch->checks++ == 0)
+        release_code_pages();
     Limit over = meter_check(meter);
     if (over == LIMIT_MEMORY)
         end_run_for(watch, "memory", EXIT_SIGNALLED + SIGKILL);
