@@ -64,7 +64,7 @@ static int key(Call *call)
 {
     PublicKey public;
     Error error;
-    if (!key_check(call->state.key_path, &public, &error))
+    if (!key_check(call->state.key_path, &error) || !key_load_public(call->state.key_path, &public, &error))
         return report_error(call, &error, EXIT_BAD_INPUT);
     AUTO_FREE char *pem = key_public_pem(&public);
     Digest id = key_id(&public);

@@ -73,11 +73,13 @@ static bool read_pem(const char *path, char pem[LONGEST_PEM], Error *error)
     return true;
 }
 
-static bool derive(const char *pem, SigningKey *key)
+static bool read_seed(const char *path, unsigned char seed[KEY_SIZE], Error *error)
 {
-    unsigned char seed[KEY_SIZE];
-    bool ok = from_pem(&private_form, pem, seed) && crypto_sign_seed_keypair(key->public.bytes, key->secret, seed) == 0;
-    sodium_memzero(seed, sizeof seed);
+    char pem[LONGEST_PEM];
+    bool ok = read_pem(path, pem, error) &&
+              (from_pem(&private_form, pem, seed) || fail(error, "%s is not an unencrypted Ed25519 private key in PEM; make one with: "
+                                               "openssl genpkey -algorithm ed25519", path));
+    sodium_memzero(pem, sizeof pem);
     return ok;
 }
 
@@ -100,11 +102,9 @@ bool key_create(int folder, const char *name, Error *error)
 
 bool key_load(const char *path, SigningKey *key, Error *error)
 {
-    char pem[LONGEST_PEM];
-    bool ok = read_pem(path, pem, error) &&
-              (derive(pem, key) || fail(error, "%s is not an unencrypted Ed25519 private key in PEM; make one with: "
-                                               "openssl genpkey -algorithm ed25519", path));
-    sodium_memzero(pem, sizeof pem);
+    unsigned char seed[KEY_SIZE];
+    bool ok = read_seed(path, seed, error) && crypto_sign_seed_keypair(key->public.bytes, key->secret, seed) == 0;
+    sodium_memzero(seed, sizeof seed);
     return ok;
 }
 
@@ -113,12 +113,11 @@ void key_wipe(SigningKey *key)
     sodium_memzero(key->secret, sizeof key->secret);
 }
 
-bool key_check(const char *path, PublicKey *key, Error *error)
+bool key_check(const char *path, Error *error)
 {
-    SigningKey pair = {0};
-    bool ok = key_load(path, &pair, error);
-    *key = pair.public;
-    key_wipe(&pair);
+    unsigned char seed[KEY_SIZE];
+    bool ok = read_seed(path, seed, error);
+    sodium_memzero(seed, sizeof seed);
     return ok;
 }
 
@@ -127,7 +126,7 @@ bool key_load_public(const char *path, PublicKey *key, Error *error)
     char pem[LONGEST_PEM];
     SigningKey pair = {0};
     bool ok = read_pem(path, pem, error) &&
-              (from_pem(&public_form, pem, pair.public.bytes) || derive(pem, &pair) ||
+              (from_pem(&public_form, pem, pair.public.bytes) || key_load(path, &pair, error) ||
                fail(error, "%s is not an Ed25519 key in PEM; `cloche key` prints the signer's", path));
     *key = pair.public;
     key_wipe(&pair);

@@ -17,8 +17,8 @@ bool key_create(int folder, const char *name, Error *error);
 // The caller wipes the key with key_wipe, soon.
 bool key_load(const char *path, SigningKey *key, Error *error);
 void key_wipe(SigningKey *key);
-// The public half of a file that could sign.
-bool key_check(const char *path, PublicKey *key, Error *error);
+// Whether the file could sign.
+bool key_check(const char *path, Error *error);
 // Takes a public key's file, or a private one's.
 bool key_load_public(const char *path, PublicKey *key, Error *error);
 char *key_public_pem(const PublicKey *key);

@@ -159,7 +159,7 @@ static bool start(Sandbox *sandbox, Error *error)
     relay_drop_workload_ends(&sandbox->relay);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
     sweep(sandbox->state);
-    if (!key_check(sandbox->state->key_path, &(PublicKey){0}, error) || !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets, error) ||
+    if (!key_check(sandbox->state->key_path, error) || !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets, error) ||
         !record_start(sandbox, error))
         return false;
     sandbox->has_record = true;
