@@ -61,4 +61,6 @@ executable(
   install_dir: helper_folder,
 )
 
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

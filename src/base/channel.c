@@ -31,7 +31,9 @@ bool channel_receive(int channel, void *message, size_t size, PassedFds *passed)
 {
     Ancillary extra = {.space = {0}};
     struct iovec data = {message, size};
-    struct msghdr packet = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &extra,
+    struct msghdr packet = {.msg_iov = &data,
+                            .msg_iovlen = 1,
+                            .msg_control = &extra,
                             .msg_controllen = passed ? sizeof extra : 0};
     ssize_t length;
     do // ECONNRESET only says that the peer left mail unread; what it sent is still queued

@@ -4,7 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { CHANNEL_MOST_FDS = 8 };
+enum {
+    CHANNEL_MOST_FDS = 8
+};
 
 typedef struct {
     int fds[CHANNEL_MOST_FDS];

@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#define WRITE_FROM(error, offset, pattern) \
-    do { \
-        va_list arguments; \
-        va_start(arguments, pattern); \
-        vsnprintf((error)->text + (offset), sizeof(error)->text - (offset), pattern, arguments); \
-        va_end(arguments); \
+#define WRITE_FROM(error, offset, pattern)                                                         \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, pattern);                                                              \
+        vsnprintf((error)->text + (offset), sizeof(error)->text - (offset), pattern, arguments);   \
+        va_end(arguments);                                                                         \
     } while (0)
 
 void error_set(Error *error, const char *pattern, ...)

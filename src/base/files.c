@@ -62,7 +62,8 @@ int make_folder(int parent, const char *name, mode_t mode)
 bool make_folders(int parent, const char *path, mode_t mode)
 {
     AUTO_FREE char *partial = copy_text(path);
-    for (char *slash = strchr(partial + (*partial == '/'), '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(partial + (*partial == '/'), '/'); slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdirat(parent, partial, mode);
         *slash = '/';
@@ -176,7 +177,8 @@ bool create_file(int folder, const char *name, mode_t mode, const void *bytes, s
 bool replace_file(int folder, const char *name, const void *bytes, size_t length)
 {
     AUTO_FREE char *draft = format("%s.%d.new", name, getpid());
-    if (create_file(folder, draft, 0600, bytes, length) && renameat(folder, draft, folder, name) == 0)
+    if (create_file(folder, draft, 0600, bytes, length) &&
+        renameat(folder, draft, folder, name) == 0)
         return true;
     int cause = errno;
     unlinkat(folder, draft, 0);

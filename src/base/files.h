@@ -30,7 +30,8 @@ bool stat_beneath(int folder, const char *path, struct stat *status);
 // Creates the folder if it is missing, and opens it.
 int make_folder(int parent, const char *name, mode_t mode);
 bool make_folders(int parent, const char *path, mode_t mode);
-// `name` must be no link. Where this is only a help, the step that needs the mode reports the failure.
+// `name` must be no link. Where this is only a help, the step that needs the mode reports the
+// failure.
 bool set_mode(int folder, const char *name, mode_t mode);
 // NULL if `name` is no link.
 char *read_link(int folder, const char *name);

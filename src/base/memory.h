@@ -11,17 +11,17 @@
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))
 #define AUTO_STRINGS __attribute__((cleanup(strings_free)))
 
-#define LIST(type) \
-    struct { \
-        type *items; \
-        size_t count; \
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
     }
 // Appends a zeroed item and yields its address, which holds until the next append.
-#define APPEND(list) \
-    ((list)->items = grow_by_one((list)->items, (list)->count, sizeof *(list)->items), \
+#define APPEND(list)                                                                               \
+    ((list)->items = grow_by_one((list)->items, (list)->count, sizeof *(list)->items),             \
      &(list)->items[(list)->count++])
-#define EACH(item, list) \
-    for (__typeof__((list)->items + 0) item = (list)->items; \
+#define EACH(item, list)                                                                           \
+    for (__typeof__((list)->items + 0) item = (list)->items;                                       \
          item && item < (list)->items + (list)->count; item++)
 #define SORT(list, compare) sort_items((list)->items, (list)->count, sizeof *(list)->items, compare)
 

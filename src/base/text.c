@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_WORD = 255 };
+enum {
+    LONGEST_WORD = 255
+};
 
 bool starts_with(const char *text, const char *prefix)
 {

@@ -17,7 +17,11 @@ typedef struct {
     struct stat status;
 } TreeEntry;
 
-typedef enum { TREE_ENTER, TREE_SKIP, TREE_STOP } TreeStep;
+typedef enum {
+    TREE_ENTER,
+    TREE_SKIP,
+    TREE_STOP
+} TreeStep;
 typedef enum {
     TREE_WHOLE,
     TREE_PARTIAL, // a folder was unreadable, or lay past the limits above

@@ -22,12 +22,15 @@ typedef struct {
 
 static const Unit size_units[] = {
     {"T TB TiB Ti", INT64_C(1) << 40}, {"G GB GiB Gi", 1 << 30}, {"M MB MiB Mi", 1 << 20},
-    {"K KB KiB Ki", 1 << 10}, {"B bytes", 1}, {NULL, 0},
+    {"K KB KiB Ki", 1 << 10},          {"B bytes", 1},           {NULL, 0},
 };
 static const Unit time_units[] = {
-    {"d day days", 86400 * SECOND}, {"h hr hour hours", 3600 * SECOND},
-    {"m min minute minutes", 60 * SECOND}, {"s sec second seconds", SECOND},
-    {"ms", MILLISECOND}, {NULL, 0},
+    {"d day days", 86400 * SECOND},
+    {"h hr hour hours", 3600 * SECOND},
+    {"m min minute minutes", 60 * SECOND},
+    {"s sec second seconds", SECOND},
+    {"ms", MILLISECOND},
+    {NULL, 0},
 };
 static const Unit no_units[] = {{NULL, 0}};
 
@@ -86,7 +89,8 @@ bool parse_size(const char *text, int64_t *bytes, Error *error)
 
 bool parse_duration(const char *text, int64_t *duration, Error *error)
 {
-    return parse(&(Measure){"a duration", "30s, 5m or 2h", SECOND, time_units}, text, duration, error);
+    return parse(&(Measure){"a duration", "30s, 5m or 2h", SECOND, time_units}, text, duration,
+                 error);
 }
 
 bool parse_count(const char *text, int64_t *count, Error *error)
@@ -106,7 +110,8 @@ static Quantity show(const Unit *unit, int64_t value)
     while (unit[1].factor && value < unit->factor)
         unit++;
     Quantity shown;
-    int length = snprintf(shown.text, sizeof shown.text, "%.1f", (double)value / (double)unit->factor);
+    int length =
+        snprintf(shown.text, sizeof shown.text, "%.1f", (double)value / (double)unit->factor);
     if (ends_with(shown.text, ".0"))
         length -= 2;
     snprintf(shown.text + length, sizeof shown.text - (size_t)length, "%.*s",

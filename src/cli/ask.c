@@ -11,7 +11,12 @@
 #include "cli/command.h"
 #include "workspace/git.h"
 
-enum { NAMED_IN_A_LINE = 3, LISTED = 12, WAIT_SECONDS = 300, QUIET_MILLISECONDS = 150 };
+enum {
+    NAMED_IN_A_LINE = 3,
+    LISTED = 12,
+    WAIT_SECONDS = 300,
+    QUIET_MILLISECONDS = 150
+};
 
 // What a person wrote comes before what git did with it.
 static size_t pick_changes(const Changes *changes, const Change **picked, size_t most)
@@ -19,7 +24,8 @@ static size_t pick_changes(const Changes *changes, const Change **picked, size_t
     size_t count = 0;
     for (int pass = 0; pass < 2 && !count; pass++)
         EACH (change, changes)
-            if (count < most && change_is_notable(changes, change) && (pass || !git_is_internal(change->path)))
+            if (count < most && change_is_notable(changes, change) &&
+                (pass || !git_is_internal(change->path)))
                 picked[count++] = change;
     return count;
 }

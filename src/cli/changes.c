@@ -14,7 +14,9 @@
 #include "jail/landlock.h"
 #include "workspace/patch.h"
 
-enum { MOST_NAMED = 20 };
+enum {
+    MOST_NAMED = 20
+};
 
 // Says why there is nothing to work on. *is_empty: that is only because nothing is left to do.
 static bool has_changes(const Call *call, bool *is_empty, Error *error)
@@ -22,7 +24,10 @@ static bool has_changes(const Call *call, bool *is_empty, Error *error)
     const RunRef *run = &call->run;
     *is_empty = false;
     if (!run->in_state)
-        return fail(error, "%s is a copy of a record; changes stay in the state folder where the run was made", run->path);
+        return fail(
+            error,
+            "%s is a copy of a record; changes stay in the state folder where the run was made",
+            run->path);
     if (run_is_live(&call->state, run->id))
         return fail(error, "run %s is still running; wait for it to end", run->id);
     if (kept_exists(&call->state, run->id))
@@ -36,9 +41,12 @@ static bool has_changes(const Call *call, bool *is_empty, Error *error)
         return fail(error, "the changes of run %s were already %s", run->id, fate);
     }
     if (strcmp(recorded, "discarded") == 0)
-        return fail(error, "run %s discarded its changes; to keep them, run it with --changes keep", run->id);
+        return fail(error, "run %s discarded its changes; to keep them, run it with --changes keep",
+                    run->id);
     if (strcmp(recorded, "live") == 0)
-        return fail(error, "run %s wrote straight to its workspace; `cloche show` lists what changed", run->id);
+        return fail(error,
+                    "run %s wrote straight to its workspace; `cloche show` lists what changed",
+                    run->id);
     *is_empty = true;
     return fail(error, "run %s has no kept changes", run->id);
 }
@@ -62,7 +70,8 @@ static int write_confined_patch(const Kept *kept, FILE *out)
     Patch patch = {.out = out, .for_person = isatty(fileno(out)), .coloured = wants_colour(out)};
     Error error;
     digest_preload();
-    bool ok = (!landlock_abi() || landlock_confine(&readable, &(Strings){0}, &error)) && patch_write(&patch, kept, &error);
+    bool ok = (!landlock_abi() || landlock_confine(&readable, &(Strings){0}, &error)) &&
+              patch_write(&patch, kept, &error);
     if (!ok)
         say("%s", error.text);
     EACH (note, &patch.left_out) {
@@ -70,7 +79,9 @@ static int write_confined_patch(const Kept *kept, FILE *out)
         say("not in the patch: %s", safe);
     }
     if (patch.inside_git)
-        say("not in the patch: %zu change%s inside .git, such as commits; `cloche diff --json` lists them", patch.inside_git, plural(patch.inside_git));
+        say("not in the patch: %zu change%s inside .git, such as commits; `cloche diff --json` "
+            "lists them",
+            patch.inside_git, plural(patch.inside_git));
     return ok && !patch.incomplete ? EXIT_PASS : EXIT_FAIL;
 }
 
@@ -114,12 +125,14 @@ static int diff(Call *call)
     bool is_empty;
     Error error;
     if (!has_changes(call, &is_empty, &error))
-        return report_nothing(call, &error, is_empty, json_pack("{ss s[]}", "run", call->run.id, "changes"));
+        return report_nothing(call, &error, is_empty,
+                              json_pack("{ss s[]}", "run", call->run.id, "changes"));
     return call->options.json ? list_as_json(call) : diff_kept(&call->state, call->run.id, stdout);
 }
 
 static const char *const status_keys[] = {
-    [APPLY_DONE] = "applied", [APPLY_HELD] = "held", [APPLY_REFUSED] = "refused", [APPLY_CONFLICT] = "conflicts", [APPLY_FAILED] = "failed",
+    [APPLY_DONE] = "applied",       [APPLY_HELD] = "held",     [APPLY_REFUSED] = "refused",
+    [APPLY_CONFLICT] = "conflicts", [APPLY_FAILED] = "failed",
 };
 
 static json_t *empty_apply_report(const char *id)
@@ -135,7 +148,8 @@ static json_t *apply_report(const Kept *kept, const ApplyResult *results)
     json_t *report = empty_apply_report(kept->id);
     EACH (change, &kept->changes) {
         const ApplyResult *result = &results[change - kept->changes.items];
-        if (result->status < APPLY_DONE || (result->status == APPLY_DONE && !change_is_notable(&kept->changes, change)))
+        if (result->status < APPLY_DONE ||
+            (result->status == APPLY_DONE && !change_is_notable(&kept->changes, change)))
             continue;
         json_t *entry = json_pack("{ss*}", "reason", result->reason);
         json_set_exact_text(entry, "path", change->path);
@@ -172,9 +186,12 @@ static void say_report(const json_t *report, const Kept *kept)
     name_each(json_at(report, "failed"), "cannot apply");
     say("applied %zu change%s to %s", count, plural(count), kept->plan.workspace);
     if (json_array_size(json_at(report, "held")))
-        say("to take one that was held back, read it, then name it: cloche apply %s PATH", kept->id);
+        say("to take one that was held back, read it, then name it: cloche apply %s PATH",
+            kept->id);
     if (json_array_size(json_at(report, "conflicts")))
-        say("to merge, start from `cloche diff %s`; to overwrite the host's version: cloche apply --force %s PATH", kept->id, kept->id);
+        say("to merge, start from `cloche diff %s`; to overwrite the host's version: cloche apply "
+            "--force %s PATH",
+            kept->id, kept->id);
 }
 
 // From inside the workspace a path counts from the working folder, as with git; else from its top.
@@ -183,7 +200,8 @@ static bool settle_paths(const Kept *kept, const Strings *typed, Strings *paths,
     AUTO_FREE char *here = expand_path(".");
     const char *workspace = kept->plan.workspace;
     EACH (name, typed) {
-        AUTO_FREE char *absolute = path_absolute(path_below(workspace, here) ? here : workspace, *name);
+        AUTO_FREE char *absolute =
+            path_absolute(path_below(workspace, here) ? here : workspace, *name);
         const char *path = path_below(workspace, absolute);
         AUTO_STRINGS Strings known = {0};
         bool matches = false;
@@ -196,7 +214,9 @@ static bool settle_paths(const Kept *kept, const Strings *typed, Strings *paths,
         if (!matches && nearest)
             return fail(error, "no kept change is at %s; did you mean %s?", *name, safe);
         if (!matches)
-            return fail(error, "no kept change is at %s; `cloche diff %s` shows those that are left", *name, kept->id);
+            return fail(error,
+                        "no kept change is at %s; `cloche diff %s` shows those that are left",
+                        *name, kept->id);
         strings_add(paths, path);
     }
     return true;
@@ -228,7 +248,8 @@ int apply_kept(const State *state, const char *id, const ApplyRequest *request, 
     bool understood = opened && settle_paths(&kept, &request->paths, &settled.paths, &error);
     int exit_code = understood ? apply_opened(&kept, &settled, as_json, &error) : -1;
     if (exit_code < 0)
-        exit_code = report_error(&(Call){.options.json = as_json}, &error, opened && !understood ? EXIT_BAD_INPUT : EXIT_FAIL);
+        exit_code = report_error(&(Call){.options.json = as_json}, &error,
+                                 opened && !understood ? EXIT_BAD_INPUT : EXIT_FAIL);
     strings_free(&settled.paths);
     kept_close(&kept);
     return exit_code;
@@ -240,7 +261,8 @@ static int apply(Call *call)
     Error error;
     if (!has_changes(call, &is_empty, &error))
         return report_nothing(call, &error, is_empty, empty_apply_report(call->run.id));
-    ApplyRequest request = {{call->operands.items + 1, call->operands.count - 1}, call->options.force};
+    ApplyRequest request = {{call->operands.items + 1, call->operands.count - 1},
+                            call->options.force};
     return apply_kept(&call->state, call->run.id, &request, call->options.json);
 }
 
@@ -261,7 +283,8 @@ static int discard(Call *call)
     Error error;
     if (!has_changes(call, &is_empty, &error)) {
         bool harmless = call->run.in_state && !run_is_live(&call->state, call->run.id);
-        return report_nothing(call, &error, harmless, json_pack("{ss sb}", "run", call->run.id, "discarded", false));
+        return report_nothing(call, &error, harmless,
+                              json_pack("{ss sb}", "run", call->run.id, "discarded", false));
     }
     int exit_code = discard_kept(&call->state, call->run.id);
     if (call->options.json)
@@ -273,9 +296,10 @@ const Command diff_command = {
     .name = "diff",
     .operands = "RUN",
     .summary = "Print a run's kept changes as a patch",
-    .details = "`git apply` takes the patch. It leaves out changes inside .git and empty folders, and,\n"
-               "unlike `cloche apply`, it holds nothing back.\n\n"
-               "Examples:\n  cloche diff last\n  cloche diff last > fix.patch\n",
+    .details =
+        "`git apply` takes the patch. It leaves out changes inside .git and empty folders, and,\n"
+        "unlike `cloche apply`, it holds nothing back.\n\n"
+        "Examples:\n  cloche diff last\n  cloche diff last > fix.patch\n",
     .options = (const Field[]){JSON_OPTION, {0}},
     .least_operands = 1,
     .most_operands = 1,
@@ -287,12 +311,16 @@ const Command apply_command = {
     .name = "apply",
     .operands = "RUN [PATH...]",
     .summary = "Write a run's kept changes to the real folder",
-    .details = "A file that changed on the host since the run began is refused, and the exit code is 1.\n"
-               "What would later run on the host (git hooks and config, .envrc, editor and agent\n"
-               "settings) or lead out of the folder is held back until you name it.\n"
-               "If it is interrupted, run it again.\n\n"
-               "Examples:\n  cloche apply last\n  cloche apply last src/ .vscode/settings.json\n",
-    .options = (const Field[]){{"force", FIELD_SWITCH, OPTION(force), NULL, "overwrite files that changed on the host"}, JSON_OPTION, {0}},
+    .details =
+        "A file that changed on the host since the run began is refused, and the exit code is 1.\n"
+        "What would later run on the host (git hooks and config, .envrc, editor and agent\n"
+        "settings) or lead out of the folder is held back until you name it.\n"
+        "If it is interrupted, run it again.\n\n"
+        "Examples:\n  cloche apply last\n  cloche apply last src/ .vscode/settings.json\n",
+    .options = (const Field[]){{"force", FIELD_SWITCH, OPTION(force), NULL,
+                                "overwrite files that changed on the host"},
+                               JSON_OPTION,
+                               {0}},
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .takes_run = true,

@@ -9,7 +9,8 @@
 
 void print_help(const Command *command, const Field *more_options)
 {
-    printf("usage: cloche %s [OPTIONS]%s%s\n\n%s.\n\n", command->name, *command->operands ? " " : "", command->operands, command->summary);
+    printf("usage: cloche %s [OPTIONS]%s%s\n\n%s.\n\n", command->name,
+           *command->operands ? " " : "", command->operands, command->summary);
     fields_print_help(command->options, stdout);
     if (more_options)
         fields_print_help(more_options, stdout);
@@ -46,11 +47,13 @@ char *command_line_of(const json_t *summary)
 
 json_t *describe_run(const State *state, const RunRef *run, Error *error)
 {
-    json_t *summary = record_summary(run->folder, run->in_state && run_is_live(state, run->id), error);
+    json_t *summary =
+        record_summary(run->folder, run->in_state && run_is_live(state, run->id), error);
     if (!summary)
         return NULL;
     json_object_set_new(summary, "id", json_text(run->id));
     json_object_set_new(summary, "record", json_text(run->path));
-    json_object_set_new(summary, "changes_pending", json_boolean(run->in_state && kept_exists(state, run->id)));
+    json_object_set_new(summary, "changes_pending",
+                        json_boolean(run->in_state && kept_exists(state, run->id)));
     return summary;
 }

@@ -7,7 +7,12 @@
 #include "record/state.h"
 
 // The exit codes of every command but `run`.
-enum { EXIT_PASS, EXIT_FAIL, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE };
+enum {
+    EXIT_PASS,
+    EXIT_FAIL,
+    EXIT_BAD_INPUT,
+    EXIT_INCONCLUSIVE
+};
 
 // The options of every command but `run`; each lists those that it takes.
 typedef struct {
@@ -22,7 +27,10 @@ typedef struct {
 } Options;
 
 #define OPTION(member) .offset = offsetof(Options, member)
-#define JSON_OPTION {"json", FIELD_SWITCH, OPTION(json), NULL, "print one JSON object"}
+#define JSON_OPTION                                                                                \
+    {                                                                                              \
+        "json", FIELD_SWITCH, OPTION(json), NULL, "print one JSON object"                          \
+    }
 
 typedef struct {
     Options options;
@@ -55,5 +63,6 @@ void print_json(json_t *value);
 int report_error(const Call *call, const Error *error, int exit_code);
 // A record's command, as one safe line of shell.
 char *command_line_of(const json_t *summary);
-// The record's summary, with what only this machine knows: where it is, and whether changes are kept.
+// The record's summary, with what only this machine knows: where it is, and whether changes are
+// kept.
 json_t *describe_run(const State *state, const RunRef *run, Error *error);

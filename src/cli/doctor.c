@@ -1,4 +1,5 @@
-// cloche doctor. It runs a real sandbox and reads that run's record, so it cannot disagree with `run`.
+// cloche doctor. It runs a real sandbox and reads that run's record, so it cannot disagree with
+// `run`.
 #include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,7 +22,10 @@ static _Noreturn void run_trial(const State *state, const char *workspace, int r
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
-    Policy policy = {.workspace = copy_text(workspace), .cpus = 1000, .timeout = 20 * SECOND, .accept_weaker = strings_split("landlock", "")};
+    Policy policy = {.workspace = copy_text(workspace),
+                     .cpus = 1000,
+                     .timeout = 20 * SECOND,
+                     .accept_weaker = strings_split("landlock", "")};
     Strings command = strings_split("/bin/sh|-c|mkdir trial && rmdir trial", "|");
     RunResult result = {0};
     Error error;
@@ -50,9 +54,13 @@ static json_t *try_sandbox(const State *state, Error *error)
     rmdir(workspace);
     RunId id = {""};
     AUTO_BUFFER Buffer message = buffer_with_maximum(64 * KIB);
-    bool reported = lseek(report, 0, SEEK_SET) == 0 && read(report, id.text, sizeof id.text) == sizeof id.text && read_all(report, &message);
+    bool reported = lseek(report, 0, SEEK_SET) == 0 &&
+                    read(report, id.text, sizeof id.text) == sizeof id.text &&
+                    read_all(report, &message);
     RunRef run = {.folder = -1};
-    AUTO_JSON json_t *summary = reported && *id.text && state_find_run(state, id.text, &run, error) ? describe_run(state, &run, error) : NULL;
+    AUTO_JSON json_t *summary = reported && *id.text && state_find_run(state, id.text, &run, error)
+                                    ? describe_run(state, &run, error)
+                                    : NULL;
     if (run.in_state)
         tree_remove(state->runs, run.id);
     run_ref_free(&run);
@@ -66,19 +74,25 @@ static char *remedy_for(const char *name, const json_t *control)
 {
     const char *detail = json_text_at(control, "detail");
     if (strcmp(name, "workspace") == 0 && starts_with(detail, "copied"))
-        return copy_text("Copying makes start-up grow with the workspace. Linux 6.6 or later avoids it; so does --changes keep");
+        return copy_text("Copying makes start-up grow with the workspace. Linux 6.6 or later "
+                         "avoids it; so does --changes keep");
     if (strcmp(json_text_at(control, "state"), "enforced") == 0)
         return NULL;
     if (strcmp(name, "landlock") == 0)
         return landlock_remedy(landlock_abi());
     if (strcmp(name, "host_sockets") == 0)
-        return copy_text("Something is mounted beneath /usr, so it cannot be an overlay. Keep sockets and FIFOs out of /usr");
+        return copy_text("Something is mounted beneath /usr, so it cannot be an overlay. Keep "
+                         "sockets and FIFOs out of /usr");
     if (strstr(detail, "cgroup v1"))
-        return copy_text("Boot with systemd.unified_cgroup_hierarchy=1 for cgroup v2, or run cloche as root");
+        return copy_text(
+            "Boot with systemd.unified_cgroup_hierarchy=1 for cgroup v2, or run cloche as root");
     if (strcmp(name, "cpus") == 0)
-        return copy_text("It needs a cgroup with the cpu controller. With cgroup v2, run `sudo systemctl edit user@.service`,\n"
+        return copy_text("It needs a cgroup with the cpu controller. With cgroup v2, run `sudo "
+                         "systemctl edit user@.service`,\n"
                          "add Delegate=cpu memory pids under [Service], and log in again");
-    return strcmp(name, "memory") == 0 ? copy_text("Run cloche in a systemd login session, or in a cgroup that is delegated to you") : NULL;
+    return strcmp(name, "memory") == 0 ? copy_text("Run cloche in a systemd login session, or in a "
+                                                   "cgroup that is delegated to you")
+                                       : NULL;
 }
 
 static void print_control(const char *name, const json_t *control)
@@ -99,7 +113,8 @@ static void print_control(const char *name, const json_t *control)
 static int doctor(Call *call)
 {
     Error error;
-    AUTO_JSON json_t *controls = state_open(&call->state, &error) ? try_sandbox(&call->state, &error) : NULL;
+    AUTO_JSON json_t *controls =
+        state_open(&call->state, &error) ? try_sandbox(&call->state, &error) : NULL;
     json_object_del(controls, "hide"); // a matter of policy, not of the host
     const char *name;
     json_t *control;
@@ -114,7 +129,9 @@ static int doctor(Call *call)
         error_set(&error, "Landlock is not usable");
     bool ready = controls && landlock_abi() >= LANDLOCK_USABLE_ABI;
     if (call->options.json)
-        print_json(json_pack("{sb so? so}", "ready", ready, "problem", ready ? NULL : json_text(error.text), "controls", controls ? json_incref(controls) : json_object()));
+        print_json(json_pack("{sb so? so}", "ready", ready, "problem",
+                             ready ? NULL : json_text(error.text), "controls",
+                             controls ? json_incref(controls) : json_object()));
     else if (ready)
         printf("\nThis host can run sandboxes. Records are in %s\n", call->state.path);
     else

@@ -10,14 +10,16 @@
 #include "supervisor/sweep.h"
 
 static const Command *const commands[] = {
-    &run_command, &diff_command, &apply_command, &discard_command, &ls_command, &show_command,
-    &verify_command, &key_command, &rm_command, &prune_command, &doctor_command,
+    &run_command, &diff_command,  &apply_command,  &discard_command,
+    &ls_command,  &show_command,  &verify_command, &key_command,
+    &rm_command,  &prune_command, &doctor_command,
 };
 
 static void print_overview(FILE *out)
 {
     fputs("cloche runs untrusted code in a sandbox, and leaves a signed record of each run.\n\n"
-          "usage: cloche COMMAND [OPTIONS]\n\n", out);
+          "usage: cloche COMMAND [OPTIONS]\n\n",
+          out);
     for (size_t i = 0; i < COUNT(commands); i++)
         fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
@@ -25,7 +27,8 @@ static void print_overview(FILE *out)
           "  cloche run --changes keep -- ./fix.sh    then: cloche diff last; cloche apply last\n"
           "  cloche verify last                       check the run's signed record\n\n"
           "A RUN is an id, a unique prefix, `last`, or a record's folder.\n"
-          "`cloche COMMAND --help` says more.\n", out);
+          "`cloche COMMAND --help` says more.\n",
+          out);
 }
 
 static const Command *find_command(const char *name)
@@ -49,13 +52,16 @@ static bool open_call(const Command *command, Call *call, Error *error)
     size_t count = call->operands.count;
     if (count < command->least_operands || count > command->most_operands)
         return fail(error, "usage: cloche %s [OPTIONS] %s%s", command->name, command->operands,
-                    command->least_operands ? "\nA RUN is an id, a unique prefix, `last`, or a record's folder." : "");
+                    command->least_operands
+                        ? "\nA RUN is an id, a unique prefix, `last`, or a record's folder."
+                        : "");
     if (command->needs_no_state)
         return true;
     if (!state_open(&call->state, error))
         return false;
     sweep(&call->state);
-    return !command->takes_run || state_find_run(&call->state, call->operands.items[0], &call->run, error);
+    return !command->takes_run ||
+           state_find_run(&call->state, call->operands.items[0], &call->run, error);
 }
 
 static int perform(const Command *command, char **words)
@@ -63,7 +69,8 @@ static int perform(const Command *command, char **words)
     Call call = {.state = STATE_CLOSED, .run.folder = -1};
     Arguments arguments = {0};
     Error error;
-    bool parsed = flags_parse(&(FlagSyntax){{{command->options, &call.options}}, false}, words, &arguments, &error);
+    bool parsed = flags_parse(&(FlagSyntax){{{command->options, &call.options}}, false}, words,
+                              &arguments, &error);
     call.operands = arguments.operands;
     int exit_code = EXIT_PASS;
     if (parsed && arguments.wants_help)
@@ -104,7 +111,8 @@ int main(int count, char **words)
         puts("cloche " CLOCHE_VERSION);
         return EXIT_PASS;
     }
-    bool wants_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0;
+    bool wants_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 ||
+                      strcmp(words[1], "help") == 0;
     if (wants_help && count == 2) {
         print_overview(stdout);
         return EXIT_PASS;

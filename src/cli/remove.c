@@ -16,7 +16,8 @@ static bool may_remove(const Call *call, const RunRef *run, Error *error)
     if (run_is_live(&call->state, run->id))
         return fail(error, "run %s is still running", run->id);
     if (kept_exists(&call->state, run->id) && !call->options.force)
-        return fail(error, "run %s has kept changes; apply or discard them, or add --force", run->id);
+        return fail(error, "run %s has kept changes; apply or discard them, or add --force",
+                    run->id);
     return true;
 }
 
@@ -26,14 +27,17 @@ static int remove_runs(const Call *call, const Strings *ids, size_t spared)
     Error error;
     EACH (id, ids) {
         if (!call->options.dry_run && !(kept_remove(&call->state, *id, NULL, &error) &&
-                                        (tree_remove(call->state.runs, *id) || fail_errno(&error, "cannot remove run %s", *id))))
+                                        (tree_remove(call->state.runs, *id) ||
+                                         fail_errno(&error, "cannot remove run %s", *id))))
             return report_error(call, &error, EXIT_FAIL);
         json_array_append_new(removed, json_string(*id));
     }
     if (call->options.json)
-        print_json(json_pack("{sO sI sb}", "removed", removed, "spared", (json_int_t)spared, "dry_run", call->options.dry_run));
+        print_json(json_pack("{sO sI sb}", "removed", removed, "spared", (json_int_t)spared,
+                             "dry_run", call->options.dry_run));
     else
-        say("%s %zu run%s", call->options.dry_run ? "would remove" : "removed", ids->count, plural(ids->count));
+        say("%s %zu run%s", call->options.dry_run ? "would remove" : "removed", ids->count,
+            plural(ids->count));
     if (spared && !call->options.json)
         say("spared %zu, still running or with kept changes; --force takes the latter too", spared);
     return EXIT_PASS;
@@ -60,7 +64,8 @@ static int rm(Call *call)
 static int prune(Call *call)
 {
     const Options *options = &call->options;
-    int64_t age = options->older_than || options->keep || options->all ? options->older_than : 30 * (86400 * SECOND);
+    int64_t age = options->older_than || options->keep || options->all ? options->older_than
+                                                                       : 30 * (86400 * SECOND);
     int64_t now = wall_now();
     Timestamp cutoff = timestamp(age < now ? now - age : 0);
     AUTO_STRINGS Strings ids = state_list_runs(&call->state);
@@ -81,7 +86,10 @@ static int prune(Call *call)
     return remove_runs(call, &chosen, spared);
 }
 
-#define FORCE_OPTION {"force", FIELD_SWITCH, OPTION(force), NULL, "drop kept changes too"}
+#define FORCE_OPTION                                                                               \
+    {                                                                                              \
+        "force", FIELD_SWITCH, OPTION(force), NULL, "drop kept changes too"                        \
+    }
 
 const Command rm_command = {
     .name = "rm",
@@ -100,11 +108,14 @@ const Command prune_command = {
     .summary = "Remove old runs",
     .details = "With no option, it removes those older than 30 days.\n\n"
                "Examples:\n  cloche prune --older-than 7d\n  cloche prune --keep 100 --dry-run\n",
-    .options = (const Field[]){
-        {"older-than", FIELD_DURATION, OPTION(older_than), "TIME", "those that started longer ago than this", .least = MILLISECOND},
-        {"keep", FIELD_COUNT, OPTION(keep), "N", "all but the newest N", .least = 1},
-        {"all", FIELD_SWITCH, OPTION(all), NULL, "those of any age"},
-        {"dry-run", FIELD_SWITCH, OPTION(dry_run), NULL, "only count them"},
-        FORCE_OPTION, JSON_OPTION, {0}},
+    .options = (const Field[]){{"older-than", FIELD_DURATION, OPTION(older_than), "TIME",
+                                "those that started longer ago than this", .least = MILLISECOND},
+                               {"keep", FIELD_COUNT, OPTION(keep), "N", "all but the newest N",
+                                .least = 1},
+                               {"all", FIELD_SWITCH, OPTION(all), NULL, "those of any age"},
+                               {"dry-run", FIELD_SWITCH, OPTION(dry_run), NULL, "only count them"},
+                               FORCE_OPTION,
+                               JSON_OPTION,
+                               {0}},
     .perform = prune,
 };

@@ -17,8 +17,10 @@ typedef struct {
 } RunOptions;
 
 static const Field run_options[] = {
-    {"policy", FIELD_LIST, .offset = offsetof(RunOptions, policies), "FILE|NAME", "read the settings below from YAML; flags come on top"},
-    {"id-file", FIELD_TEXT, .offset = offsetof(RunOptions, id_file), "FILE", "write the run's id here when it ends"},
+    {"policy", FIELD_LIST, .offset = offsetof(RunOptions, policies), "FILE|NAME",
+     "read the settings below from YAML; flags come on top"},
+    {"id-file", FIELD_TEXT, .offset = offsetof(RunOptions, id_file), "FILE",
+     "write the run's id here when it ends"},
     {0},
 };
 
@@ -34,7 +36,8 @@ typedef struct {
 static bool read_request(char **words, Request *request, Error *error)
 {
     Policy *policy = &request->policy;
-    if (!flags_parse(&(FlagSyntax){{{run_options, &request->options}, {policy_fields, NULL}}, true}, words, &request->arguments, error))
+    if (!flags_parse(&(FlagSyntax){{{run_options, &request->options}, {policy_fields, NULL}}, true},
+                     words, &request->arguments, error))
         return false;
     if (request->arguments.wants_help)
         return true;
@@ -46,13 +49,16 @@ static bool read_request(char **words, Request *request, Error *error)
     policy->workspace = NULL;
     policy->no_workspace = false;
     Arguments again = {0};
-    bool ok = flags_parse(&(FlagSyntax){{{run_options, NULL}, {policy_fields, policy}}, true}, words, &again, error);
+    bool ok = flags_parse(&(FlagSyntax){{{run_options, NULL}, {policy_fields, policy}}, true},
+                          words, &again, error);
     strings_free(&again.operands);
     if (!policy->workspace && !policy->no_workspace) {
         policy->workspace = files_workspace ? copy_text(files_workspace) : NULL;
         policy->no_workspace = files_want_none;
     }
-    return ok && (request->arguments.operands.count || fail(error, "there is no command to run; write: cloche run [OPTIONS] -- COMMAND..."));
+    return ok &&
+           (request->arguments.operands.count ||
+            fail(error, "there is no command to run; write: cloche run [OPTIONS] -- COMMAND..."));
 }
 
 static bool can_ask(void)
@@ -97,7 +103,8 @@ static int execute(Request *request)
     if (*result.outcome.message)
         say("%s", result.outcome.message);
     bool ok = true;
-    if (request->id_file >= 0 && *result.id.text && dprintf(request->id_file, "%s\n", result.id.text) < 0) {
+    if (request->id_file >= 0 && *result.id.text &&
+        dprintf(request->id_file, "%s\n", result.id.text) < 0) {
         say("cannot write %s", request->options.id_file);
         ok = false;
     }
@@ -132,15 +139,17 @@ const Command run_command = {
     .name = "run",
     .operands = "-- COMMAND...",
     .summary = "Run a command in a sandbox, and record it",
-    .details = "The command sees the system's programs, a private home and /tmp, and the workspace.\n"
-               "It has no network, and none of your other files or variables.\n\n"
-               "Examples:\n"
-               "  cloche run -- make test\n"
-               "  cloche run --memory 512M --timeout 30s --hide .env -- sh untrusted.sh\n"
-               "  cloche run --ro ~/.pyenv --ro ~/data:/data --changes keep -- python3 analyse.py\n"
-               "  cloche run --policy ci.yaml -- npm test\n\n"
-               "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
-               "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell does.\n",
+    .details =
+        "The command sees the system's programs, a private home and /tmp, and the workspace.\n"
+        "It has no network, and none of your other files or variables.\n\n"
+        "Examples:\n"
+        "  cloche run -- make test\n"
+        "  cloche run --memory 512M --timeout 30s --hide .env -- sh untrusted.sh\n"
+        "  cloche run --ro ~/.pyenv --ro ~/data:/data --changes keep -- python3 analyse.py\n"
+        "  cloche run --policy ci.yaml -- npm test\n\n"
+        "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
+        "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell "
+        "does.\n",
     .options = run_options,
     .main = run_main,
 };

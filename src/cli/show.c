@@ -12,7 +12,10 @@
 #include "workspace/git.h"
 #include "workspace/kept.h"
 
-enum { CHANGES_SHOWN = 10, COMMAND_WIDTH = 60 };
+enum {
+    CHANGES_SHOWN = 10,
+    COMMAND_WIDTH = 60
+};
 
 static char *outcome_of(const json_t *summary)
 {
@@ -27,7 +30,8 @@ static char *outcome_of(const json_t *summary)
 static char *time_of(const json_t *summary)
 {
     const char *stamp = json_text_at(summary, "started");
-    AUTO_FREE char *time = strlen(stamp) >= 19 ? format("%.10s %.8s", stamp, stamp + 11) : copy_text("");
+    AUTO_FREE char *time =
+        strlen(stamp) >= 19 ? format("%.10s %.8s", stamp, stamp + 11) : copy_text("");
     return text_for_terminal(time);
 }
 
@@ -40,27 +44,37 @@ static void print_row(const json_t *summary)
     while ((command[shown] & 0xc0) == 0x80)
         shown--;
     printf("%-12s  %-19s  %-11s  %-7s  %.*s%s\n", json_text_at(summary, "id"), time, outcome,
-           json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", (int)shown, command, command[shown] ? "..." : "");
+           json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", (int)shown, command,
+           command[shown] ? "..." : "");
 }
 
 static int ls(Call *call)
 {
     AUTO_STRINGS Strings ids = state_list_runs(&call->state);
     AUTO_JSON json_t *runs = json_array();
-    size_t limit = call->options.limit && (size_t)call->options.limit < ids.count ? (size_t)call->options.limit : ids.count;
+    size_t limit = call->options.limit && (size_t)call->options.limit < ids.count
+                       ? (size_t)call->options.limit
+                       : ids.count;
     if (!call->options.json)
-        printf("%-12s  %-19s  %-11s  %-7s  %s\n", "RUN", "STARTED (UTC)", "OUTCOME", "CHANGES", "COMMAND");
+        printf("%-12s  %-19s  %-11s  %-7s  %s\n", "RUN", "STARTED (UTC)", "OUTCOME", "CHANGES",
+               "COMMAND");
     for (size_t i = ids.count - limit; i < ids.count; i++) {
         RunRef run;
         Error error;
-        AUTO_JSON json_t *summary = state_find_run(&call->state, ids.items[i], &run, &error) ? describe_run(&call->state, &run, &error) : NULL;
+        AUTO_JSON json_t *summary = state_find_run(&call->state, ids.items[i], &run, &error)
+                                        ? describe_run(&call->state, &run, &error)
+                                        : NULL;
         run_ref_free(&run);
         if (!summary)
-            summary = json_pack("{ss s{sn ss}}", "id", ids.items[i], "outcome", "exit_code", "reason", "unreadable");
+            summary = json_pack("{ss s{sn ss}}", "id", ids.items[i], "outcome", "exit_code",
+                                "reason", "unreadable");
         if (call->options.json)
-            json_array_append_new(runs, json_pack("{sO sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "started", json_at(summary, "started"), "command",
-                                                  json_at(summary, "command"), "outcome", json_at(summary, "outcome"), "changes_pending",
-                                                  json_at(summary, "changes_pending"), "record", json_at(summary, "record")));
+            json_array_append_new(
+                runs, json_pack("{sO sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "started",
+                                json_at(summary, "started"), "command", json_at(summary, "command"),
+                                "outcome", json_at(summary, "outcome"), "changes_pending",
+                                json_at(summary, "changes_pending"), "record",
+                                json_at(summary, "record")));
         else
             print_row(summary);
     }
@@ -87,10 +101,15 @@ static Quantity seconds_at(const json_t *summary, const char *path)
 static void print_usage(const json_t *summary)
 {
     if (json_at(summary, "usage"))
-        print_line("used", format("%s (processor: %s user, %s system); memory %s of %s; disk %s of %s", seconds_at(summary, "usage.wall_seconds").text,
-                                  seconds_at(summary, "usage.user_seconds").text, seconds_at(summary, "usage.system_seconds").text,
-                                  show_size(json_number_at(summary, "usage.memory_peak_bytes")).text, show_size(json_number_at(summary, "policy.memory")).text,
-                                  show_size(json_number_at(summary, "usage.disk_peak_bytes")).text, show_size(json_number_at(summary, "policy.disk")).text));
+        print_line("used",
+                   format("%s (processor: %s user, %s system); memory %s of %s; disk %s of %s",
+                          seconds_at(summary, "usage.wall_seconds").text,
+                          seconds_at(summary, "usage.user_seconds").text,
+                          seconds_at(summary, "usage.system_seconds").text,
+                          show_size(json_number_at(summary, "usage.memory_peak_bytes")).text,
+                          show_size(json_number_at(summary, "policy.memory")).text,
+                          show_size(json_number_at(summary, "usage.disk_peak_bytes")).text,
+                          show_size(json_number_at(summary, "policy.disk")).text));
 }
 
 static void print_grants(const json_t *summary)
@@ -137,8 +156,12 @@ static void print_output(const json_t *summary)
         const char *file = json_text_at(stream, "attachment");
         bool both = json_is_true(json_at(summary, "output.merged"));
         if (json_number_at(stream, "bytes"))
-            print_line("output", format("%s%s: %s, %s%s%s", name, both ? " and stderr" : "", show_size(json_number_at(stream, "bytes")).text,
-                                        *file && json_is_true(json_at(stream, "truncated")) ? "its start " : "", *file ? "in " : "not recorded", file));
+            print_line(
+                "output",
+                format("%s%s: %s, %s%s%s", name, both ? " and stderr" : "",
+                       show_size(json_number_at(stream, "bytes")).text,
+                       *file && json_is_true(json_at(stream, "truncated")) ? "its start " : "",
+                       *file ? "in " : "not recorded", file));
     }
 }
 
@@ -153,20 +176,29 @@ static void print_changes(const Call *call, const json_t *summary)
     const json_t *files = json_at(summary, "changes.files");
     AUTO_FREE char *later = call->run.in_state ? kept_fate(&call->state, call->run.id) : NULL;
     bool pending = json_is_true(json_at(summary, "changes_pending"));
-    const char *fate = pending ? "kept, to apply or discard" : later ? later : json_text_at(summary, "changes.fate");
+    const char *fate = pending ? "kept, to apply or discard"
+                       : later ? later
+                               : json_text_at(summary, "changes.fate");
     if (!json_array_size(files)) {
         print_line("changes", copy_text(fate));
         return;
     }
-    print_line("changes", format("%" PRId64 " added, %" PRId64 " modified, %" PRId64 " deleted; %s%s", json_number_at(summary, "changes.added"),
-                                 json_number_at(summary, "changes.modified"), json_number_at(summary, "changes.deleted"),
-                                 strcmp(fate, "none") == 0 ? "written through" : fate, json_is_true(json_at(summary, "changes.complete")) ? "" : "; the list is not complete"));
+    print_line("changes",
+               format("%" PRId64 " added, %" PRId64 " modified, %" PRId64 " deleted; %s%s",
+                      json_number_at(summary, "changes.added"),
+                      json_number_at(summary, "changes.modified"),
+                      json_number_at(summary, "changes.deleted"),
+                      strcmp(fate, "none") == 0 ? "written through" : fate,
+                      json_is_true(json_at(summary, "changes.complete"))
+                          ? ""
+                          : "; the list is not complete"));
     size_t shown = 0;
     size_t left_out = 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
         if (shown < CHANGES_SHOWN && !git_is_internal(json_text_at(file, "path")) && ++shown)
-            print_line("", format("%-9s%s", json_text_at(file, "change"), json_text_at(file, "path")));
+            print_line("",
+                       format("%-9s%s", json_text_at(file, "change"), json_text_at(file, "path")));
         else
             left_out++;
     }
@@ -200,7 +232,10 @@ static int show(Call *call)
     print_output(summary);
     print_changes(call, summary);
     print_controls(summary);
-    print_line("record", format("%s (%s)", call->run.path, json_is_true(json_at(summary, "sealed")) ? "sealed; check it with `cloche verify`" : "not sealed"));
+    print_line("record", format("%s (%s)", call->run.path,
+                                json_is_true(json_at(summary, "sealed"))
+                                    ? "sealed; check it with `cloche verify`"
+                                    : "not sealed"));
     return EXIT_PASS;
 }
 
@@ -209,7 +244,10 @@ const Command ls_command = {
     .operands = "",
     .summary = "List runs, oldest first",
     .details = "Example:\n  cloche ls --last 10\n",
-    .options = (const Field[]){{"last", FIELD_COUNT, OPTION(limit), "N", "only the newest N", .least = 1}, JSON_OPTION, {0}},
+    .options =
+        (const Field[]){{"last", FIELD_COUNT, OPTION(limit), "N", "only the newest N", .least = 1},
+                        JSON_OPTION,
+                        {0}},
     .perform = ls,
 };
 

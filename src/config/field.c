@@ -77,7 +77,8 @@ static Quantity show_bound(FieldKind kind, int64_t bound)
     if (kind == FIELD_SIZE || kind == FIELD_DURATION)
         return kind == FIELD_SIZE ? show_size(bound) : show_duration(bound);
     Quantity shown;
-    snprintf(shown.text, sizeof shown.text, "%.10g", (double)bound / (kind == FIELD_COUNT ? 1 : 1000));
+    snprintf(shown.text, sizeof shown.text, "%.10g",
+             (double)bound / (kind == FIELD_COUNT ? 1 : 1000));
     return shown;
 }
 
@@ -93,13 +94,15 @@ static bool set_number(const Field *field, int64_t *slot, const char *text, Erro
     if (!parsers[field->kind](text, &value, error))
         return false;
     if (value < field->least) {
-        error_set(error, "'%s' is below the least allowed, %s", text, show_bound(field->kind, field->least).text);
+        error_set(error, "'%s' is below the least allowed, %s", text,
+                  show_bound(field->kind, field->least).text);
         if (field->kind == FIELD_SIZE && value > 0 && !text[strspn(text, "0123456789.")])
             error_append(error, "; a bare number is bytes: did you mean '%sM'?", text);
         return false;
     }
     if (field->most && value > field->most)
-        return fail(error, "'%s' is above the most allowed, %s", text, show_bound(field->kind, field->most).text);
+        return fail(error, "'%s' is above the most allowed, %s", text,
+                    show_bound(field->kind, field->most).text);
     *slot = value;
     return true;
 }
@@ -123,9 +126,12 @@ bool field_set(const Field *field, void *target, const char *text, Error *error)
 
 void fields_print_help(const Field *table, FILE *out)
 {
-    enum { COLUMN = 24 };
+    enum {
+        COLUMN = 24
+    };
     for (; table->name; table++) {
-        AUTO_FREE char *usage = format("--%s %s", table->name, table->placeholder ? table->placeholder : "");
+        AUTO_FREE char *usage =
+            format("--%s %s", table->name, table->placeholder ? table->placeholder : "");
         if (strlen(usage) >= COLUMN)
             fprintf(out, "  %s\n  %*s%s\n", usage, COLUMN, "", table->help);
         else

@@ -32,7 +32,9 @@ typedef struct {
     bool takes_pairs;    // in YAML, this list may be a mapping: `A: b` reads as "A=b"
 } Field;
 
-enum { FIELD_LONGEST_LIST = 1024 };
+enum {
+    FIELD_LONGEST_LIST = 1024
+};
 
 // Letter case, and "_" for "-", do not matter.
 const Field *field_find(const Field *table, const char *name);

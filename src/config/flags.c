@@ -34,7 +34,8 @@ static bool read_flag(const FlagSyntax *syntax, char ***cursor, Error *error)
             value = *++*cursor;
         else
             return fail(error, "%s needs a value: %s", flag, field->placeholder);
-        return !table->target || field_set(field, table->target, value, error) || fail_within(error, "%s", flag);
+        return !table->target || field_set(field, table->target, value, error) ||
+               fail_within(error, "%s", flag);
     }
     return refuse_unknown(syntax, flag, error);
 }

@@ -34,14 +34,16 @@ static bool advance(Reader *reader)
     if (yaml_parser_parse(&reader->parser, &reader->event)) {
         reader->mark = reader->event.start_mark;
         return reader->event.type != YAML_ALIAS_EVENT ||
-               fail(reader->error, "aliases are not read; write the value out, in quotes if it starts with '*'");
+               fail(reader->error,
+                    "aliases are not read; write the value out, in quotes if it starts with '*'");
     }
     if (parser->error == YAML_READER_ERROR) {
         reader->mark = mark_at_offset(reader->contents, parser->problem_offset);
         return fail(reader->error, "%s; save the file as UTF-8", parser->problem);
     }
     reader->mark = parser->problem_mark;
-    return fail(reader->error, "not valid YAML: %s; check quotes, brackets and indents (spaces, not tabs)",
+    return fail(reader->error,
+                "not valid YAML: %s; check quotes, brackets and indents (spaces, not tabs)",
                 parser->problem ? parser->problem : "unreadable");
 }
 
@@ -59,7 +61,8 @@ static const char *scalar(Reader *reader, const char *expected)
 
 static bool is_blank(const yaml_event_t *event)
 {
-    return event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit && !event->data.scalar.length;
+    return event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit &&
+           !event->data.scalar.length;
 }
 
 static bool read_single(Reader *reader, const Field *field)
@@ -114,7 +117,8 @@ static const Field *read_key(Reader *reader, const Field *table)
     if (key && !field) {
         AUTO_STRINGS Strings names = {0};
         field_names(table, &names);
-        error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key, nearest_word(key, &names, false));
+        error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key,
+                  nearest_word(key, &names, false));
     }
     return field;
 }
@@ -133,7 +137,8 @@ static bool read_mapping(Reader *reader, const Field *table)
             return false;
         size_t *first_line = &first_lines[field - table];
         if (*first_line)
-            return fail(reader->error, "duplicate key '%s', first set on line %zu; %s", field->name, *first_line,
+            return fail(reader->error, "duplicate key '%s', first set on line %zu; %s", field->name,
+                        *first_line,
                         field->kind == FIELD_LIST ? "join them into one list" : "keep one of them");
         *first_line = reader->mark.line + 1;
         if (!advance(reader) || !read_value(reader, field))
@@ -149,8 +154,10 @@ static bool read_stream(Reader *reader, const Field *table)
         yaml_event_type_t type = reader->event.type;
         if (type == YAML_STREAM_END_EVENT)
             return true;
-        if (type == YAML_SEQUENCE_START_EVENT || (type == YAML_SCALAR_EVENT && !is_blank(&reader->event)))
-            return fail(reader->error, "expected lines of 'key: value', with a space after the colon");
+        if (type == YAML_SEQUENCE_START_EVENT ||
+            (type == YAML_SCALAR_EVENT && !is_blank(&reader->event)))
+            return fail(reader->error,
+                        "expected lines of 'key: value', with a space after the colon");
         if (type != YAML_MAPPING_START_EVENT)
             continue;
         if (has_mapping)
@@ -167,18 +174,22 @@ static bool read_stream(Reader *reader, const Field *table)
 static void detect_unmarked_utf16(yaml_parser_t *parser, const Buffer *contents)
 {
     if (contents->length >= 2 && !contents->data[0] != !contents->data[1])
-        yaml_parser_set_encoding(parser, contents->data[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+        yaml_parser_set_encoding(parser,
+                                 contents->data[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
 }
 
-bool yaml_read_fields(const char *name, const Buffer *contents, const Field *table, void *target, Error *error)
+bool yaml_read_fields(const char *name, const Buffer *contents, const Field *table, void *target,
+                      Error *error)
 {
     Reader reader = {.contents = contents, .target = target, .error = error};
     if (!yaml_parser_initialize(&reader.parser))
         return fail(error, "%s: out of memory", name);
     detect_unmarked_utf16(&reader.parser, contents);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_text(contents), contents->length);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_text(contents),
+                                 contents->length);
     bool ok = read_stream(&reader, table);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
-    return ok || fail_within(error, "%s:%zu:%zu", name, reader.mark.line + 1, reader.mark.column + 1);
+    return ok ||
+           fail_within(error, "%s:%zu:%zu", name, reader.mark.line + 1, reader.mark.column + 1);
 }

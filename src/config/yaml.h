@@ -6,4 +6,5 @@
 
 #define YAML_LARGEST_FILE MIB
 
-bool yaml_read_fields(const char *name, const Buffer *contents, const Field *table, void *target, Error *error);
+bool yaml_read_fields(const char *name, const Buffer *contents, const Field *table, void *target,
+                      Error *error);

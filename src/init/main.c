@@ -47,8 +47,11 @@ static _Noreturn void finish(int status)
         continue;
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
-    Message message = {.kind = MESSAGE_EXITED, .value = status, .bytes = usage.ru_maxrss * 1024,
-                       .user_time = duration_of(usage.ru_utime), .system_time = duration_of(usage.ru_stime)};
+    Message message = {.kind = MESSAGE_EXITED,
+                       .value = status,
+                       .bytes = usage.ru_maxrss * 1024,
+                       .user_time = duration_of(usage.ru_utime),
+                       .system_time = duration_of(usage.ru_stime)};
     channel_send(INIT_CHANNEL_FD, &message, sizeof message, NULL);
     _exit(0);
 }
@@ -76,13 +79,15 @@ static void obey(const Init *init)
     if (message.kind == MESSAGE_SIGNAL_ALL)
         kill(-1, message.value);
     else if (message.kind == MESSAGE_SIGNAL)
-        kill(getpgid(init->command) == init->command ? -init->command : init->command, message.value);
+        kill(getpgid(init->command) == init->command ? -init->command : init->command,
+             message.value);
 }
 
 static _Noreturn void serve(const Init *init)
 {
     for (;;) {
-        struct pollfd watched[] = {{INIT_CHANNEL_FD, POLLIN, 0}, {init->children, POLLIN, 0}, {init->listener, POLLIN, 0}};
+        struct pollfd watched[] = {
+            {INIT_CHANNEL_FD, POLLIN, 0}, {init->children, POLLIN, 0}, {init->listener, POLLIN, 0}};
         int64_t left = init->deadline - monotonic_now();
         if (init->deadline && left <= 0)
             finish(SIGKILL);
@@ -107,9 +112,13 @@ int main(void)
     Init init = {.listener = -1};
     PassedFds terminal = {0};
     Error error = {.text = "cannot shield the sandbox's init"};
-    // Not dumpable: the workload, though the same user, can neither trace it nor take its descriptors.
-    if (prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) < 0 || fcntl(INIT_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-        prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || !watch_children(&init) || !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 || !start_confine(&orders, &init.listener, &terminal, &error)) {
+    // Not dumpable: the workload, though the same user, can neither trace it nor take its
+    // descriptors.
+    if (prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) < 0 ||
+        fcntl(INIT_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+        prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || !watch_children(&init) ||
+        !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 ||
+        !start_confine(&orders, &init.listener, &terminal, &error)) {
         message_send_failure(INIT_CHANNEL_FD, &error);
         _exit(1);
     }
@@ -127,6 +136,7 @@ int main(void)
         finish(SIGKILL);
     if (init.listener >= 0)
         rename_listen(init.listener);
-    init.deadline = orders.settings.timeout ? monotonic_now() + orders.settings.timeout + DEADLINE_SLACK : 0;
+    init.deadline =
+        orders.settings.timeout ? monotonic_now() + orders.settings.timeout + DEADLINE_SLACK : 0;
     serve(&init);
 }

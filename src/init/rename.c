@@ -17,7 +17,10 @@
 
 // Linux 6.6: wakes the other side on the same processor.
 #define NOTIFY_SET_FLAGS SECCOMP_IOW(4, __u64)
-enum { SYNCHRONOUS_WAKE_UP = 1, SMALLEST_PAGE = 4096 };
+enum {
+    SYNCHRONOUS_WAKE_UP = 1,
+    SMALLEST_PAGE = 4096
+};
 
 typedef struct {
     int parent;
@@ -63,8 +66,8 @@ static bool lift(int parent, const char *name, int depth)
     static unsigned serial;
     AUTO_FREE char *fresh_name = format(".cloche-rename-%u", serial++);
     struct stat status;
-    if (depth > TREE_DEEPEST || fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode) ||
-        mkdirat(parent, fresh_name, 0700) < 0)
+    if (depth > TREE_DEEPEST || fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISDIR(status.st_mode) || mkdirat(parent, fresh_name, 0700) < 0)
         return false;
     set_mode(parent, name, (status.st_mode & 01777) | S_IRWXU);
     AUTO_CLOSE int old = openat(parent, name, OPEN_FOLDER | O_NOFOLLOW);
@@ -85,7 +88,8 @@ static bool read_path(pid_t pid, uint64_t address, char path[PATH_MAX])
     // In two parts, because the text may end just before an unmapped page.
     size_t first = SMALLEST_PAGE - address % SMALLEST_PAGE;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses in another process
-    struct iovec theirs[] = {{(void *)address, first}, {(void *)(address + first), PATH_MAX - first}};
+    struct iovec theirs[] = {{(void *)address, first},
+                             {(void *)(address + first), PATH_MAX - first}};
     ssize_t length = process_vm_readv(pid, &(struct iovec){path, PATH_MAX}, 1, theirs, 2, 0);
     return length > 0 && memchr(path, '\0', (size_t)length);
 }
@@ -99,7 +103,7 @@ static void find_place(pid_t pid, int folder, uint64_t address, Place *place)
         place->path[--length] = '\0';
     place->name = path_name(place->path);
     AUTO_FREE char *above = path_parent(place->path);
-    AUTO_FREE char *whole = *place->path == '/' ? copy_text(above)
+    AUTO_FREE char *whole = *place->path == '/'  ? copy_text(above)
                             : folder == AT_FDCWD ? format("/proc/%d/cwd/%s", pid, above)
                                                  : format("/proc/%d/fd/%d/%s", pid, folder, above);
     place->parent = open(whole, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -108,7 +112,9 @@ static void find_place(pid_t pid, int folder, uint64_t address, Place *place)
 static bool is_folder(const Place *place)
 {
     struct stat status;
-    return place->parent >= 0 && fstatat(place->parent, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+    return place->parent >= 0 &&
+           fstatat(place->parent, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(status.st_mode);
 }
 
 static uint64_t mount_of(int fd)
@@ -141,8 +147,9 @@ static bool carry_out(int listener, const struct seccomp_notif *request)
     find_place(pid, has_folders ? (int)given[0] : AT_FDCWD, given[has_folders], &from);
     if (is_folder(&from))
         find_place(pid, has_folders ? (int)given[2] : AT_FDCWD, given[has_folders ? 3 : 1], &to);
-    bool done = to.parent >= 0 && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) == 0 &&
-                rename_folder(&from, &to, request->data.nr == SYS_renameat2 ? (unsigned)given[4] : 0);
+    bool done =
+        to.parent >= 0 && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) == 0 &&
+        rename_folder(&from, &to, request->data.nr == SYS_renameat2 ? (unsigned)given[4] : 0);
     close_fd(&from.parent);
     close_fd(&to.parent);
     return done;

@@ -17,7 +17,8 @@ static bool await_builder(Error *error)
 {
     int status = -1;
     struct pollfd supervisor = {INIT_CHANNEL_FD, 0, 0};
-    return (TEMP_FAILURE_RETRY(waitpid(-1, &status, 0)) > 0 && status == 0 && poll(&supervisor, 1, 0) == 0) ||
+    return (TEMP_FAILURE_RETRY(waitpid(-1, &status, 0)) > 0 && status == 0 &&
+            poll(&supervisor, 1, 0) == 0) ||
            fail(error, "building the sandbox was cut short");
 }
 
@@ -39,7 +40,8 @@ static bool set_limits(const Settings *settings)
 
 static bool open_terminal(const TerminalSettings *wanted, PassedFds *terminal)
 {
-    int master = terminal->fds[terminal->count++] = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
+    int master = terminal->fds[terminal->count++] =
+        open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
     if (master < 0 || ioctl(master, TIOCSPTLCK, &(int){0}) < 0)
         return false;
     AUTO_CLOSE int inner = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
@@ -64,7 +66,8 @@ bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Err
         return false;
     if (!set_limits(settings) || setsid() < 0)
         return fail_errno(error, "cannot prepare the sandbox's init");
-    if ((streams[STDOUT_FILENO] || streams[STDERR_FILENO]) && !open_terminal(&settings->terminal, terminal))
+    if ((streams[STDOUT_FILENO] || streams[STDERR_FILENO]) &&
+        !open_terminal(&settings->terminal, terminal))
         return fail_errno(error, "cannot create the sandbox's terminal");
     if (chdir(orders->folder.items[0]) < 0)
         return fail_errno(error, "cannot enter %s", orders->folder.items[0]);
@@ -82,7 +85,8 @@ static int spawn(char **arguments, bool on_terminal, pid_t *command)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     // With init as its session's leader, the command's group is no orphan, so Ctrl-Z stops it.
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (on_terminal)

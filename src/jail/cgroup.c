@@ -13,7 +13,9 @@
 #include "base/text.h"
 #include "jail/scope.h"
 
-enum { CPU_PERIOD_MICROSECONDS = 100000 };
+enum {
+    CPU_PERIOD_MICROSECONDS = 100000
+};
 
 static const char *const controller_names[] = {"memory", "pids", "cpu"};
 
@@ -37,12 +39,14 @@ static char *own_group(const Strings *memberships, const MountTable *mounts, con
     EACH (line, memberships) {
         const char *first = strchr(*line, ':');
         const char *second = first ? strchr(first + 1, ':') : NULL;
-        AUTO_FREE char *names = second ? format("%.*s", (int)(second - first - 1), first + 1) : NULL;
+        AUTO_FREE char *names =
+            second ? format("%.*s", (int)(second - first - 1), first + 1) : NULL;
         if (!names || (*controller ? !lists(names, controller) : *names))
             continue;
         EACH (mount, mounts) {
             const char *rest = path_below(mount->root, second + 1);
-            bool serves = *controller ? strcmp(mount->type, "cgroup") == 0 && lists(mount->options, controller)
+            bool serves = *controller ? strcmp(mount->type, "cgroup") == 0 &&
+                                            lists(mount->options, controller)
                                       : strcmp(mount->type, "cgroup2") == 0;
             if (serves && rest && (!*rest || path_is_plain(rest)))
                 return path_join(mount->point, rest);
@@ -61,7 +65,8 @@ static bool file_lists(const char *group, const char *file, const char *name)
 
 static char *wait_for_scope(const MountTable *mounts, const char *unit)
 {
-    for (int64_t deadline = monotonic_now() + 5 * SECOND; monotonic_now() < deadline; sleep_for(MILLISECOND / 4)) {
+    for (int64_t deadline = monotonic_now() + 5 * SECOND; monotonic_now() < deadline;
+         sleep_for(MILLISECOND / 4)) {
         AUTO_STRINGS Strings memberships = own_memberships();
         char *own = own_group(&memberships, mounts, "");
         if (own && strcmp(path_name(own), unit) == 0)
@@ -80,7 +85,8 @@ static char *enter_scope(const MountTable *mounts, const char *name, Error *erro
         return NULL;
     AUTO_FREE char *scope = wait_for_scope(mounts, unit);
     AUTO_CLOSE int folder = scope ? open(scope, OPEN_FOLDER) : -1;
-    if (folder < 0 || mkdirat(folder, "supervisor", 0755) < 0 || !write_setting(folder, "supervisor/cgroup.procs", "0")) {
+    if (folder < 0 || mkdirat(folder, "supervisor", 0755) < 0 ||
+        !write_setting(folder, "supervisor/cgroup.procs", "0")) {
         error_set(error, "systemd did not delegate a scope to this process");
         return NULL;
     }
@@ -91,7 +97,8 @@ static char *enter_scope(const MountTable *mounts, const char *name, Error *erro
     return copy_text(scope);
 }
 
-static void locate_v2(Cgroup *cgroup, const MountTable *mounts, const char *own, const char *name, int wanted)
+static void locate_v2(Cgroup *cgroup, const MountTable *mounts, const char *own, const char *name,
+                      int wanted)
 {
     Error error = {.text = "systemd does not delegate the memory controller to this user"};
     bool ready = access(own, W_OK) == 0 && file_lists(own, "cgroup.subtree_control", "memory");
@@ -118,7 +125,8 @@ void cgroup_locate(Cgroup *cgroup, const MountTable *mounts, const char *run_id,
     for (int i = 0; i < wanted; i++) {
         AUTO_FREE char *own = own_group(&memberships, mounts, controller_names[i]);
         if (own && !cgroup->version) {
-            cgroup_none(cgroup, "this host has cgroup v1, and the caller may not create groups in it");
+            cgroup_none(cgroup,
+                        "this host has cgroup v1, and the caller may not create groups in it");
             cgroup->version = 1;
         }
         if (own && access(own, W_OK) == 0)
@@ -139,10 +147,12 @@ static bool set_number(int folder, const char *file, int64_t value)
 static bool limit_memory(int version, int folder, int64_t bytes)
 {
     if (version == 2)
-        return set_number(folder, "memory.max", bytes) && set_number(folder, "memory.oom.group", 1) &&
+        return set_number(folder, "memory.max", bytes) &&
+               set_number(folder, "memory.oom.group", 1) &&
                (set_number(folder, "memory.swap.max", 0) || errno == ENOENT);
     return set_number(folder, "memory.limit_in_bytes", bytes) &&
-           (set_number(folder, "memory.memsw.limit_in_bytes", bytes) || set_number(folder, "memory.swappiness", 0));
+           (set_number(folder, "memory.memsw.limit_in_bytes", bytes) ||
+            set_number(folder, "memory.swappiness", 0));
 }
 
 static bool set_limit(const Cgroup *cgroup, Controller controller, const CgroupLimits *limits)
@@ -152,7 +162,8 @@ static bool set_limit(const Cgroup *cgroup, Controller controller, const CgroupL
         return limit_memory(cgroup->version, folder, limits->memory);
     if (controller == CGROUP_PIDS)
         return set_number(folder, "pids.max", limits->pids);
-    return set_number(folder, cgroup->version == 2 ? "cpu.max" : "cpu.cfs_quota_us", limits->cpus * CPU_PERIOD_MICROSECONDS / 1000);
+    return set_number(folder, cgroup->version == 2 ? "cpu.max" : "cpu.cfs_quota_us",
+                      limits->cpus * CPU_PERIOD_MICROSECONDS / 1000);
 }
 
 bool cgroup_create(Cgroup *cgroup, const CgroupLimits *limits, Error *error)
@@ -162,9 +173,11 @@ bool cgroup_create(Cgroup *cgroup, const CgroupLimits *limits, Error *error)
             continue;
         cgroup->folders[i] = make_folder(AT_FDCWD, cgroup->paths[i], 0755);
         if (cgroup->folders[i] < 0 && i == CGROUP_MEMORY)
-            snprintf(cgroup->why_not, sizeof cgroup->why_not, "cannot create a cgroup: %s", strerror(errno));
+            snprintf(cgroup->why_not, sizeof cgroup->why_not, "cannot create a cgroup: %s",
+                     strerror(errno));
         if (cgroup->folders[i] >= 0 && !set_limit(cgroup, i, limits)) {
-            error_set_errno(error, "cannot set the %s limit in %s", controller_names[i], cgroup->paths[i]);
+            error_set_errno(error, "cannot set the %s limit in %s", controller_names[i],
+                            cgroup->paths[i]);
             return fail_with_remedy(error, "; lower it, or use --limits polled");
         }
     }
@@ -200,13 +213,15 @@ bool cgroup_open_tasks(const Cgroup *cgroup, PassedFds *tasks, Error *error)
 int64_t cgroup_memory_peak(const Cgroup *cgroup)
 {
     int folder = cgroup->folders[CGROUP_MEMORY];
-    int64_t peak = read_number(folder, cgroup->version == 2 ? "memory.peak" : "memory.max_usage_in_bytes", "");
+    int64_t peak =
+        read_number(folder, cgroup->version == 2 ? "memory.peak" : "memory.max_usage_in_bytes", "");
     return peak >= 0 ? peak : read_number(folder, "memory.current", ""); // before Linux 5.19
 }
 
 int64_t cgroup_memory_kills(const Cgroup *cgroup)
 {
-    return read_number(cgroup->folders[CGROUP_MEMORY], cgroup->version == 2 ? "memory.events" : "memory.oom_control", "oom_kill ");
+    return read_number(cgroup->folders[CGROUP_MEMORY],
+                       cgroup->version == 2 ? "memory.events" : "memory.oom_control", "oom_kill ");
 }
 
 int64_t cgroup_refused_forks(const Cgroup *cgroup)
@@ -217,7 +232,8 @@ int64_t cgroup_refused_forks(const Cgroup *cgroup)
 // The last process leaves its group a moment after it is reaped.
 static bool remove_group(const char *path)
 {
-    for (int64_t deadline = monotonic_now() + 2 * SECOND; rmdir(path) < 0 && errno != ENOENT; sleep_for(MILLISECOND / 10))
+    for (int64_t deadline = monotonic_now() + 2 * SECOND; rmdir(path) < 0 && errno != ENOENT;
+         sleep_for(MILLISECOND / 10))
         if (errno != EBUSY || monotonic_now() > deadline)
             return false;
     return true;

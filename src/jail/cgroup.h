@@ -6,7 +6,12 @@
 #include "base/channel.h"
 #include "jail/mount_table.h"
 
-typedef enum { CGROUP_MEMORY, CGROUP_PIDS, CGROUP_CPU, CGROUP_CONTROLLERS } Controller;
+typedef enum {
+    CGROUP_MEMORY,
+    CGROUP_PIDS,
+    CGROUP_CPU,
+    CGROUP_CONTROLLERS
+} Controller;
 
 typedef struct {
     int64_t memory;

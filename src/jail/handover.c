@@ -7,9 +7,10 @@
 #include "base/files.h"
 
 #define LARGEST_ORDERS (32 * MIB)
-#define LISTS_OF(orders) \
-    { \
-        &(orders)->folder, &(orders)->command, &(orders)->environment, &(orders)->readable, &(orders)->writable, &(orders)->files \
+#define LISTS_OF(orders)                                                                           \
+    {                                                                                              \
+        &(orders)->folder, &(orders)->command, &(orders)->environment, &(orders)->readable,        \
+            &(orders)->writable, &(orders)->files                                                  \
     }
 
 // The settings, then for each text one byte that names its list, the text, and a NUL.
@@ -40,7 +41,8 @@ bool orders_load(int fd, Orders *orders, Error *error)
     // Two processes read it at once, so neither may use the shared offset.
     char chunk[4096];
     ssize_t length;
-    while ((length = pread(fd, chunk, sizeof chunk, (off_t)bytes.length)) > 0 && buffer_add(&bytes, chunk, (size_t)length))
+    while ((length = pread(fd, chunk, sizeof chunk, (off_t)bytes.length)) > 0 &&
+           buffer_add(&bytes, chunk, (size_t)length))
         continue;
     if (length != 0)
         return fail_errno(error, "cannot read the sandbox's orders");
@@ -49,9 +51,11 @@ bool orders_load(int fd, Orders *orders, Error *error)
     Strings *lists[] = LISTS_OF(orders);
     size_t at = sizeof orders->settings;
     bool same_build = orders->settings.size == sizeof orders->settings;
-    for (; same_build && at + 1 < bytes.length && (size_t)bytes.data[at] < COUNT(lists); at += strlen(bytes.data + at + 1) + 2)
+    for (; same_build && at + 1 < bytes.length && (size_t)bytes.data[at] < COUNT(lists);
+         at += strlen(bytes.data + at + 1) + 2)
         strings_add(lists[(size_t)bytes.data[at]], bytes.data + at + 1);
-    return (at == bytes.length && orders->folder.count && orders->command.count) || fail(error, "cloche and cloche-init are from different builds; reinstall both");
+    return (at == bytes.length && orders->folder.count && orders->command.count) ||
+           fail(error, "cloche and cloche-init are from different builds; reinstall both");
 }
 
 void orders_free(Orders *orders)

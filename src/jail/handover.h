@@ -12,7 +12,10 @@
 #include "jail/seccomp.h"
 
 // cloche-init starts with these two open, beside the workload's standard streams.
-enum { INIT_CHANNEL_FD = 3, INIT_ORDERS_FD = 4 };
+enum {
+    INIT_CHANNEL_FD = 3,
+    INIT_ORDERS_FD = 4
+};
 
 typedef struct {
     bool streams[3]; // those that are the private terminal

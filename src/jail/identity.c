@@ -16,7 +16,7 @@
 #include "base/places.h"
 
 enum {
-    STAND_IN_ID = 1000,        // what root's workload sees
+    STAND_IN_ID = 1000,          // what root's workload sees
     UNASSIGNED_IDS = 0x70000000, // a range that systemd leaves unused
     NOBODY = 65534,
 };
@@ -53,7 +53,8 @@ void identity_choose(Identity *identity)
 {
     uid_t uid = geteuid();
     gid_t gid = getegid();
-    *identity = (Identity){false, uid ? uid : STAND_IN_ID, uid ? gid : STAND_IN_ID, uid, gid, private_home_path()};
+    *identity = (Identity){false, uid ? uid : STAND_IN_ID, uid ? gid : STAND_IN_ID, uid,
+                           gid,   private_home_path()};
     if (uid != 0)
         return;
     // Under `unshare -r`, root is an ordinary user by another name, with no second id.
@@ -75,8 +76,8 @@ char *identity_user_name(void)
 
 bool identity_give(const Identity *identity, int folder, const char *name)
 {
-    return !identity->from_root ||
-           fchownat(folder, name, identity->host_uid, identity->host_gid, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0;
+    return !identity->from_root || fchownat(folder, name, identity->host_uid, identity->host_gid,
+                                            AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 static bool write_maps(int process, const char *users, const char *groups)
@@ -108,11 +109,14 @@ static int make_namespace(const char *users, const char *groups)
 {
     _Alignas(16) static char stack[16 * KIB];
     AUTO_CLOSE int process = -1;
-    pid_t helper = clone(open_own_process, stack + sizeof stack, CLONE_NEWUSER | CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &process);
+    pid_t helper = clone(open_own_process, stack + sizeof stack,
+                         CLONE_NEWUSER | CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &process);
     if (helper < 0)
         return -1;
     // The helper has ended, but its namespace can be reached until it is reaped.
-    int made = process >= 0 && write_maps(process, users, groups) ? openat(process, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
+    int made = process >= 0 && write_maps(process, users, groups)
+                   ? openat(process, "ns/user", O_RDONLY | O_CLOEXEC)
+                   : -1;
     int cause = errno;
     waitpid(helper, NULL, 0);
     errno = cause;

@@ -43,7 +43,8 @@ int landlock_abi(void)
     return abi < 0 ? 0 : (int)abi;
 }
 
-static bool allow(int ruleset, uint64_t handled, const Strings *paths, uint64_t access, Error *error)
+static bool allow(int ruleset, uint64_t handled, const Strings *paths, uint64_t access,
+                  Error *error)
 {
     EACH (path, paths) {
         AUTO_CLOSE int fd = open(*path, O_PATH | O_CLOEXEC);
@@ -62,7 +63,8 @@ bool landlock_confine(const Strings *readable, const Strings *writable, Error *e
 {
     int abi = landlock_abi();
     Ruleset handled = {
-        .files = ALL_OF_ABI_1 | (abi >= 2 ? REFER : 0) | (abi >= 3 ? TRUNCATE : 0) | (abi >= LANDLOCK_SOCKET_ABI ? CONNECT_TO_SOCKET : 0),
+        .files = ALL_OF_ABI_1 | (abi >= 2 ? REFER : 0) | (abi >= 3 ? TRUNCATE : 0) |
+                 (abi >= LANDLOCK_SOCKET_ABI ? CONNECT_TO_SOCKET : 0),
         .scopes = abi >= 6 ? SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS : 0,
     };
     AUTO_CLOSE int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
@@ -73,6 +75,7 @@ bool landlock_confine(const Strings *readable, const Strings *writable, Error *e
     if (!allow(ruleset, handled.files, readable, EXECUTE | READ_FILE | READ_FOLDER, error) ||
         !allow(ruleset, handled.files, writable, writing, error))
         return false;
-    return (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+            syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
            fail_errno(error, "cannot apply Landlock");
 }

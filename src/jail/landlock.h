@@ -5,9 +5,13 @@
 #include "base/memory.h"
 
 // Version 1 refuses every rename or link between folders, which breaks ordinary work.
-enum { LANDLOCK_USABLE_ABI = 2 };
+enum {
+    LANDLOCK_USABLE_ABI = 2
+};
 // From this version on, a socket that was made outside cannot be connected to.
-enum { LANDLOCK_SOCKET_ABI = 9 };
+enum {
+    LANDLOCK_SOCKET_ABI = 9
+};
 
 // 0 where the kernel has none.
 int landlock_abi(void);

@@ -74,8 +74,9 @@ bool has_mounts_beneath(const MountTable *table, const char *path)
 
 bool mount_is_kernel_view(const MountEntry *entry)
 {
-    static const char *const types[] = {"proc", "sysfs", "cgroup", "cgroup2", "devtmpfs", "devpts", "debugfs",
-                                        "tracefs", "securityfs", "bpf", "nsfs", "mqueue", "binfmt_misc"};
+    static const char *const types[] = {"proc",   "sysfs",   "cgroup",     "cgroup2",    "devtmpfs",
+                                        "devpts", "debugfs", "tracefs",    "securityfs", "bpf",
+                                        "nsfs",   "mqueue",  "binfmt_misc"};
     for (size_t i = 0; i < COUNT(types); i++)
         if (strcmp(entry->type, types[i]) == 0)
             return true;

@@ -13,5 +13,6 @@ bool network_enter(Error *error)
         return fail_errno(error, "cannot create a network namespace");
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
     AUTO_CLOSE int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return (control >= 0 && ioctl(control, SIOCSIFFLAGS, &loopback) == 0) || fail_errno(error, "cannot bring up loopback");
+    return (control >= 0 && ioctl(control, SIOCSIFFLAGS, &loopback) == 0) ||
+           fail_errno(error, "cannot bring up loopback");
 }

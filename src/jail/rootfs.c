@@ -15,10 +15,31 @@
 
 // What programs under /usr need from /etc. None of it names a user, a host or a credential.
 static const char *const etc_entries[] = {
-    "alternatives", "ld.so.cache", "localtime", "os-release", "protocols", "services", "mime.types", "fonts",
-    "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem",
-    "pki/tls/openssl.cnf", "ca-certificates/extracted", "crypto-policies", "maven/m2.conf", "maven/logging",
-    "matplotlibrc", "R", "texmf", "ImageMagick-6", "ImageMagick-7", "java",
+    "alternatives",
+    "ld.so.cache",
+    "localtime",
+    "os-release",
+    "protocols",
+    "services",
+    "mime.types",
+    "fonts",
+    "ssl/certs",
+    "ssl/cert.pem",
+    "ssl/openssl.cnf",
+    "pki/ca-trust",
+    "pki/tls/certs",
+    "pki/tls/cert.pem",
+    "pki/tls/openssl.cnf",
+    "ca-certificates/extracted",
+    "crypto-policies",
+    "maven/m2.conf",
+    "maven/logging",
+    "matplotlibrc",
+    "R",
+    "texmf",
+    "ImageMagick-6",
+    "ImageMagick-7",
+    "java",
 };
 // Each mount costs start-up time, and these matter only to a person at a terminal.
 static const char *const etc_terminal_entries[] = {"inputrc", "terminfo", "vim", "vimrc"};
@@ -31,7 +52,8 @@ static bool bind_in(const Stage *stage, const char *source, const char *destinat
     AUTO_FREE char *target = format(STAGE_ROOT "%s", destination);
     const char *relative = destination + 1;
     for (int attempt = 0; attempt < 2; attempt++) {
-        if ((is_folder ? mkdirat(stage->skeleton, relative, 0755) : mknodat(stage->skeleton, relative, S_IFREG, 0)) == 0)
+        if ((is_folder ? mkdirat(stage->skeleton, relative, 0755)
+                       : mknodat(stage->skeleton, relative, S_IFREG, 0)) == 0)
             break;
         AUTO_FREE char *parent = path_parent(relative);
         make_folders(stage->skeleton, parent, 0755);
@@ -43,7 +65,8 @@ static bool link_in(const Stage *stage, const char *path, const char *target)
 {
     AUTO_FREE char *parent = path_parent(path + 1);
     return symlinkat(target, stage->skeleton, path + 1) == 0 || errno == EEXIST ||
-           (make_folders(stage->skeleton, parent, 0755) && symlinkat(target, stage->skeleton, path + 1) == 0);
+           (make_folders(stage->skeleton, parent, 0755) &&
+            symlinkat(target, stage->skeleton, path + 1) == 0);
 }
 
 static bool show_system_path(Stage *stage, const char *path, Error *error)
@@ -53,7 +76,8 @@ static bool show_system_path(Stage *stage, const char *path, Error *error)
         return true;
     bool is_link = S_ISLNK(share.status.st_mode);
     AUTO_FREE char *target = is_link ? read_link(AT_FDCWD, path) : NULL;
-    if (target && starts_with(target, "usr/") && !path_below("/etc", path)) // as /bin is, on most hosts
+    if (target && starts_with(target, "usr/") &&
+        !path_below("/etc", path)) // as /bin is, on most hosts
         return link_in(stage, path, target) || fail_errno(error, "cannot link %s", path);
     share.source = is_link ? real_path(path) : copy_text(path);
     share.destination = copy_text(path);
@@ -63,7 +87,8 @@ static bool show_system_path(Stage *stage, const char *path, Error *error)
     else if (is_link && path_below("/usr", share.source) && strcmp(path, "/usr") != 0)
         ok = link_in(stage, path, share.source) || fail_errno(error, "cannot link %s", path);
     else if (path_below("/etc", path) && !share.hidden.count && !share.reserved.count)
-        ok = bind_in(stage, share.source, path, S_ISDIR(share.status.st_mode)) || fail_errno(error, "cannot mount %s", path);
+        ok = bind_in(stage, share.source, path, S_ISDIR(share.status.st_mode)) ||
+             fail_errno(error, "cannot mount %s", path);
     else
         ok = share_mount(stage, &share, error);
     share_free(&share);
@@ -98,7 +123,8 @@ static bool show_system(Stage *stage, Error *error)
         return false;
     // One call seals them all; the root itself must take more mount points first.
     struct mount_attr writable = {.attr_clr = MOUNT_ATTR_RDONLY};
-    return (mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, true) &&
+    return (mount_restrict(stage->root, "",
+                           MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, true) &&
             mount_setattr(stage->root, "", AT_EMPTY_PATH, &writable, sizeof writable) == 0) ||
            fail_errno(error, "cannot make the system's files read-only");
 }
@@ -106,11 +132,12 @@ static bool show_system(Stage *stage, Error *error)
 static bool show_devices(Stage *stage, Error *error)
 {
     static const char *const links[][2] = {
-        {"/dev/fd", "/proc/self/fd"}, {"/dev/stdin", "fd/0"}, {"/dev/stdout", "fd/1"},
-        {"/dev/stderr", "fd/2"}, {"/dev/ptmx", "pts/ptmx"},
+        {"/dev/fd", "/proc/self/fd"}, {"/dev/stdin", "fd/0"},    {"/dev/stdout", "fd/1"},
+        {"/dev/stderr", "fd/2"},      {"/dev/ptmx", "pts/ptmx"},
     };
     bool ok = make_folders(stage->skeleton, "dev/pts", 0755) &&
-              mount("devpts", STAGE_ROOT "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0600,max=256") == 0;
+              mount("devpts", STAGE_ROOT "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC,
+                    "newinstance,ptmxmode=0666,mode=0600,max=256") == 0;
     for (size_t i = 0; ok && i < COUNT(devices); i++) {
         AUTO_FREE char *path = format("/dev/%s", devices[i]);
         ok = bind_in(stage, path, path, false);
@@ -126,15 +153,16 @@ static bool show_processes(Stage *stage, Error *error)
         mount("proc", STAGE_ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
         return fail_errno(error, "cannot mount /proc");
     // It lists the names of the caller's keys.
-    return mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 || errno == ENOENT ||
-           fail_errno(error, "cannot cover /proc/keys");
+    return mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 ||
+           errno == ENOENT || fail_errno(error, "cannot cover /proc/keys");
 }
 
 static bool make_private(Stage *stage, const char *destination, mode_t mode, Error *error)
 {
     AUTO_FREE char *name = format("private%u", stage->names_used++);
     bool ok = mkdir(name, mode) == 0 && identity_give(stage->identity, AT_FDCWD, name);
-    if (ok && (path_strictly_below("/tmp", destination) || path_strictly_below("/var/tmp", destination))) {
+    if (ok && (path_strictly_below("/tmp", destination) ||
+               path_strictly_below("/var/tmp", destination))) {
         AUTO_CLOSE int target = stage_target(stage, destination, true, error);
         ok = mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0;
     } else if (ok) {
@@ -170,8 +198,10 @@ bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
         AUTO_FREE char *parent = path_parent(path + 1);
         mode_t mode = strncmp(contents, "#!", 2) == 0 ? 0755 : 0644;
         // One that exists is a mount point: the user has put their own file there.
-        if (!create_file(stage->skeleton, path + 1, mode, contents, strlen(contents)) && errno != EEXIST &&
-            !(make_folders(stage->skeleton, parent, 0755) && create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
+        if (!create_file(stage->skeleton, path + 1, mode, contents, strlen(contents)) &&
+            errno != EEXIST &&
+            !(make_folders(stage->skeleton, parent, 0755) &&
+              create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
             return fail_errno(error, "cannot create %s", path);
     }
     return true;

@@ -27,12 +27,14 @@ static bool call_quietly(char *const arguments[], char *const environment[])
 bool scope_request(const char *unit, Error *error)
 {
     if (access("/run/systemd/system", F_OK) < 0)
-        return fail(error, "the caller's cgroup is not delegated, and there is no systemd to ask for one");
+        return fail(error,
+                    "the caller's cgroup is not delegated, and there is no systemd to ask for one");
     bool as_user = geteuid() != 0;
     const char *named = getenv("XDG_RUNTIME_DIR");
     AUTO_FREE char *bus = named ? format("%s/bus", named) : format("/run/user/%u/bus", geteuid());
     if (as_user && access(bus, W_OK) < 0)
-        return fail(error, "this user has no systemd session bus; install dbus-user-session, and log in or run: loginctl enable-linger");
+        return fail(error, "this user has no systemd session bus; install dbus-user-session, and "
+                           "log in or run: loginctl enable-linger");
     AUTO_FREE char *address = format("DBUS_SESSION_BUS_ADDRESS=unix:path=%s", bus);
     AUTO_FREE char *pid = format("%d", getpid());
     // clang-format off
@@ -47,5 +49,6 @@ bool scope_request(const char *unit, Error *error)
     };
     // clang-format on
     return call_quietly(arguments, (char *const[]){address, NULL}) ||
-           fail(error, "systemd refused a scope; check that this works: systemd-run %s--scope true", as_user ? "--user " : "");
+           fail(error, "systemd refused a scope; check that this works: systemd-run %s--scope true",
+                as_user ? "--user " : "");
 }

@@ -27,9 +27,12 @@
 #define ALLOW SECCOMP_RET_ALLOW
 #define REFUSE(cause) (SECCOMP_RET_ERRNO | (cause))
 // CLONE_NEWTIME shares its bit with clone's exit signal, where no real signal sets it.
-#define NAMESPACE_FLAGS \
-    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME)
-enum { FLAG_WAIT_KILLABLE = 1 << 5 }; // Linux 5.19
+#define NAMESPACE_FLAGS                                                                            \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
+     CLONE_NEWNET | CLONE_NEWTIME)
+enum {
+    FLAG_WAIT_KILLABLE = 1 << 5
+}; // Linux 5.19
 
 typedef struct {
     unsigned first;
@@ -42,7 +45,8 @@ typedef struct {
     bool overflowed;
 } Builder;
 
-static void emit(Builder *builder, unsigned short code, uint32_t value, uint8_t if_true, uint8_t if_false)
+static void emit(Builder *builder, unsigned short code, uint32_t value, uint8_t if_true,
+                 uint8_t if_false)
 {
     Filter *filter = builder->filter;
     if (filter->count == COUNT(filter->steps))
@@ -54,7 +58,8 @@ static void emit(Builder *builder, unsigned short code, uint32_t value, uint8_t 
 // The low half: the kernel reads no more of any argument that is judged here.
 static void load_argument(Builder *builder, unsigned index)
 {
-    emit(builder, BPF_LD | BPF_W | BPF_ABS, (uint32_t)(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * index), 0, 0);
+    emit(builder, BPF_LD | BPF_W | BPF_ABS,
+         (uint32_t)(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * index), 0, 0);
 }
 
 static void answer(Builder *builder, uint32_t action)
@@ -135,7 +140,9 @@ static void emit_tree(Builder *builder, const Range *ranges, size_t count)
 {
     if (count == 1) {
         check_arguments(builder, ranges->rule);
-        answer(builder, ranges->rule == CALL_REFUSED ? REFUSE(EPERM) : ranges->rule == CALL_ABSENT ? REFUSE(ENOSYS) : ALLOW);
+        answer(builder, ranges->rule == CALL_REFUSED  ? REFUSE(EPERM)
+                        : ranges->rule == CALL_ABSENT ? REFUSE(ENOSYS)
+                                                      : ALLOW);
         return;
     }
     size_t half = count / 2;
@@ -180,10 +187,12 @@ bool filter_install(const FilterOptions *options, int *listener, Error *error)
     if (!filter_build(options, &filter))
         return fail(error, "the system-call filter does not fit");
     struct sock_fprog program = {filter.count, filter.steps};
-    unsigned long flags = options->notify_renames ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
+    unsigned long flags =
+        options->notify_renames ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
     long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
     if (result < 0 && errno == EINVAL)
-        result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags & ~(unsigned long)FLAG_WAIT_KILLABLE, &program);
+        result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                         flags & ~(unsigned long)FLAG_WAIT_KILLABLE, &program);
     if (result < 0)
         return fail_errno(error, "cannot load the system-call filter");
     if (options->notify_renames)

@@ -9,7 +9,9 @@
 
 // A rename with this sixth argument skips the notification. That is a convenience, not a wall, so
 // it does not matter that a workload could pass it too.
-enum { SECCOMP_OWN_RENAME = 0x636c6f63 };
+enum {
+    SECCOMP_OWN_RENAME = 0x636c6f63
+};
 
 typedef struct {
     bool notify_renames;

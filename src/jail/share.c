@@ -12,7 +12,9 @@
 #include "base/tree.h"
 #include "jail/handover.h"
 
-enum { MOST_SEARCHED = 200000 };
+enum {
+    MOST_SEARCHED = 200000
+};
 #define SEALED (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 
 Strings share_concealed(const Share *share)
@@ -82,9 +84,12 @@ static TreeStep note_endpoint(const TreeEntry *entry, void *context)
 static bool cover_contents(Stage *stage, const Share *share, Error *error)
 {
     if (share->hidden.count && !stage->accepts_masks)
-        return fail(error, "%s cannot be kept hidden in %s, which is %s: the host could save it anew. Share it "
-                    "another way, or add --accept-weaker hide", share->hidden.items[0], share->source,
-                    share->kind == SHARE_WRITE_THROUGH ? "written through" : "shown without an overlay");
+        return fail(
+            error,
+            "%s cannot be kept hidden in %s, which is %s: the host could save it anew. Share it "
+            "another way, or add --accept-weaker hide",
+            share->hidden.items[0], share->source,
+            share->kind == SHARE_WRITE_THROUGH ? "written through" : "shown without an overlay");
     stage->built |= BUILT_WITH_BINDS | (share->hidden.count ? BUILT_WITH_MASKS : 0);
     AUTO_CLOSE int mounted = stage_target(stage, share->destination, true, error);
     AUTO_STRINGS Strings concealed = share_concealed(share);
@@ -104,7 +109,8 @@ static bool cover_contents(Stage *stage, const Share *share, Error *error)
 }
 
 // *mounted stays false where the file system or a mount beneath allows no overlay.
-static bool try_overlay(Stage *stage, const Share *share, int source, int target, bool *mounted, Error *error)
+static bool try_overlay(Stage *stage, const Share *share, int source, int target, bool *mounted,
+                        Error *error)
 {
     if (has_mounts_beneath(stage->view->mounts, share->source))
         return true;
@@ -113,7 +119,8 @@ static bool try_overlay(Stage *stage, const Share *share, int source, int target
     if (layer < 0)
         return false;
     // An overlay needs two layers even with nothing to hide; the top one lends the root its looks.
-    *mounted = mount_overlay(concealed.count ? layer : source, concealed.count ? source : layer, -1, -1, true, target);
+    *mounted = mount_overlay(concealed.count ? layer : source, concealed.count ? source : layer, -1,
+                             -1, true, target);
     return true;
 }
 
@@ -122,20 +129,29 @@ static bool bind_share(const Share *share, int source, int target, bool is_owned
     bool is_device = S_ISCHR(share->status.st_mode) || S_ISBLK(share->status.st_mode);
     bool writable = share->kind == SHARE_WRITE_THROUGH && !strings_has(&share->launchers, "");
     if (writable && !is_owned && !is_device && !(share->status.st_mode & S_IWOTH))
-        return fail(error, "root's workload runs as another user, and the file system of %s cannot map owners; "
-                    "run cloche as the folder's owner, or use a copy-on-write workspace", share->source);
-    unsigned attributes = MOUNT_ATTR_NOSUID | (is_device ? 0 : MOUNT_ATTR_NODEV) | (writable ? 0 : MOUNT_ATTR_RDONLY);
-    return stage_bind(source, target, attributes) || fail_errno(error, "cannot mount %s at %s", share->source, share->destination);
+        return fail(
+            error,
+            "root's workload runs as another user, and the file system of %s cannot map owners; "
+            "run cloche as the folder's owner, or use a copy-on-write workspace",
+            share->source);
+    unsigned attributes =
+        MOUNT_ATTR_NOSUID | (is_device ? 0 : MOUNT_ATTR_NODEV) | (writable ? 0 : MOUNT_ATTR_RDONLY);
+    return stage_bind(source, target, attributes) ||
+           fail_errno(error, "cannot mount %s at %s", share->source, share->destination);
 }
 
 bool share_mount(Stage *stage, const Share *share, Error *error)
 {
     bool is_folder = S_ISDIR(share->status.st_mode);
     bool is_owned = false;
-    AUTO_CLOSE int source = stage_source(stage, share->source, share->kind == SHARE_SYSTEM ? NULL : &is_owned, error);
-    AUTO_CLOSE int target = source < 0 ? -1 : stage_target(stage, share->destination, is_folder, error);
+    AUTO_CLOSE int source =
+        stage_source(stage, share->source, share->kind == SHARE_SYSTEM ? NULL : &is_owned, error);
+    AUTO_CLOSE int target =
+        source < 0 ? -1 : stage_target(stage, share->destination, is_folder, error);
     bool mounted = false;
-    if (target < 0 || (is_folder && share->kind != SHARE_WRITE_THROUGH && !try_overlay(stage, share, source, target, &mounted, error)))
+    if (target < 0 || (is_folder && share->kind != SHARE_WRITE_THROUGH &&
+                       !try_overlay(stage, share, source, target, &mounted, error)))
         return false;
-    return mounted || (bind_share(share, source, target, is_owned, error) && (!is_folder || cover_contents(stage, share, error)));
+    return mounted || (bind_share(share, source, target, is_owned, error) &&
+                       (!is_folder || cover_contents(stage, share, error)));
 }

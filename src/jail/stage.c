@@ -13,14 +13,16 @@
 // Files cost memory too, so their number is tied to the room.
 static char *storage_options(int64_t capacity)
 {
-    return format("mode=0755,size=%" PRId64 ",nr_inodes=%" PRId64, capacity, capacity / 4096 + 4096);
+    return format("mode=0755,size=%" PRId64 ",nr_inodes=%" PRId64, capacity,
+                  capacity / 4096 + 4096);
 }
 
 bool stage_open(Stage *stage, Error *error)
 {
     AUTO_FREE char *options = storage_options(stage->capacity);
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-        mount("cloche", STAGE_PATH, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 || chdir(STAGE_PATH) < 0)
+        mount("cloche", STAGE_PATH, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 ||
+        chdir(STAGE_PATH) < 0)
         return fail_errno(error, "cannot mount the sandbox's private storage");
     stage->storage = open(".", OPEN_FOLDER);
     stage->skeleton = make_folder(AT_FDCWD, "skeleton", 0755);
@@ -56,7 +58,8 @@ static int open_or_create(Stage *stage, const char *path, bool is_folder)
     AUTO_FREE char *above = path_parent(path);
     AUTO_CLOSE int parent = open_or_create(stage, above, true);
     const char *name = path_name(path);
-    if (parent < 0 || (is_folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0)) < 0 ||
+    if (parent < 0 ||
+        (is_folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0)) < 0 ||
         !identity_give(stage->identity, parent, name))
         return -1;
     return open_beneath(parent, name, O_PATH);
@@ -75,12 +78,14 @@ int stage_target(Stage *stage, const char *destination, bool is_folder, Error *e
 bool mount_restrict(int folder, const char *path, unsigned attributes, bool recursive)
 {
     struct mount_attr change = {.attr_set = attributes};
-    return mount_setattr(folder, path, AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0), &change, sizeof change) == 0;
+    return mount_setattr(folder, path, AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0), &change,
+                         sizeof change) == 0;
 }
 
 static int clone_tree(int source)
 {
-    return open_tree(source, "", AT_EMPTY_PATH | AT_RECURSIVE | OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+    return open_tree(source, "",
+                     AT_EMPTY_PATH | AT_RECURSIVE | OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 }
 
 bool stage_bind(int source, int target, unsigned attributes)
@@ -110,8 +115,9 @@ static int map_owner(Stage *stage, int source)
     AUTO_CLOSE int idmap = identity_make_idmap(stage->identity, status.st_uid, status.st_gid);
     AUTO_CLOSE int tree = idmap < 0 ? -1 : clone_tree(source);
     struct mount_attr change = {.attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)idmap};
-    if (tree < 0 || (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) < 0 &&
-                     mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof change) < 0))
+    if (tree < 0 ||
+        (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) < 0 &&
+         mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof change) < 0))
         return -1;
     AUTO_FREE char *name = create_entry(stage, S_ISDIR(status.st_mode));
     return move_mount(tree, "", AT_FDCWD, name, MOVE_MOUNT_F_EMPTY_PATH) == 0 ? take_fd(&tree) : -1;
@@ -141,7 +147,8 @@ static bool mirror_folder(const Stage *stage, int layer, const char *path, const
     bool foreign = !stage->identity->from_root && real->st_uid != stage->identity->uid;
     mode_t mode = foreign ? (real->st_mode & 07) * 0111 : real->st_mode & 07777;
     return fchmodat(layer, name, mode, 0) == 0 &&
-           (!stage->identity->from_root || fchownat(layer, name, real->st_uid, real->st_gid, 0) == 0);
+           (!stage->identity->from_root ||
+            fchownat(layer, name, real->st_uid, real->st_gid, 0) == 0);
 }
 
 // Where part of the path is missing, the first missing part is whited out.
@@ -177,7 +184,8 @@ int stage_whiteouts(Stage *stage, int source, const Strings *paths, Error *error
     AUTO_FREE char *name = create_entry(stage, true);
     AUTO_CLOSE int layer = open(name, O_PATH | O_CLOEXEC);
     struct stat real;
-    bool ok = layer >= 0 && (!paths->count || (fstat(source, &real) == 0 && mirror_folder(stage, layer, "", &real)));
+    bool ok = layer >= 0 && (!paths->count ||
+                             (fstat(source, &real) == 0 && mirror_folder(stage, layer, "", &real)));
     EACH (path, paths)
         ok = ok && (below_another(paths, *path) || white_out(stage, layer, source, *path));
     if (!ok)
@@ -189,10 +197,14 @@ int stage_whiteouts(Stage *stage, int source, const Strings *paths, Error *error
 bool mount_overlay(int top, int bottom, int upper, int work, bool user_xattrs, int target)
 {
     AUTO_BUFFER Buffer options = buffer_with_maximum(KIB);
-    buffer_format(&options, "lowerdir=%s%s%s", top < 0 ? "" : fd_path(top).text, top < 0 ? "" : ":", fd_path(bottom).text);
+    buffer_format(&options, "lowerdir=%s%s%s", top < 0 ? "" : fd_path(top).text, top < 0 ? "" : ":",
+                  fd_path(bottom).text);
     if (upper >= 0)
-        buffer_format(&options, ",upperdir=%s,workdir=%s,volatile", fd_path(upper).text, fd_path(work).text);
+        buffer_format(&options, ",upperdir=%s,workdir=%s,volatile", fd_path(upper).text,
+                      fd_path(work).text);
     // With these features off, the upper layer is plain files that can be read back.
-    buffer_format(&options, ",index=off,metacopy=off,%s", user_xattrs ? "userxattr" : "redirect_dir=nofollow");
-    return mount("cloche", fd_path(target).text, "overlay", MS_NOSUID | MS_NODEV | (upper < 0 ? MS_RDONLY : 0), options.data) == 0;
+    buffer_format(&options, ",index=off,metacopy=off,%s",
+                  user_xattrs ? "userxattr" : "redirect_dir=nofollow");
+    return mount("cloche", fd_path(target).text, "overlay",
+                 MS_NOSUID | MS_NODEV | (upper < 0 ? MS_RDONLY : 0), options.data) == 0;
 }

@@ -3,7 +3,9 @@
 
 #include <stdint.h>
 
-enum { SYSCALL_COUNT = 470 }; // later numbers are unknown to this list, and answer ENOSYS
+enum {
+    SYSCALL_COUNT = 470
+}; // later numbers are unknown to this list, and answer ENOSYS
 
 typedef enum {
     CALL_REFUSED, // EPERM
@@ -13,7 +15,7 @@ typedef enum {
     CALL_ORDINARY_SOCKET,
     CALL_UNLESS_TYPING, // ioctl, but not those that push input into a terminal
     CALL_PLAIN_PERSONALITY,
-    CALL_RENAME, // handed to init first
+    CALL_RENAME,       // handed to init first
     CALL_PLAIN_MODE_1, // no set-id bit in this argument
     CALL_PLAIN_MODE_2,
     CALL_PLAIN_CREATE_2, // the same, when the argument before it creates a file

@@ -41,20 +41,29 @@ bool view_describe(const View *view, Share *share)
 
 static bool check_kernel_views(const View *view, const Share *share, Error *error)
 {
-    if (path_below(STAGE_PATH, share->source) || (path_below(share->source, STAGE_PATH) && share->kind != SHARE_COPY_ON_WRITE))
-        return fail(error, "sharing %s would expose the host's terminals; name the folders or devices that are needed", share->source);
+    if (path_below(STAGE_PATH, share->source) ||
+        (path_below(share->source, STAGE_PATH) && share->kind != SHARE_COPY_ON_WRITE))
+        return fail(error,
+                    "sharing %s would expose the host's terminals; name the folders or devices "
+                    "that are needed",
+                    share->source);
     EACH (mount, view->mounts) {
         bool inside = path_below(mount->point, share->source) != NULL;
         bool holds = share->kind != SHARE_COPY_ON_WRITE && path_below(share->source, mount->point);
         bool steers_host = strcmp(mount->type, "proc") == 0 ||
-                           (share->kind != SHARE_READ_ONLY && mount_is_kernel_view(mount) && strcmp(mount->type, "devtmpfs") != 0);
+                           (share->kind != SHARE_READ_ONLY && mount_is_kernel_view(mount) &&
+                            strcmp(mount->type, "devtmpfs") != 0);
         if ((inside || holds) && steers_host)
-            return fail(error, "sharing %s would expose the host's %s file system at %s; name a narrower path", share->source, mount->type, mount->point);
+            return fail(
+                error,
+                "sharing %s would expose the host's %s file system at %s; name a narrower path",
+                share->source, mount->type, mount->point);
     }
     return true;
 }
 
-static bool add_share(View *view, ShareKind kind, const char *source, const char *destination, Error *error)
+static bool add_share(View *view, ShareKind kind, const char *source, const char *destination,
+                      Error *error)
 {
     EACH (other, &view->shares)
         if (strcmp(other->destination, destination) == 0) {
@@ -62,10 +71,13 @@ static bool add_share(View *view, ShareKind kind, const char *source, const char
             if (other->kind == kind && strcmp(other->source, real) == 0)
                 return true;
             return fail(error, "%s is shared twice, in different ways%s", destination,
-                        other == view->shares.items && view->workspace ? "; it is the workspace: see --changes and --no-workspace" : "; keep one");
+                        other == view->shares.items && view->workspace
+                            ? "; it is the workspace: see --changes and --no-workspace"
+                            : "; keep one");
         }
     Share *share = APPEND(&view->shares);
-    *share = (Share){.kind = kind, .source = real_path(source), .destination = copy_text(destination)};
+    *share =
+        (Share){.kind = kind, .source = real_path(source), .destination = copy_text(destination)};
     if (stat(share->source, &share->status) < 0)
         return fail_errno(error, "cannot share %s", source);
     if (!check_kernel_views(view, share, error))
@@ -75,7 +87,10 @@ static bool add_share(View *view, ShareKind kind, const char *source, const char
     if (view_describe(view, share))
         return true;
     if (below_any(&view->reserved, share->source))
-        return fail(error, "%s is part of cloche's own state, which no sandbox may see; copy what is needed elsewhere", source);
+        return fail(error,
+                    "%s is part of cloche's own state, which no sandbox may see; copy what is "
+                    "needed elsewhere",
+                    source);
     return fail(error, "%s is both shared and hidden; drop one of the two", source);
 }
 
@@ -116,7 +131,8 @@ bool view_plan(View *view, const Policy *policy, Error *error)
     if (source && !add_share(view, kind, source, destination, error))
         return false;
     view->workspace = view->shares.items;
-    if (!add_named(view, SHARE_READ_ONLY, &policy->ro, error) || !add_named(view, SHARE_WRITE_THROUGH, &policy->rw, error))
+    if (!add_named(view, SHARE_READ_ONLY, &policy->ro, error) ||
+        !add_named(view, SHARE_WRITE_THROUGH, &policy->rw, error))
         return false;
     SORT(&view->shares, compare_destinations);
     EACH (share, &view->shares)

@@ -28,7 +28,7 @@ typedef struct {
 } Share;
 
 typedef struct {
-    LIST(Share) shares;  // a parent before what is mounted in it
+    LIST(Share) shares;     // a parent before what is mounted in it
     const Share *workspace; // or NULL
     const MountTable *mounts;
     Strings hidden; // absolute, in each spelling

@@ -6,7 +6,10 @@
 
 #include "base/text.h"
 
-enum { SHORTEST_SECRET = 4, SHORTEST_SECRET_LINE = 12 };
+enum {
+    SHORTEST_SECRET = 4,
+    SHORTEST_SECRET_LINE = 12
+};
 
 static char **find(const Strings *environment, const char *name, size_t length)
 {
@@ -44,10 +47,25 @@ Strings environment_build(const Policy *policy, const char *home, const char *us
 {
     // Named one by one: people smuggle other things through ssh in LC_* variables.
     static const char *const harmless[] = {
-        "PATH", "TERM", "COLORTERM", "NO_COLOR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE",
-        "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+        "PATH",
+        "TERM",
+        "COLORTERM",
+        "NO_COLOR",
+        "TZ",
+        "LANG",
+        "LANGUAGE",
+        "LC_ALL",
+        "LC_COLLATE",
+        "LC_CTYPE",
+        "LC_MESSAGES",
+        "LC_MONETARY",
+        "LC_NUMERIC",
+        "LC_TIME",
         // Without these, a version manager would quietly pick another version.
-        "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN",
+        "PYENV_VERSION",
+        "RBENV_VERSION",
+        "NODENV_VERSION",
+        "RUSTUP_TOOLCHAIN",
     };
     Strings environment = {0};
     environment_set(&environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
@@ -68,9 +86,11 @@ Strings environment_build(const Policy *policy, const char *home, const char *us
 
 static bool name_suggests_secret(const char *name)
 {
-    static const char *const anywhere[] = {"TOKEN", "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "COOKIE",
-                                           "AUTHORIZATION", "PRIVATE", "WEBHOOK", "BEARER"};
-    static const char *const words[] = {"PASS", "PWD", "PW", "AUTH", "PAT", "DSN", "JWT", "CREDS", "KEYS"};
+    static const char *const anywhere[] = {"TOKEN",      "SECRET", "PASSW",         "PASSPHRASE",
+                                           "CREDENTIAL", "COOKIE", "AUTHORIZATION", "PRIVATE",
+                                           "WEBHOOK",    "BEARER"};
+    static const char *const words[] = {"PASS", "PWD", "PW",    "AUTH", "PAT",
+                                        "DSN",  "JWT", "CREDS", "KEYS"};
     for (size_t i = 0; i < COUNT(anywhere); i++)
         if (strcasestr(name, anywhere[i]))
             return true;
@@ -89,8 +109,8 @@ static bool name_suggests_secret(const char *name)
 static bool value_suggests_secret(const char *value)
 {
     static const char *const prefixes[] = {
-        "sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "npm_",
-        "pypi-", "xox", "AKIA", "ASIA", "AIza", "eyJ", "Bearer ", "-----BEGIN",
+        "sk-",  "sk_",   "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-",     "hf_",
+        "npm_", "pypi-", "xox", "AKIA", "ASIA", "AIza", "eyJ",  "Bearer ",     "-----BEGIN",
     };
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (starts_with(value, prefixes[i]) && strlen(value) >= 16)
@@ -132,7 +152,8 @@ void environment_secrets(const Strings *environment, Strings *secrets)
         // A terminal rewrites line ends, so each line of a key must match alone.
         AUTO_STRINGS Strings lines = strings_split(value, "\r\n");
         EACH (line, &lines)
-            if (strlen(*line) >= (lines.count > 1 ? SHORTEST_SECRET_LINE : 0) && !strings_has(secrets, *line))
+            if (strlen(*line) >= (lines.count > 1 ? SHORTEST_SECRET_LINE : 0) &&
+                !strings_has(secrets, *line))
                 add_secret(secrets, *line, strlen(*line));
     }
 }

@@ -56,7 +56,9 @@ static bool check_share(char **value, Error *error)
         replace_text(&destination, expand_path(colon + 1));
     }
     if (!require_existing(source, error))
-        return strchr(source, ':') ? fail_with_remedy(error, " (a DEST after a colon starts with /, ~ or ./)") : false;
+        return strchr(source, ':')
+                   ? fail_with_remedy(error, " (a DEST after a colon starts with /, ~ or ./)")
+                   : false;
     replace_text(value, format("%s:/%s", source, destination));
     return true;
 }
@@ -94,22 +96,35 @@ static bool check_weaker(char **value, Error *error)
 
 #define AT(member) .offset = offsetof(Policy, member)
 const Field policy_fields[] = {
-    {"workspace", FIELD_TEXT, AT(workspace), "DIR", "the folder to work on, copy-on-write (default: .)", .check = check_workspace},
+    {"workspace", FIELD_TEXT, AT(workspace), "DIR",
+     "the folder to work on, copy-on-write (default: .)", .check = check_workspace},
     {"no-workspace", FIELD_SWITCH, AT(no_workspace), NULL, "start in an empty private home"},
-    {"changes", FIELD_CHOICE, AT(changes), CHANGES_CHOICES, "the fate of writes (default: ask on a terminal, else discard)"},
-    {"ro", FIELD_LIST, AT(ro), "PATH[:DEST]", "also show this path, read-only", .check = check_share},
-    {"rw", FIELD_LIST, AT(rw), "PATH[:DEST]", "also show this path; writes go straight through", .check = check_share},
+    {"changes", FIELD_CHOICE, AT(changes), CHANGES_CHOICES,
+     "the fate of writes (default: ask on a terminal, else discard)"},
+    {"ro", FIELD_LIST, AT(ro), "PATH[:DEST]", "also show this path, read-only",
+     .check = check_share},
+    {"rw", FIELD_LIST, AT(rw), "PATH[:DEST]", "also show this path; writes go straight through",
+     .check = check_share},
     {"hide", FIELD_LIST, AT(hide), "PATH", "hide this path (relative to the workspace)"},
-    {"env", FIELD_LIST, AT(env), "NAME[=VALUE]", "pass or set a variable", .check = check_variable, .takes_pairs = true},
-    {"memory", FIELD_SIZE, AT(memory), "SIZE", "as in 512M (default: half of the host's)", .least = 4 * MIB},
-    {"cpus", FIELD_THOUSANDTHS, AT(cpus), "N", "processors' worth of time, as in 1.5 (default: all)", .least = 10, .most = 4096000},
-    {"pids", FIELD_COUNT, AT(pids), "N", "processes and threads (default: a quarter of the host's)", .least = 2, .most = 4000000},
-    {"disk", FIELD_SIZE, AT(disk), "SIZE", "all that it writes (default: a quarter of the host's memory)", .least = MIB},
-    {"timeout", FIELD_DURATION, AT(timeout), "TIME", "as in 30s or 5m (default: none)", .least = MILLISECOND},
-    {"limits", FIELD_CHOICE, AT(limits), LIMITS_CHOICES, "how limits are held (default: a cgroup if there is one)"},
-    {"output-limit", FIELD_SIZE, AT(output_limit), "SIZE", "how much of each output stream to record (default: 1M)", .least = 1},
+    {"env", FIELD_LIST, AT(env), "NAME[=VALUE]", "pass or set a variable", .check = check_variable,
+     .takes_pairs = true},
+    {"memory", FIELD_SIZE, AT(memory), "SIZE", "as in 512M (default: half of the host's)",
+     .least = 4 * MIB},
+    {"cpus", FIELD_THOUSANDTHS, AT(cpus), "N",
+     "processors' worth of time, as in 1.5 (default: all)", .least = 10, .most = 4096000},
+    {"pids", FIELD_COUNT, AT(pids), "N", "processes and threads (default: a quarter of the host's)",
+     .least = 2, .most = 4000000},
+    {"disk", FIELD_SIZE, AT(disk), "SIZE",
+     "all that it writes (default: a quarter of the host's memory)", .least = MIB},
+    {"timeout", FIELD_DURATION, AT(timeout), "TIME", "as in 30s or 5m (default: none)",
+     .least = MILLISECOND},
+    {"limits", FIELD_CHOICE, AT(limits), LIMITS_CHOICES,
+     "how limits are held (default: a cgroup if there is one)"},
+    {"output-limit", FIELD_SIZE, AT(output_limit), "SIZE",
+     "how much of each output stream to record (default: 1M)", .least = 1},
     {"no-output", FIELD_SWITCH, AT(no_output), NULL, "record no output; it is still shown"},
-    {"accept-weaker", FIELD_LIST, AT(accept_weaker), "CONTROL", "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
+    {"accept-weaker", FIELD_LIST, AT(accept_weaker), "CONTROL",
+     "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
     {0},
 };
 
@@ -132,7 +147,8 @@ static char *find_named(const char *name, Error *error)
         }
     }
     const char *nearest = nearest_word(name, &names, true);
-    error_set(error, "no policy is named '%s' in %s or among those shipped; ", name, folders.items[0]);
+    error_set(error, "no policy is named '%s' in %s or among those shipped; ", name,
+              folders.items[0]);
     if (nearest)
         error_append(error, "did you mean '%s'?", nearest);
     else
@@ -162,8 +178,11 @@ static bool default_workspace(Policy *policy, Error *error)
     AUTO_FREE char *home = home_folder();
     AUTO_FREE char *real_home = real_path(home);
     if (path_below(policy->workspace, real_home))
-        return fail(error, "working on %s would expose every key in your home folder; change to a project's "
-                    "folder, use --no-workspace, or name this one with --workspace .", policy->workspace);
+        return fail(
+            error,
+            "working on %s would expose every key in your home folder; change to a project's "
+            "folder, use --no-workspace, or name this one with --workspace .",
+            policy->workspace);
     return true;
 }
 
@@ -198,7 +217,8 @@ bool policy_settle(Policy *policy, bool can_ask, Error *error)
         policy->changes = can_ask && policy->workspace ? CHANGES_ASK : CHANGES_DISCARD;
     EACH (path, &policy->hide) {
         bool in_workspace = policy->workspace && !path_below("~", *path);
-        replace_text(path, in_workspace ? path_absolute(policy->workspace, *path) : expand_path(*path));
+        replace_text(path,
+                     in_workspace ? path_absolute(policy->workspace, *path) : expand_path(*path));
     }
     default_limits(policy);
     return true;

@@ -14,7 +14,12 @@ typedef enum {
 } ChangesMode;
 
 #define LIMITS_CHOICES "auto|cgroup|polled"
-typedef enum { LIMITS_UNSET, LIMITS_AUTO, LIMITS_CGROUP, LIMITS_POLLED } LimitsMode;
+typedef enum {
+    LIMITS_UNSET,
+    LIMITS_AUTO,
+    LIMITS_CGROUP,
+    LIMITS_POLLED
+} LimitsMode;
 
 // A number left at 0 is unset.
 typedef struct {

@@ -12,7 +12,8 @@
 
 #include "base/memory.h"
 
-#define OPENSSL_CALLS(X) X(SHA256_Init) X(SHA256_Update) X(SHA256_Final) X(SHA1_Init) X(SHA1_Update) X(SHA1_Final)
+#define OPENSSL_CALLS(X)                                                                           \
+    X(SHA256_Init) X(SHA256_Update) X(SHA256_Final) X(SHA1_Init) X(SHA1_Update) X(SHA1_Final)
 #define DECLARE(name) __typeof__(name) *(name);
 
 #ifdef CLOCHE_STATIC
@@ -94,14 +95,16 @@ bool sha256_file(int fd, Digest *digest)
     crypto_hash_sha256_init(&slow);
     unsigned char chunk[64 * KIB];
     ssize_t length;
-    for (off_t at = 0; (length = TEMP_FAILURE_RETRY(pread(fd, chunk, sizeof chunk, at))) > 0; at += length) {
+    for (off_t at = 0; (length = TEMP_FAILURE_RETRY(pread(fd, chunk, sizeof chunk, at))) > 0;
+         at += length) {
         if (is_fast)
             openssl.SHA256_Update(&fast, chunk, (size_t)length);
         else
             crypto_hash_sha256_update(&slow, chunk, (size_t)length);
     }
     unsigned char raw[32];
-    *digest = is_fast && openssl.SHA256_Final(raw, &fast) ? digest_from_raw(raw) : sha256_finish(&slow);
+    *digest =
+        is_fast && openssl.SHA256_Final(raw, &fast) ? digest_from_raw(raw) : sha256_finish(&slow);
     return length == 0;
 }
 

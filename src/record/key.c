@@ -8,7 +8,11 @@
 
 #include "base/files.h"
 
-enum { KEY_SIZE = 32, LONGEST_DER = 48, LONGEST_PEM = 4096 };
+enum {
+    KEY_SIZE = 32,
+    LONGEST_DER = 48,
+    LONGEST_PEM = 4096
+};
 
 // For Ed25519, RFC 8410's DER is a fixed prefix and the raw key.
 typedef struct {
@@ -19,7 +23,8 @@ typedef struct {
 
 static const Form private_form = {
     "PRIVATE KEY", 16, {0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20}};
-static const Form public_form = {"PUBLIC KEY", 12, {0x30, 0x2a, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 3, 0x21, 0}};
+static const Form public_form = {
+    "PUBLIC KEY", 12, {0x30, 0x2a, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 3, 0x21, 0}};
 
 static size_t to_der(const Form *form, const unsigned char *key, unsigned char der[LONGEST_DER])
 {
@@ -32,8 +37,10 @@ static char *to_pem(const Form *form, const unsigned char *key)
 {
     unsigned char der[LONGEST_DER];
     char base64[LONGEST_DER * 2];
-    sodium_bin2base64(base64, sizeof base64, der, to_der(form, key, der), sodium_base64_VARIANT_ORIGINAL);
-    char *pem = format("-----BEGIN %s-----\n%s\n-----END %s-----\n", form->label, base64, form->label);
+    sodium_bin2base64(base64, sizeof base64, der, to_der(form, key, der),
+                      sodium_base64_VARIANT_ORIGINAL);
+    char *pem =
+        format("-----BEGIN %s-----\n%s\n-----END %s-----\n", form->label, base64, form->label);
     sodium_memzero(der, sizeof der);
     sodium_memzero(base64, sizeof base64);
     return pem;
@@ -50,7 +57,8 @@ static bool from_pem(const Form *form, const char *pem, unsigned char *key)
     size_t length;
     bool ok = sodium_base642bin(der, sizeof der, body, strcspn(body, "-"), " \t\r\n", &length, NULL,
                                 sodium_base64_VARIANT_ORIGINAL) == 0 &&
-              length == form->prefix_length + KEY_SIZE && memcmp(der, form->prefix, form->prefix_length) == 0;
+              length == form->prefix_length + KEY_SIZE &&
+              memcmp(der, form->prefix, form->prefix_length) == 0;
     if (ok)
         memcpy(key, der + form->prefix_length, KEY_SIZE);
     sodium_memzero(der, sizeof der);
@@ -77,8 +85,11 @@ static bool read_seed(const char *path, unsigned char seed[KEY_SIZE], Error *err
 {
     char pem[LONGEST_PEM];
     bool ok = read_pem(path, pem, error) &&
-              (from_pem(&private_form, pem, seed) || fail(error, "%s is not an unencrypted Ed25519 private key in PEM; make one with: "
-                                               "openssl genpkey -algorithm ed25519", path));
+              (from_pem(&private_form, pem, seed) ||
+               fail(error,
+                    "%s is not an unencrypted Ed25519 private key in PEM; make one with: "
+                    "openssl genpkey -algorithm ed25519",
+                    path));
     sodium_memzero(pem, sizeof pem);
     return ok;
 }
@@ -103,7 +114,8 @@ bool key_create(int folder, const char *name, Error *error)
 bool key_load(const char *path, SigningKey *key, Error *error)
 {
     unsigned char seed[KEY_SIZE];
-    bool ok = read_seed(path, seed, error) && crypto_sign_seed_keypair(key->public.bytes, key->secret, seed) == 0;
+    bool ok = read_seed(path, seed, error) &&
+              crypto_sign_seed_keypair(key->public.bytes, key->secret, seed) == 0;
     sodium_memzero(seed, sizeof seed);
     return ok;
 }
@@ -125,9 +137,10 @@ bool key_load_public(const char *path, PublicKey *key, Error *error)
 {
     char pem[LONGEST_PEM];
     SigningKey pair = {0};
-    bool ok = read_pem(path, pem, error) &&
-              (from_pem(&public_form, pem, pair.public.bytes) || key_load(path, &pair, error) ||
-               fail(error, "%s is not an Ed25519 key in PEM; `cloche key` prints the signer's", path));
+    bool ok =
+        read_pem(path, pem, error) &&
+        (from_pem(&public_form, pem, pair.public.bytes) || key_load(path, &pair, error) ||
+         fail(error, "%s is not an Ed25519 key in PEM; `cloche key` prints the signer's", path));
     *key = pair.public;
     key_wipe(&pair);
     sodium_memzero(pem, sizeof pem);

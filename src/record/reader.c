@@ -52,14 +52,18 @@ static bool fold_event(const char *line, size_t length, bool ended, void *summar
 
 json_t *record_summary(int folder, bool running, Error *error)
 {
-    AUTO_JSON json_t *summary = json_pack("{sn sn s[] s{}}", "id", "started", "command", "controls");
+    AUTO_JSON json_t *summary =
+        json_pack("{sn sn s[] s{}}", "id", "started", "command", "controls");
     // The seal is written last, so look for it first.
     bool sealed = faccessat(folder, SEAL_FILE, F_OK, 0) == 0;
-    if (!record_each_line(folder, EVENTS_FILE, fold_event, summary, error) && (sealed || error->code != ENOENT))
+    if (!record_each_line(folder, EVENTS_FILE, fold_event, summary, error) &&
+        (sealed || error->code != ENOENT))
         return NULL;
     json_object_set_new(summary, "sealed", json_boolean(sealed));
     if (!sealed || !json_at(summary, "outcome"))
-        json_object_set_new(summary, "outcome", json_pack("{sn ss}", "exit_code", "reason", running ? "running" : "interrupted"));
+        json_object_set_new(
+            summary, "outcome",
+            json_pack("{sn ss}", "exit_code", "reason", running ? "running" : "interrupted"));
     return json_incref(summary);
 }
 
@@ -86,7 +90,8 @@ void record_mark_interrupted(int folder)
     AUTO_CLOSE int events = open_beneath(folder, EVENTS_FILE, O_WRONLY | O_CREAT | O_APPEND);
     Tail tail = {0};
     Error ignored;
-    if (events < 0 || !record_each_line(folder, EVENTS_FILE, note_tail, &tail, &ignored) || tail.marked)
+    if (events < 0 || !record_each_line(folder, EVENTS_FILE, note_tail, &tail, &ignored) ||
+        tail.marked)
         return;
     AUTO_BUFFER Buffer line = buffer_with_maximum(LONGEST_EVENT);
     buffer_add_text(&line, tail.torn ? "\n" : "");

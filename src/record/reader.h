@@ -6,7 +6,8 @@
 // `length` leaves out the newline; `ended` says whether there was one. False stops the reading.
 typedef bool LineVisitor(const char *line, size_t length, bool ended, void *context);
 
-bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context, Error *error);
+bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context,
+                      Error *error);
 // The start, controls and end events as one object. A record with no seal gets the outcome
 // "running" or "interrupted", whatever its events say.
 json_t *record_summary(int folder, bool running, Error *error);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-// The length of the longest secret at `bytes`. *may_grow says that more bytes could make a longer one.
+// The length of the longest secret at `bytes`. *may_grow says that more bytes could make a longer
+// one.
 static size_t match(const Strings *secrets, const char *bytes, size_t available, bool *may_grow)
 {
     size_t longest = 0;

@@ -28,7 +28,8 @@ void statement_free(Statement *statement)
 static Buffer signed_bytes(const Buffer *payload)
 {
     Buffer bytes = buffer_with_maximum(LARGEST_SEAL * 2);
-    buffer_format(&bytes, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE, payload->length);
+    buffer_format(&bytes, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE,
+                  payload->length);
     buffer_add(&bytes, payload->data, payload->length);
     return bytes;
 }
@@ -37,14 +38,16 @@ static json_t *encode_base64(const void *bytes, size_t length)
 {
     size_t size = sodium_base64_encoded_len(length, sodium_base64_VARIANT_ORIGINAL);
     AUTO_FREE char *text = allocate(size);
-    return json_string(sodium_bin2base64(text, size, bytes, length, sodium_base64_VARIANT_ORIGINAL));
+    return json_string(
+        sodium_bin2base64(text, size, bytes, length, sodium_base64_VARIANT_ORIGINAL));
 }
 
 static bool decode_base64(const char *text, Buffer *bytes)
 {
     size_t length = strlen(text);
     AUTO_FREE unsigned char *raw = allocate(length);
-    return sodium_base642bin(raw, length, text, length, NULL, &length, NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
+    return sodium_base642bin(raw, length, text, length, NULL, &length, NULL,
+                             sodium_base64_VARIANT_ORIGINAL) == 0 &&
            buffer_add(bytes, raw, length);
 }
 
@@ -52,10 +55,12 @@ static json_t *statement_to_json(const Statement *statement)
 {
     json_t *subjects = json_array();
     EACH (file, &statement->files)
-        json_array_append_new(subjects, json_pack("{ss s{ss}}", "name", file->name, "digest", "sha256", file->digest.hex));
+        json_array_append_new(subjects, json_pack("{ss s{ss}}", "name", file->name, "digest",
+                                                  "sha256", file->digest.hex));
     return json_pack("{ss so ss s{si ss s{sI ss}}}", "_type", STATEMENT_TYPE, "subject", subjects,
-                     "predicateType", SEAL_PREDICATE_TYPE, "predicate", "format", RECORD_FORMAT, "run", statement->run,
-                     "events", "count", (json_int_t)statement->event_count, "root", statement->event_root.hex);
+                     "predicateType", SEAL_PREDICATE_TYPE, "predicate", "format", RECORD_FORMAT,
+                     "run", statement->run, "events", "count", (json_int_t)statement->event_count,
+                     "root", statement->event_root.hex);
 }
 
 bool seal_write(int folder, const Statement *statement, const char *key_path, Error *error)
@@ -69,16 +74,19 @@ bool seal_write(int folder, const Statement *statement, const char *key_path, Er
     SigningKey key;
     if (!key_load(key_path, &key, error))
         return false;
-    crypto_sign_detached(signature, NULL, (unsigned char *)message.data, message.length, key.secret);
+    crypto_sign_detached(signature, NULL, (unsigned char *)message.data, message.length,
+                         key.secret);
     key_wipe(&key);
     Digest signer = key_id(&key.public);
-    AUTO_JSON json_t *envelope = json_pack("{ss so s[{ss so}]}", "payloadType", PAYLOAD_TYPE, "payload",
-                  encode_base64(payload.data, payload.length), "signatures", "keyid", signer.hex, "sig",
-                  encode_base64(signature, sizeof signature));
+    AUTO_JSON json_t *envelope =
+        json_pack("{ss so s[{ss so}]}", "payloadType", PAYLOAD_TYPE, "payload",
+                  encode_base64(payload.data, payload.length), "signatures", "keyid", signer.hex,
+                  "sig", encode_base64(signature, sizeof signature));
     return json_save(folder, SEAL_FILE, envelope, error);
 }
 
-static bool check_signature(const json_t *entry, const Buffer *payload, const TrustedKeys *trusted, Digest *signer, Error *error)
+static bool check_signature(const json_t *entry, const Buffer *payload, const TrustedKeys *trusted,
+                            Digest *signer, Error *error)
 {
     AUTO_BUFFER Buffer message = signed_bytes(payload);
     AUTO_BUFFER Buffer signature = buffer_with_maximum(crypto_sign_BYTES);
@@ -87,13 +95,19 @@ static bool check_signature(const json_t *entry, const Buffer *payload, const Tr
         *signer = key_id(key);
         if (strcmp(signer->hex, claimed) != 0)
             continue;
-        if (decode_base64(json_text_at(entry, "sig"), &signature) && signature.length == crypto_sign_BYTES &&
-            crypto_sign_verify_detached((unsigned char *)signature.data, (unsigned char *)message.data, message.length, key->bytes) == 0)
+        if (decode_base64(json_text_at(entry, "sig"), &signature) &&
+            signature.length == crypto_sign_BYTES &&
+            crypto_sign_verify_detached((unsigned char *)signature.data,
+                                        (unsigned char *)message.data, message.length,
+                                        key->bytes) == 0)
             return true;
         return fail(error, "the signature does not match: the seal was changed");
     }
-    return fail(error, "the seal names the key %.16s, which is not trusted; if you trust its holder, pass their "
-                       "public key with --key", claimed);
+    return fail(
+        error,
+        "the seal names the key %.16s, which is not trusted; if you trust its holder, pass their "
+        "public key with --key",
+        claimed);
 }
 
 static Digest digest_at(const json_t *object, const char *path)
@@ -125,7 +139,8 @@ static bool statement_from_json(const json_t *body, Statement *statement, Error 
     return true;
 }
 
-bool seal_open(int folder, const TrustedKeys *trusted, Statement *statement, Digest *signer, Error *error)
+bool seal_open(int folder, const TrustedKeys *trusted, Statement *statement, Digest *signer,
+               Error *error)
 {
     AUTO_JSON json_t *envelope = json_read_object(folder, SEAL_FILE, LARGEST_SEAL, error);
     if (!envelope)

@@ -8,7 +8,9 @@
 #define EVENTS_FILE "events.jsonl"
 #define CHANGES_FILE "changes.jsonl"
 #define SEAL_PREDICATE_TYPE "urn:cloche:record:v1"
-enum { RECORD_FORMAT = 1 };
+enum {
+    RECORD_FORMAT = 1
+};
 
 typedef struct {
     char name[64];
@@ -30,4 +32,5 @@ void statement_free(Statement *statement);
 // The signing key is in memory only during this call.
 bool seal_write(int folder, const Statement *statement, const char *key_path, Error *error);
 // Checks the signature before it reads the statement.
-bool seal_open(int folder, const TrustedKeys *trusted, Statement *statement, Digest *signer, Error *error);
+bool seal_open(int folder, const TrustedKeys *trusted, Statement *statement, Digest *signer,
+               Error *error);

@@ -21,7 +21,9 @@
 static int open_part(int folder, const char *name)
 {
     int fd = openat(folder, name, OPEN_FOLDER);
-    return fd < 0 && errno == ENOENT && make_folders(folder, name, 0700) ? openat(folder, name, OPEN_FOLDER) : fd;
+    return fd < 0 && errno == ENOENT && make_folders(folder, name, 0700)
+               ? openat(folder, name, OPEN_FOLDER)
+               : fd;
 }
 
 static bool find_key(State *state, Error *error)
@@ -33,20 +35,25 @@ static bool find_key(State *state, Error *error)
         return true;
     }
     state->key_path = path_join(state->path, KEY_FILE);
-    return faccessat(state->folder, KEY_FILE, F_OK, 0) == 0 || key_create(state->folder, KEY_FILE, error);
+    return faccessat(state->folder, KEY_FILE, F_OK, 0) == 0 ||
+           key_create(state->folder, KEY_FILE, error);
 }
 
 bool state_open(State *state, Error *error)
 {
     *state = (State)STATE_CLOSED;
     const char *named = getenv("CLOCHE_HOME");
-    AUTO_FREE char *path = named && *named ? expand_path(named) : xdg_folder("XDG_STATE_HOME", ".local/state");
+    AUTO_FREE char *path =
+        named && *named ? expand_path(named) : xdg_folder("XDG_STATE_HOME", ".local/state");
     struct stat status;
     state->folder = open_part(AT_FDCWD, path);
     bool ok = state->folder >= 0 && fstat(state->folder, &status) == 0;
     // Whoever owns it could swap the key, and files made under sudo would lock its owner out.
     if (ok && status.st_uid != geteuid() && status.st_uid != 0)
-        return fail(error, "the state folder %s belongs to another user; set CLOCHE_HOME to a folder of your own", path);
+        return fail(
+            error,
+            "the state folder %s belongs to another user; set CLOCHE_HOME to a folder of your own",
+            path);
     int *parts[] = {&state->runs, &state->changes, &state->active};
     const char *names[] = {"runs", "changes", "active"};
     for (size_t i = 0; ok && i < COUNT(parts); i++) {
@@ -156,8 +163,8 @@ static char *find_by_prefix(const State *state, const char *prefix, Error *error
     if (matches.count == 1)
         return copy_text(matches.items[0]);
     if (matches.count)
-        error_set(error, "'%s' starts %zu runs, such as %s and %s; give more of the id", prefix, matches.count,
-                  matches.items[0], matches.items[1]);
+        error_set(error, "'%s' starts %zu runs, such as %s and %s; give more of the id", prefix,
+                  matches.count, matches.items[0], matches.items[1]);
     else
         error_set(error, "there is no run '%s'; `cloche ls` lists them", prefix);
     return NULL;
@@ -174,7 +181,8 @@ static bool find_by_path(const State *state, const char *name, RunRef *run, Erro
     const char *below = path_below(runs, run->path);
     run->in_state = below && is_run_id(below);
     run->id = run->in_state ? copy_text(below) : first_event_text(run->folder, "id");
-    if (run->in_state || faccessat(run->folder, EVENTS_FILE, F_OK, 0) == 0 || faccessat(run->folder, SEAL_FILE, F_OK, 0) == 0)
+    if (run->in_state || faccessat(run->folder, EVENTS_FILE, F_OK, 0) == 0 ||
+        faccessat(run->folder, SEAL_FILE, F_OK, 0) == 0)
         return true;
     return fail(error, "%s is not a record: it has no " EVENTS_FILE, name);
 }
@@ -184,7 +192,8 @@ bool state_find_run(const State *state, const char *name, RunRef *run, Error *er
     *run = (RunRef){.folder = -1};
     if (strchr(name, '/'))
         return find_by_path(state, name, run, error);
-    run->id = strcmp(name, "last") == 0 ? find_last(state, error) : find_by_prefix(state, name, error);
+    run->id =
+        strcmp(name, "last") == 0 ? find_last(state, error) : find_by_prefix(state, name, error);
     if (!run->id)
         return access(name, F_OK) == 0 && find_by_path(state, name, run, error);
     run->in_state = true;

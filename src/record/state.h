@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { RUN_ID_LENGTH = 12 };
+enum {
+    RUN_ID_LENGTH = 12
+};
 
 typedef struct {
     char text[RUN_ID_LENGTH + 1];
@@ -19,7 +21,10 @@ typedef struct {
     int active;  // a locked marker for each live run
 } State;
 
-#define STATE_CLOSED {.folder = -1, .runs = -1, .changes = -1, .active = -1}
+#define STATE_CLOSED                                                                               \
+    {                                                                                              \
+        .folder = -1, .runs = -1, .changes = -1, .active = -1                                      \
+    }
 
 // A record that a user named.
 typedef struct {

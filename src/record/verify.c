@@ -16,7 +16,8 @@ static void check_file(int folder, const SealedFile *file, Strings *problems)
     Digest found;
     if (fd < 0 && errno == ENOENT)
         strings_take(problems, format("%s is missing", file->name));
-    else if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !sha256_file(fd, &found))
+    else if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+             !sha256_file(fd, &found))
         strings_take(problems, format("%s is not a readable plain file", file->name));
     else if (!digest_equal(&found, &file->digest))
         strings_take(problems, format("%s was changed after sealing", file->name));
@@ -47,7 +48,8 @@ static bool check_event(const char *line, size_t length, bool ended, void *conte
 {
     EventCheck *check = context;
     AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
-    if (!check->first_stray && (!event || (uint64_t)json_number_at(event, "seq") != check->tree.count))
+    if (!check->first_stray &&
+        (!event || (uint64_t)json_number_at(event, "seq") != check->tree.count))
         check->first_stray = check->tree.count + 1;
     merkle_add(&check->tree, line, length);
     return true;
@@ -63,11 +65,13 @@ static void check_events(int folder, const Statement *statement, Strings *proble
     }
     Digest root = merkle_root(&check.tree);
     if (check.tree.count != statement->event_count)
-        strings_take(problems, format("%" PRIu64 " events were sealed, but there are %" PRIu64, statement->event_count, check.tree.count));
+        strings_take(problems, format("%" PRIu64 " events were sealed, but there are %" PRIu64,
+                                      statement->event_count, check.tree.count));
     else if (!digest_equal(&root, &statement->event_root))
         strings_add(problems, "the events do not match the sealed root");
     if (check.first_stray)
-        strings_take(problems, format(EVENTS_FILE ":%" PRIu64 " is broken or out of order", check.first_stray));
+        strings_take(problems, format(EVENTS_FILE ":%" PRIu64 " is broken or out of order",
+                                      check.first_stray));
 }
 
 Verification record_verify(int folder, const char *expected_id, const TrustedKeys *trusted)
@@ -75,12 +79,14 @@ Verification record_verify(int folder, const char *expected_id, const TrustedKey
     Verification result = {0};
     Error error;
     if (faccessat(folder, SEAL_FILE, F_OK, AT_SYMLINK_NOFOLLOW) < 0) {
-        strings_add(&result.problems, "there is no seal: the run was interrupted, or its seal was removed");
+        strings_add(&result.problems,
+                    "there is no seal: the run was interrupted, or its seal was removed");
     } else if (!seal_open(folder, trusted, &result.statement, &result.signer, &error)) {
         strings_add(&result.problems, error.text);
     } else {
         if (expected_id && strcmp(expected_id, result.statement.run) != 0)
-            strings_take(&result.problems, format("this is the record of another run, %s", result.statement.run));
+            strings_take(&result.problems,
+                         format("this is the record of another run, %s", result.statement.run));
         check_files(folder, &result.statement, &result.problems);
         check_events(folder, &result.statement, &result.problems);
     }

@@ -32,7 +32,8 @@ json_t *record_text(const Record *record, const char *text)
 bool event_line(Buffer *line, uint64_t seq, const char *type, json_t *fields)
 {
     Timestamp now = timestamp(wall_now());
-    AUTO_JSON json_t *event = json_pack("{sI ss ss}", "seq", (json_int_t)seq, "time", now.text, "type", type);
+    AUTO_JSON json_t *event =
+        json_pack("{sI ss ss}", "seq", (json_int_t)seq, "time", now.text, "type", type);
     return json_object_update_new(event, fields) == 0 && json_add_line(line, event);
 }
 
@@ -65,12 +66,14 @@ void record_close(Record *record)
 
 Attachment attachment_named(const char *name, int64_t limit)
 {
-    Attachment attachment = {.name = name, .fd = -1, .limit = limit, .pending = buffer_with_maximum(LARGEST_CHUNK)};
+    Attachment attachment = {
+        .name = name, .fd = -1, .limit = limit, .pending = buffer_with_maximum(LARGEST_CHUNK)};
     crypto_hash_sha256_init(&attachment.hash);
     return attachment;
 }
 
-bool attachment_store(Record *record, Attachment *attachment, const char *bytes, size_t length, Error *error)
+bool attachment_store(Record *record, Attachment *attachment, const char *bytes, size_t length,
+                      Error *error)
 {
     size_t room = (size_t)(attachment->limit - attachment->stored);
     attachment->truncated |= length > room;
@@ -78,7 +81,8 @@ bool attachment_store(Record *record, Attachment *attachment, const char *bytes,
     if (!length)
         return true;
     if (attachment->fd < 0)
-        attachment->fd = open_beneath(record->folder, attachment->name, O_WRONLY | O_CREAT | O_EXCL);
+        attachment->fd =
+            open_beneath(record->folder, attachment->name, O_WRONLY | O_CREAT | O_EXCL);
     if (attachment->fd < 0 || !write_all(attachment->fd, bytes, length))
         return fail_errno(error, "cannot write the record's %s", attachment->name);
     crypto_hash_sha256_update(&attachment->hash, (unsigned char *)bytes, length);
@@ -93,7 +97,8 @@ static bool store_settled(Record *record, Attachment *attachment, bool last, Err
     return attachment_store(record, attachment, clean.data, clean.length, error);
 }
 
-bool attachment_add(Record *record, Attachment *attachment, const void *bytes, size_t length, Error *error)
+bool attachment_add(Record *record, Attachment *attachment, const void *bytes, size_t length,
+                    Error *error)
 {
     attachment->offered += (int64_t)length;
     if (attachment->truncated)

@@ -40,7 +40,9 @@ bool event_line(Buffer *line, uint64_t seq, const char *type, json_t *fields);
 
 Attachment attachment_named(const char *name, int64_t limit);
 // Scrubs, then stores what fits the limit.
-bool attachment_add(Record *record, Attachment *attachment, const void *bytes, size_t length, Error *error);
+bool attachment_add(Record *record, Attachment *attachment, const void *bytes, size_t length,
+                    Error *error);
 // Stores bytes that are scrubbed already, where scrubbing them again could break their structure.
-bool attachment_store(Record *record, Attachment *attachment, const char *bytes, size_t length, Error *error);
+bool attachment_store(Record *record, Attachment *attachment, const char *bytes, size_t length,
+                      Error *error);
 bool attachment_finish(Record *record, Attachment *attachment, Error *error);

@@ -35,14 +35,16 @@ static bool mount_workspace(Builder *builder, const Share *share, Error *error)
     if (!workspace_mount(&workspace, error))
         return false;
     builder->ready.bytes = workspace.copied_bytes;
-    snprintf(builder->ready.text, sizeof builder->ready.text, "%s", workspace.why_copied ? workspace.why_copied : "");
+    snprintf(builder->ready.text, sizeof builder->ready.text, "%s",
+             workspace.why_copied ? workspace.why_copied : "");
     return true;
 }
 
 static bool mount_shares(Builder *builder, Error *error)
 {
     EACH (share, &builder->sandbox->view.shares)
-        if (!(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error) : share_mount(&builder->stage, share, error)))
+        if (!(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error)
+                                                 : share_mount(&builder->stage, share, error)))
             return false;
     return true;
 }
@@ -52,15 +54,18 @@ static bool furnish(Builder *builder, Error *error)
     PassedFds passed;
     Orders orders;
     await_go(builder->channel, &passed);
-    return orders_load(passed.fds[0], &orders, error) && rootfs_furnish(&builder->stage, &orders, error);
+    return orders_load(passed.fds[0], &orders, error) &&
+           rootfs_furnish(&builder->stage, &orders, error);
 }
 
 static bool report_ready(Builder *builder, Error *error)
 {
-    PassedFds passed = {{builder->stage.storage, openat(builder->stage.root, "proc", OPEN_FOLDER)}, 2};
+    PassedFds passed = {{builder->stage.storage, openat(builder->stage.root, "proc", OPEN_FOLDER)},
+                        2};
     builder->ready.kind = MESSAGE_READY;
     builder->ready.value = (int32_t)builder->stage.built;
-    return channel_send(builder->channel, &builder->ready, sizeof builder->ready, &passed) || fail_errno(error, "cannot reach the supervisor");
+    return channel_send(builder->channel, &builder->ready, sizeof builder->ready, &passed) ||
+           fail_errno(error, "cannot reach the supervisor");
 }
 
 _Noreturn void build(const Sandbox *sandbox, int channel)
@@ -68,13 +73,17 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
     Builder builder = {
         .sandbox = sandbox,
         .channel = channel,
-        .stage = {.identity = &sandbox->identity, .view = &sandbox->view, .has_terminal = sandbox->relay.terminal_stream != 0, .capacity = sandbox->policy->disk,
+        .stage = {.identity = &sandbox->identity,
+                  .view = &sandbox->view,
+                  .has_terminal = sandbox->relay.terminal_stream != 0,
+                  .capacity = sandbox->policy->disk,
                   .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
     };
     Error error;
     umask(0);
-    if (build_base(&builder, &error) && mount_shares(&builder, &error) && furnish(&builder, &error) &&
-        rootfs_enter(&builder.stage, &error) && report_ready(&builder, &error))
+    if (build_base(&builder, &error) && mount_shares(&builder, &error) &&
+        furnish(&builder, &error) && rootfs_enter(&builder.stage, &error) &&
+        report_ready(&builder, &error))
         _exit(0);
     message_send_failure(channel, &error);
     _exit(EXIT_REFUSED);

@@ -14,24 +14,32 @@ static void add(json_t *controls, const char *name, const char *state, const cha
 static void add_isolation(json_t *controls, const Sandbox *sandbox)
 {
     // The workload does not start without any of these.
-    static const char *const always[] = {"user_namespace", "mount_namespace", "pid_namespace", "network_namespace", "ipc_namespace",
-                                         "uts_namespace", "cgroup_namespace", "seccomp", "no_capabilities", "no_new_privileges"};
+    static const char *const always[] = {"user_namespace",    "mount_namespace", "pid_namespace",
+                                         "network_namespace", "ipc_namespace",   "uts_namespace",
+                                         "cgroup_namespace",  "seccomp",         "no_capabilities",
+                                         "no_new_privileges"};
     for (size_t i = 0; i < COUNT(always); i++)
         add(controls, always[i], enforced, NULL);
     AUTO_FREE char *abi = format("ABI %d", sandbox->landlock_abi);
-    add(controls, "landlock", sandbox->orders.settings.landlock ? enforced : off, sandbox->landlock_abi ? abi : "not in this kernel");
+    add(controls, "landlock", sandbox->orders.settings.landlock ? enforced : off,
+        sandbox->landlock_abi ? abi : "not in this kernel");
 }
 
 static void add_workspace(json_t *controls, const Sandbox *sandbox)
 {
     const Policy *policy = sandbox->policy;
     bool on_disk = sandbox->ready.value & BUILT_ON_DISK;
-    AUTO_FREE char *detail = format("%s%s%s; changes %s", *sandbox->ready.text ? "copied, because " : "overlay", sandbox->ready.text,
-                                    *sandbox->ready.text && sandbox->ready.value & BUILT_WITH_OVERLAY ? " (in part)" : "", on_disk ? "on disk" : "in memory");
+    AUTO_FREE char *detail = format(
+        "%s%s%s; changes %s", *sandbox->ready.text ? "copied, because " : "overlay",
+        sandbox->ready.text,
+        *sandbox->ready.text && sandbox->ready.value & BUILT_WITH_OVERLAY ? " (in part)" : "",
+        on_disk ? "on disk" : "in memory");
     if (!policy->workspace || policy->changes == CHANGES_LIVE)
-        add(controls, "workspace", off, policy->workspace ? "writes go straight through" : "there is none");
+        add(controls, "workspace", off,
+            policy->workspace ? "writes go straight through" : "there is none");
     else
-        add(controls, "workspace", on_disk && !policy_keeps_changes(policy) ? weaker : enforced, detail);
+        add(controls, "workspace", on_disk && !policy_keeps_changes(policy) ? weaker : enforced,
+            detail);
 }
 
 static void add_files(json_t *controls, const Sandbox *sandbox)
@@ -39,15 +47,19 @@ static void add_files(json_t *controls, const Sandbox *sandbox)
     int built = sandbox->ready.value;
     add_workspace(controls, sandbox);
     if (built & BUILT_WITH_MASKS)
-        add(controls, "hide", weaker, "covered by a mount, which the host undoes by replacing the file");
+        add(controls, "hide", weaker,
+            "covered by a mount, which the host undoes by replacing the file");
     else
         add(controls, "hide", sandbox->policy->hide.count ? enforced : off, NULL);
     if (!(built & BUILT_WITH_BINDS))
         add(controls, "host_sockets", enforced, NULL);
     else if (sandbox->orders.settings.landlock && sandbox->landlock_abi >= LANDLOCK_SOCKET_ABI)
-        add(controls, "host_sockets", weaker, "a folder is shared without an overlay: a FIFO made in it later can be opened");
+        add(controls, "host_sockets", weaker,
+            "a folder is shared without an overlay: a FIFO made in it later can be opened");
     else
-        add(controls, "host_sockets", weaker, "a folder is shared without an overlay: a socket or FIFO made in it later can be reached");
+        add(controls, "host_sockets", weaker,
+            "a folder is shared without an overlay: a socket or FIFO made in it later can be "
+            "reached");
 }
 
 static void add_limits(json_t *controls, const Sandbox *sandbox)
@@ -59,9 +71,16 @@ static void add_limits(json_t *controls, const Sandbox *sandbox)
     bool cpu = cgroup_holds(cgroup, CGROUP_CPU);
     bool disk = !sandbox->meter.disks.count;
     add(controls, "memory", memory ? enforced : weaker, memory ? by_cgroup : polled);
-    add(controls, "cpus", !sandbox->policy->cpus ? off : cpu ? enforced : weaker, !sandbox->policy->cpus ? NULL : cpu ? by_cgroup : "polled");
+    add(controls, "cpus",
+        !sandbox->policy->cpus ? off
+        : cpu                  ? enforced
+                               : weaker,
+        !sandbox->policy->cpus ? NULL
+        : cpu                  ? by_cgroup
+                               : "polled");
     add(controls, "pids", enforced, cgroup_holds(cgroup, CGROUP_PIDS) ? by_cgroup : "RLIMIT_NPROC");
-    add(controls, "disk", disk ? enforced : weaker, disk ? "tmpfs" : "polled, for what is written to the host's disks");
+    add(controls, "disk", disk ? enforced : weaker,
+        disk ? "tmpfs" : "polled, for what is written to the host's disks");
     add(controls, "timeout", sandbox->policy->timeout ? enforced : off, NULL);
 }
 
@@ -71,5 +90,6 @@ bool record_controls(Sandbox *sandbox, Error *error)
     add_isolation(controls, sandbox);
     add_files(controls, sandbox);
     add_limits(controls, sandbox);
-    return record_event(&sandbox->record, "controls", json_pack("{so}", "controls", controls), error);
+    return record_event(&sandbox->record, "controls", json_pack("{so}", "controls", controls),
+                        error);
 }

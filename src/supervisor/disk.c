@@ -7,7 +7,9 @@
 #include "base/files.h"
 #include "base/tree.h"
 
-enum { MOST_WALKED = 1000000 };
+enum {
+    MOST_WALKED = 1000000
+};
 
 typedef struct {
     int64_t bytes;

@@ -36,7 +36,8 @@ static json_t *shares(const Record *record, const Strings *values)
     EACH (value, values) {
         SharedPath share = policy_share(*value);
         bool moved = strcmp(share.source, share.destination) != 0;
-        strings_take(&spelled, format("%s%s%s", share.source, moved ? ":" : "", moved ? share.destination : ""));
+        strings_take(&spelled, format("%s%s%s", share.source, moved ? ":" : "",
+                                      moved ? share.destination : ""));
         shared_path_free(&share);
     }
     return texts(record, &spelled);
@@ -66,15 +67,18 @@ static json_t *field_value(const Record *record, const Policy *policy, const Fie
     int64_t number = *(const int64_t *)slot;
     if (!number)
         return json_null();
-    return field->kind == FIELD_DURATION ? seconds(number) : field->kind == FIELD_THOUSANDTHS ? json_real((double)number / 1000) : json_integer(number);
+    return field->kind == FIELD_DURATION      ? seconds(number)
+           : field->kind == FIELD_THOUSANDTHS ? json_real((double)number / 1000)
+                                              : json_integer(number);
 }
 
 static json_t *platform(const Sandbox *sandbox)
 {
     struct utsname host;
     uname(&host);
-    return json_pack("{ss so so si sb}", "cloche", CLOCHE_VERSION, "kernel", json_text(host.release), "machine", json_text(host.machine),
-                     "landlock_abi", sandbox->landlock_abi, "started_by_root", geteuid() == 0);
+    return json_pack("{ss so so si sb}", "cloche", CLOCHE_VERSION, "kernel",
+                     json_text(host.release), "machine", json_text(host.machine), "landlock_abi",
+                     sandbox->landlock_abi, "started_by_root", geteuid() == 0);
 }
 
 bool record_start(Sandbox *sandbox, Error *error)
@@ -84,9 +88,11 @@ bool record_start(Sandbox *sandbox, Error *error)
     for (const Field *field = policy_fields; field->name; field++)
         json_object_set_new(policy, field->name, field_value(record, sandbox->policy, field));
     return record_event(record, "start",
-                        json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id", sandbox->id.text, "kind", "run", "command",
-                                  texts(record, sandbox->command), "policy", policy, "environment", names_only(&sandbox->orders.environment),
-                                  "platform", platform(sandbox)),
+                        json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
+                                  sandbox->id.text, "kind", "run", "command",
+                                  texts(record, sandbox->command), "policy", policy, "environment",
+                                  names_only(&sandbox->orders.environment), "platform",
+                                  platform(sandbox)),
                         error);
 }
 
@@ -98,30 +104,38 @@ static json_t *outcome(const Sandbox *sandbox)
     for (size_t i = 0; i < COUNT(limit_names); i++)
         if (sandbox->meter.reached >> i & 1)
             json_array_append_new(reached, json_string(limit_names[i]));
-    return json_pack("{si ss so* so* so}", "exit_code", ending->exit_code, "reason", ending->reason, "signal",
-                     ending->signal ? json_integer(ending->signal) : NULL, "message",
-                     *ending->message ? record_text(&sandbox->record, ending->message) : NULL, "limits_reached", reached);
+    return json_pack("{si ss so* so* so}", "exit_code", ending->exit_code, "reason", ending->reason,
+                     "signal", ending->signal ? json_integer(ending->signal) : NULL, "message",
+                     *ending->message ? record_text(&sandbox->record, ending->message) : NULL,
+                     "limits_reached", reached);
 }
 
 static json_t *usage(const Sandbox *sandbox)
 {
     bool counted = sandbox->exited.kind == MESSAGE_EXITED;
-    return json_pack("{so so? so? sI sI}", "wall_seconds", seconds(monotonic_now() - sandbox->began), "user_seconds",
-                     counted ? seconds(sandbox->exited.user_time) : NULL, "system_seconds", counted ? seconds(sandbox->exited.system_time) : NULL,
-                     "memory_peak_bytes", (json_int_t)sandbox->meter.memory_peak, "disk_peak_bytes", (json_int_t)sandbox->meter.disk_peak);
+    return json_pack("{so so? so? sI sI}", "wall_seconds",
+                     seconds(monotonic_now() - sandbox->began), "user_seconds",
+                     counted ? seconds(sandbox->exited.user_time) : NULL, "system_seconds",
+                     counted ? seconds(sandbox->exited.system_time) : NULL, "memory_peak_bytes",
+                     (json_int_t)sandbox->meter.memory_peak, "disk_peak_bytes",
+                     (json_int_t)sandbox->meter.disk_peak);
 }
 
 static json_t *stream(const Attachment *attachment)
 {
-    return json_pack("{sI sI sb ss?}", "bytes", (json_int_t)attachment->offered, "recorded_bytes", (json_int_t)attachment->stored,
-                     "truncated", attachment->truncated, "attachment", attachment->stored ? attachment->name : NULL);
+    return json_pack("{sI sI sb ss?}", "bytes", (json_int_t)attachment->offered, "recorded_bytes",
+                     (json_int_t)attachment->stored, "truncated", attachment->truncated,
+                     "attachment", attachment->stored ? attachment->name : NULL);
 }
 
 bool record_end(Sandbox *sandbox, json_t *changes, Error *error)
 {
     const Relay *relay = &sandbox->relay;
-    json_t *output = json_pack("{so so sb}", "stdout", stream(&relay->recorded[STDOUT_FILENO]), "stderr", stream(&relay->recorded[STDERR_FILENO]),
-                               "merged", relay->merged);
+    json_t *output =
+        json_pack("{so so sb}", "stdout", stream(&relay->recorded[STDOUT_FILENO]), "stderr",
+                  stream(&relay->recorded[STDERR_FILENO]), "merged", relay->merged);
     return record_event(&sandbox->record, "end",
-                        json_pack("{so so so so?}", "outcome", outcome(sandbox), "usage", usage(sandbox), "output", output, "changes", changes), error);
+                        json_pack("{so so so so?}", "outcome", outcome(sandbox), "usage",
+                                  usage(sandbox), "output", output, "changes", changes),
+                        error);
 }

@@ -29,7 +29,8 @@ static void read_git_configs(const View *view, Buffer *text)
 // Only what makes a commit come out as it would outside. The rest can hold credentials.
 static char *git_settings(const View *view)
 {
-    static const char *const carried[][2] = {{"user", "name"}, {"user", "email"}, {"init", "defaultBranch"}, {"core", "autocrlf"}};
+    static const char *const carried[][2] = {
+        {"user", "name"}, {"user", "email"}, {"init", "defaultBranch"}, {"core", "autocrlf"}};
     AUTO_BUFFER Buffer text = buffer_with_maximum(MIB);
     read_git_configs(view, &text);
     Buffer out = buffer_with_maximum(4 * MIB);
@@ -48,10 +49,15 @@ static char *git_settings(const View *view)
 
 void furnish_etc(const View *view, const Identity *identity, const char *user, Orders *orders)
 {
-    add_file(orders, "/etc/passwd", format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
-                                           user, identity->uid, identity->gid, identity->home));
-    add_file(orders, "/etc/group", format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", user, identity->gid));
-    add_file(orders, "/etc/hosts", copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
-    add_file(orders, "/etc/nsswitch.conf", copy_text("passwd: files\ngroup: files\nhosts: files\n"));
+    add_file(orders, "/etc/passwd",
+             format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/"
+                    ":/bin/false\n",
+                    user, identity->uid, identity->gid, identity->home));
+    add_file(orders, "/etc/group",
+             format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", user, identity->gid));
+    add_file(orders, "/etc/hosts",
+             copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
+    add_file(orders, "/etc/nsswitch.conf",
+             copy_text("passwd: files\ngroup: files\nhosts: files\n"));
     add_file(orders, "/etc/gitconfig", git_settings(view));
 }

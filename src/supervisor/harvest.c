@@ -34,8 +34,10 @@ static bool list_written_through(const Sandbox *sandbox, Changes *changes)
 {
     bool complete = true;
     EACH (inventory, &sandbox->inventories) {
-        bool is_workspace = sandbox->view.workspace && inventory->root == sandbox->view.workspace->source;
-        complete &= inventory_compare(inventory, is_workspace ? "" : inventory->root, sandbox->scan.most_hashed, changes);
+        bool is_workspace =
+            sandbox->view.workspace && inventory->root == sandbox->view.workspace->source;
+        complete &= inventory_compare(inventory, is_workspace ? "" : inventory->root,
+                                      sandbox->scan.most_hashed, changes);
     }
     return complete;
 }
@@ -44,7 +46,8 @@ static bool attach(Record *record, Attachment *list, const Changes *changes, Err
 {
     EACH (change, changes) {
         AUTO_FREE char *path = scrub_text(record->secrets, change->path);
-        AUTO_FREE char *target = change->target ? scrub_text(record->secrets, change->target) : NULL;
+        AUTO_FREE char *target =
+            change->target ? scrub_text(record->secrets, change->target) : NULL;
         Change shown = *change;
         shown.path = path;
         shown.target = target;
@@ -62,10 +65,14 @@ json_t *harvest(Sandbox *sandbox, RunResult *result, Error *error)
     Changes through = {0};
     bool complete = list_written_through(sandbox, &through);
     Attachment list = attachment_named(CHANGES_FILE, INT64_MAX);
-    bool ok = scan_workspace(sandbox, result, error) && attach(&sandbox->record, &list, &result->changes, error) &&
+    bool ok = scan_workspace(sandbox, result, error) &&
+              attach(&sandbox->record, &list, &result->changes, error) &&
               attach(&sandbox->record, &list, &through, error);
     ok = attachment_finish(&sandbox->record, &list, error) && ok;
-    const char *fate = sandbox->policy->changes == CHANGES_LIVE ? "live" : result->kept ? "kept" : result->changes.count ? "discarded" : "none";
+    const char *fate = sandbox->policy->changes == CHANGES_LIVE ? "live"
+                       : result->kept                           ? "kept"
+                       : result->changes.count                  ? "discarded"
+                                                                : "none";
     json_t *summary = json_object();
     json_object_set_new(summary, "fate", json_string(fate));
     json_object_update_new(summary, changes_counts(&result->changes, &through));

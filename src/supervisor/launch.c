@@ -12,18 +12,21 @@
 // The network and cgroup namespaces follow later, and so does root's user namespace.
 static pid_t clone_into_namespaces(const Sandbox *sandbox)
 {
-    uint64_t flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | (sandbox->identity.from_root ? 0 : CLONE_NEWUSER);
+    uint64_t flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
+                     (sandbox->identity.from_root ? 0 : CLONE_NEWUSER);
     int cgroup = cgroup_birthplace(&sandbox->cgroup);
     if (cgroup < 0)
         return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
     // Being born in a cgroup is far quicker than moving there.
-    struct clone_args request = {.flags = flags | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)cgroup};
+    struct clone_args request = {
+        .flags = flags | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)cgroup};
     return (pid_t)syscall(SYS_clone3, &request, sizeof request);
 }
 
 void explain_refusal(Error *error)
 {
-    if (error->code != EPERM && error->code != EACCES && error->code != ENOSPC && error->code != EINVAL && error->code != ENOSYS)
+    if (error->code != EPERM && error->code != EACCES && error->code != ENOSPC &&
+        error->code != EINVAL && error->code != ENOSYS)
         return;
     AUTO_FREE char *remedy = namespace_remedy("", geteuid() == 0);
     error_append(error, "\n%s", remedy);

@@ -9,7 +9,9 @@
 #define POLLED_PERIOD (20 * MILLISECOND)
 #define LONGEST_PERIOD SECOND
 #define CPU_CREDIT (50 * MILLISECOND)
-enum { IDLE_FOR_EACH_BUSY = 30 }; // keeps the polling's own cost near 3% of one processor
+enum {
+    IDLE_FOR_EACH_BUSY = 30
+}; // keeps the polling's own cost near 3% of one processor
 
 static int64_t larger(int64_t a, int64_t b)
 {
@@ -23,7 +25,8 @@ static bool polls_cpu(const Meter *meter)
 
 static bool polls_processes(const Meter *meter)
 {
-    return polls_cpu(meter) || !cgroup_holds(meter->cgroup, CGROUP_MEMORY) || !cgroup_holds(meter->cgroup, CGROUP_PIDS);
+    return polls_cpu(meter) || !cgroup_holds(meter->cgroup, CGROUP_MEMORY) ||
+           !cgroup_holds(meter->cgroup, CGROUP_PIDS);
 }
 
 static int64_t stored_bytes(Meter *meter)
@@ -33,7 +36,8 @@ static int64_t stored_bytes(Meter *meter)
         return 0;
     if (!room.f_bfree || !room.f_ffree)
         meter->reached |= LIMIT_DISK;
-    return larger(0, (int64_t)((room.f_blocks - room.f_bfree) * room.f_frsize) - meter->storage_baseline);
+    return larger(0, (int64_t)((room.f_blocks - room.f_bfree) * room.f_frsize) -
+                         meter->storage_baseline);
 }
 
 static bool over_disk(Meter *meter, int64_t stored)
@@ -62,7 +66,8 @@ static bool over_polled_memory(Meter *meter, const ProcessTotals *totals, int64_
 static void pace_cpu(Meter *meter, int64_t cpu_time, int64_t now)
 {
     int64_t allowed = (now - meter->last_check) / 1000 * meter->policy->cpus;
-    meter->cpu_debt = larger(-CPU_CREDIT, meter->cpu_debt + larger(0, cpu_time - meter->cpu_time) - allowed);
+    meter->cpu_debt =
+        larger(-CPU_CREDIT, meter->cpu_debt + larger(0, cpu_time - meter->cpu_time) - allowed);
     meter->cpu_time = cpu_time;
     meter->must_rest = meter->cpu_debt > 0;
 }
@@ -80,7 +85,8 @@ static bool kernel_killed_for_memory(Meter *meter)
 static void schedule(Meter *meter, int64_t began)
 {
     int64_t now = monotonic_now();
-    int64_t period = polls_processes(meter) || meter->disks.count ? POLLED_PERIOD : KERNEL_HELD_PERIOD;
+    int64_t period =
+        polls_processes(meter) || meter->disks.count ? POLLED_PERIOD : KERNEL_HELD_PERIOD;
     period = larger(period, (now - began) * IDLE_FOR_EACH_BUSY);
     meter->last_check = began;
     meter->next_check = now + (period < LONGEST_PERIOD ? period : LONGEST_PERIOD);

@@ -5,7 +5,12 @@
 #include "policy/policy.h"
 #include "supervisor/disk.h"
 
-typedef enum { LIMIT_NONE = 0, LIMIT_MEMORY = 1, LIMIT_DISK = 2, LIMIT_PIDS = 4 } Limit;
+typedef enum {
+    LIMIT_NONE = 0,
+    LIMIT_MEMORY = 1,
+    LIMIT_DISK = 2,
+    LIMIT_PIDS = 4
+} Limit;
 
 typedef struct {
     const Policy *policy;

@@ -17,7 +17,8 @@ static char *named_path(const char *folder, const char *file, const char *prefix
     AUTO_BUFFER Buffer text = buffer_with_maximum(4 * KIB);
     struct stat status;
     Error ignored;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !read_file(AT_FDCWD, path, &text, &ignored) || !text.length ||
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        !read_file(AT_FDCWD, path, &text, &ignored) || !text.length ||
         !starts_with(text.data, prefix))
         return NULL;
     return path_absolute(folder, trim(text.data + strlen(prefix)));

@@ -19,7 +19,8 @@ static Settings settings_for(const Sandbox *sandbox)
         .landlock = sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
         .terminal = relay_terminal_settings(&sandbox->relay),
         .processors = *spread_allowed(),
-        .most_processes = cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->policy->pids + 1,
+        .most_processes =
+            cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->policy->pids + 1,
         .timeout = sandbox->policy->timeout,
     };
 }
@@ -31,13 +32,15 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     orders->settings = settings_for(sandbox);
     orders->environment = environment_build(sandbox->policy, sandbox->identity.home, user);
     environment_secrets(&orders->environment, &sandbox->secrets);
-    strings_add(&orders->folder, sandbox->view.workspace ? sandbox->view.workspace->destination : sandbox->identity.home);
+    strings_add(&orders->folder, sandbox->view.workspace ? sandbox->view.workspace->destination
+                                                         : sandbox->identity.home);
     EACH (word, sandbox->command)
         strings_add(&orders->command, *word);
     strings_add(&orders->readable, "/");
     rootfs_writable(&sandbox->identity, &orders->writable);
     EACH (share, &sandbox->view.shares)
-        strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable, share->destination);
+        strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable,
+                    share->destination);
     furnish_etc(&sandbox->view, &sandbox->identity, user, orders);
     if (!tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
         return false;

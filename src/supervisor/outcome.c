@@ -9,7 +9,9 @@
 #include "supervisor/sandbox.h"
 #include "supervisor/tools.h"
 
-enum { EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_NOT_FOUND = 127
+};
 
 #define TELL(outcome, ...) snprintf((outcome)->message, sizeof(outcome)->message, __VA_ARGS__)
 
@@ -36,27 +38,36 @@ static void tell_of_limit(Sandbox *sandbox, bool ended_it)
     const Meter *meter = &sandbox->meter;
     const char *lead = ended_it ? "stopped at" : "the run reached";
     if (meter->reached & LIMIT_MEMORY)
-        TELL(outcome, "%s the memory limit of %s, with a peak of %s%s; raise it with --memory", lead, show_size(policy->memory).text,
-             show_size(meter->memory_peak).text, meter->disk_peak > policy->memory / 4 ? " (files that it writes in memory count)" : "");
+        TELL(outcome, "%s the memory limit of %s, with a peak of %s%s; raise it with --memory",
+             lead, show_size(policy->memory).text, show_size(meter->memory_peak).text,
+             meter->disk_peak > policy->memory / 4 ? " (files that it writes in memory count)"
+                                                   : "");
     else if (meter->reached & LIMIT_DISK)
-        TELL(outcome, "%s the disk limit of %s; raise it with --disk", lead, show_size(policy->disk).text);
+        TELL(outcome, "%s the disk limit of %s; raise it with --disk", lead,
+             show_size(policy->disk).text);
     else if (meter->reached & LIMIT_PIDS)
-        TELL(outcome, "%s the limit of %" PRId64 " processes and threads; raise it with --pids", lead, policy->pids);
+        TELL(outcome, "%s the limit of %" PRId64 " processes and threads; raise it with --pids",
+             lead, policy->pids);
 }
 
 static void tell_of_exit(Sandbox *sandbox)
 {
     Outcome *outcome = &sandbox->outcome;
     const char *name = sandbox->command->items[0];
-    AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND ? tools_unseen_folders(&sandbox->view, &sandbox->orders) : NULL;
+    AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND
+                                 ? tools_unseen_folders(&sandbox->view, &sandbox->orders)
+                                 : NULL;
     if (sandbox->exec_error == ENOENT)
-        TELL(outcome, "%.500s: command not found%s", name, strchr(name, ' ') ? "; for a shell line, write: sh -c '...'" : "");
+        TELL(outcome, "%.500s: command not found%s", name,
+             strchr(name, ' ') ? "; for a shell line, write: sh -c '...'" : "");
     else if (sandbox->exec_error)
         TELL(outcome, "%.500s: %s", name, strerror(sandbox->exec_error));
     else if (outcome->signal == SIGSYS)
-        TELL(outcome, "ended by SIGSYS; 32-bit programs and system calls do not run in the sandbox");
+        TELL(outcome,
+             "ended by SIGSYS; 32-bit programs and system calls do not run in the sandbox");
     else if (unseen)
-        TELL(outcome, "if a command was not found: part of your PATH is visible only with %s", unseen);
+        TELL(outcome, "if a command was not found: part of your PATH is visible only with %s",
+             unseen);
     else if (outcome->exit_code)
         tell_of_limit(sandbox, false);
 }
@@ -67,17 +78,20 @@ void outcome_settle(Sandbox *sandbox)
     Meter *meter = &sandbox->meter;
     if (meter_finish(meter))
         outcome_force(sandbox, "memory", EXIT_SIGNALLED + SIGKILL);
-    if (!cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) && sandbox->exited.bytes > meter->memory_peak)
+    if (!cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) &&
+        sandbox->exited.bytes > meter->memory_peak)
         meter->memory_peak = sandbox->exited.bytes;
     int status = sandbox->exited.value;
     if (!outcome->reason && sandbox->exited.kind != MESSAGE_EXITED) {
         outcome_fail(sandbox, &(Error){.text = "the sandbox's init was killed"});
     } else if (!outcome->reason) {
         int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        *outcome = (Outcome){number ? "signalled" : "exited", number ? EXIT_SIGNALLED + number : WEXITSTATUS(status), number, ""};
+        *outcome = (Outcome){number ? "signalled" : "exited",
+                             number ? EXIT_SIGNALLED + number : WEXITSTATUS(status), number, ""};
         tell_of_exit(sandbox);
     } else if (strcmp(outcome->reason, "timeout") == 0) {
-        TELL(outcome, "stopped at the time limit of %s; raise it with --timeout", show_duration(sandbox->policy->timeout).text);
+        TELL(outcome, "stopped at the time limit of %s; raise it with --timeout",
+             show_duration(sandbox->policy->timeout).text);
     } else if (strcmp(outcome->reason, "stopped") == 0) {
         TELL(outcome, "stopped by a signal to cloche");
     } else if (strcmp(outcome->reason, "failed") != 0) {

@@ -9,7 +9,9 @@
 #include "base/clock.h"
 #include "base/files.h"
 
-enum { LONGEST_REPORT = 2048 };
+enum {
+    LONGEST_REPORT = 2048
+};
 
 static Strings process_ids(int proc)
 {
@@ -55,7 +57,11 @@ static char *live_task(int proc, const char *id)
 
 ProcessTotals processes_sample(int proc)
 {
-    enum { FIRST_TIME = 12, LAST_TIME = 15, THREADS = 18 }; // after the name, which may hold spaces
+    enum {
+        FIRST_TIME = 12,
+        LAST_TIME = 15,
+        THREADS = 18
+    }; // after the name, which may hold spaces
     ProcessTotals totals = {0};
     int64_t page = sysconf(_SC_PAGESIZE);
     int64_t tick = SECOND / sysconf(_SC_CLK_TCK);

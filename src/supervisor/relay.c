@@ -9,7 +9,9 @@
 #include "base/clock.h"
 #include "base/files.h"
 
-enum { LONGEST_BLOCK_MICROSECONDS = 10000 };
+enum {
+    LONGEST_BLOCK_MICROSECONDS = 10000
+};
 
 static void interrupt_only(int number)
 {
@@ -30,7 +32,8 @@ static bool same_file(int left, int right)
 {
     struct stat a;
     struct stat b;
-    return fstat(left, &a) == 0 && fstat(right, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return fstat(left, &a) == 0 && fstat(right, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static bool open_pipe(Relay *relay, const Identity *identity, int stream)
@@ -41,17 +44,21 @@ static bool open_pipe(Relay *relay, const Identity *identity, int stream)
     relay->workload_ends[stream] = ends[stream != STDIN_FILENO];
     relay->flows[stream].inner = ends[stream == STDIN_FILENO];
     // As their owner, the workload can open /dev/stdout and its kin.
-    return fcntl(relay->flows[stream].inner, F_SETFL, O_NONBLOCK) == 0 && identity_give(identity, ends[0], "");
+    return fcntl(relay->flows[stream].inner, F_SETFL, O_NONBLOCK) == 0 &&
+           identity_give(identity, ends[0], "");
 }
 
 bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Error *error)
 {
     static const char *const names[] = {NULL, "stdout.log", "stderr.log"};
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_only}, NULL);
-    relay->terminal_stream = isatty(STDOUT_FILENO) ? STDOUT_FILENO : isatty(STDERR_FILENO) ? STDERR_FILENO : 0;
+    relay->terminal_stream = isatty(STDOUT_FILENO)   ? STDOUT_FILENO
+                             : isatty(STDERR_FILENO) ? STDERR_FILENO
+                                                     : 0;
     relay->interactive = relay->terminal_stream == STDOUT_FILENO && isatty(STDIN_FILENO);
     struct stat output;
-    bool discarded = !relay->terminal_stream && fstat(STDOUT_FILENO, &output) == 0 && S_ISCHR(output.st_mode);
+    bool discarded =
+        !relay->terminal_stream && fstat(STDOUT_FILENO, &output) == 0 && S_ISCHR(output.st_mode);
     relay->merged = same_file(STDOUT_FILENO, STDERR_FILENO) && !discarded;
     relay->unread_input = -1;
     bool ok = true;
@@ -59,7 +66,8 @@ bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Er
         relay->recorded[stream] = attachment_named(names[stream], record_limit);
         relay->flows[stream].inner = relay->workload_ends[stream] = -1;
         if (stream == STDERR_FILENO && relay->merged)
-            relay->workload_ends[stream] = fcntl(relay->workload_ends[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
+            relay->workload_ends[stream] =
+                fcntl(relay->workload_ends[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
         else if (stream == STDIN_FILENO ? !relay->interactive : stream != relay->terminal_stream)
             ok = ok && open_pipe(relay, identity, stream);
     }
@@ -78,9 +86,11 @@ void relay_drop_workload_ends(Relay *relay)
 TerminalSettings relay_terminal_settings(const Relay *relay)
 {
     int shown = relay->terminal_stream;
-    TerminalSettings settings = {.streams = {relay->interactive, shown == STDOUT_FILENO, shown == STDERR_FILENO || (shown && relay->merged)}};
+    TerminalSettings settings = {.streams = {relay->interactive, shown == STDOUT_FILENO,
+                                             shown == STDERR_FILENO || (shown && relay->merged)}};
     // From the background, the modes to be read are those of the shell's line editor.
-    settings.has_modes = relay->interactive && in_foreground(STDIN_FILENO) && tcgetattr(STDIN_FILENO, &settings.modes) == 0;
+    settings.has_modes = relay->interactive && in_foreground(STDIN_FILENO) &&
+                         tcgetattr(STDIN_FILENO, &settings.modes) == 0;
     if (shown)
         ioctl(shown, TIOCGWINSZ, &settings.size);
     return settings;
@@ -111,7 +121,10 @@ void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_STREAMS
         const Flow *flow = &relay->flows[stream];
         bool holds_bytes = flow->start < flow->end;
         bool outer = holds_bytes == (stream != STDIN_FILENO);
-        watched[stream] = (struct pollfd){flow->inner < 0 ? -1 : outer ? stream : flow->inner, holds_bytes ? POLLOUT : POLLIN, 0};
+        watched[stream] = (struct pollfd){flow->inner < 0 ? -1
+                                          : outer         ? stream
+                                                          : flow->inner,
+                                          holds_bytes ? POLLOUT : POLLIN, 0};
     }
     if (!has_input || (!relay->terminal.is_raw && !in_foreground(STDIN_FILENO)))
         watched[STDIN_FILENO].fd = -1;
@@ -122,7 +135,8 @@ static ssize_t transfer(Flow *flow, int fd, bool writing)
 {
     if (fd != flow->inner)
         break_waits(true);
-    ssize_t length = writing ? write(fd, flow->bytes + flow->start, flow->end - flow->start) : read(fd, flow->bytes, sizeof flow->bytes);
+    ssize_t length = writing ? write(fd, flow->bytes + flow->start, flow->end - flow->start)
+                             : read(fd, flow->bytes, sizeof flow->bytes);
     if (fd != flow->inner)
         break_waits(false);
     if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
@@ -151,7 +165,8 @@ static bool take_in(Relay *relay, int stream, Record *record, Error *error)
     return attachment_add(record, &relay->recorded[stream], flow->bytes, flow->end, error);
 }
 
-bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record, Error *error)
+bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record,
+                Error *error)
 {
     for (int stream = 0; stream < RELAY_STREAMS; stream++) {
         Flow *flow = &relay->flows[stream];

@@ -9,7 +9,10 @@
 #include "record/writer.h"
 #include "supervisor/terminal.h"
 
-enum { RELAY_STREAMS = 3, RELAY_CHUNK = 64 * 1024 };
+enum {
+    RELAY_STREAMS = 3,
+    RELAY_CHUNK = 64 * 1024
+};
 
 typedef struct {
     int inner; // the supervisor's end toward the sandbox; -1 once the stream is over
@@ -24,8 +27,8 @@ typedef struct {
     int workload_ends[RELAY_STREAMS]; // -1 where it gets the private terminal
     int terminal_stream;              // the caller's descriptor that shows that terminal, or 0
     bool interactive;                 // keys go to it too
-    bool merged;                      // stdout and stderr are one file, so they share a flow to keep their order
-    int unread_input;                 // the workload's end of stdin, kept if stdin can be wound back
+    bool merged;      // stdout and stderr are one file, so they share a flow to keep their order
+    int unread_input; // the workload's end of stdin, kept if stdin can be wound back
     int64_t input_read;
     int64_t last_key_time;
     Terminal terminal;
@@ -42,7 +45,8 @@ void relay_resize(const Relay *relay);
 // Input is left alone until the workload has `started`, so a refused run consumes none.
 void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_STREAMS]);
 // Never blocks for long. Fails only if recording does.
-bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record, Error *error);
+bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record,
+                Error *error);
 void relay_end_input(Relay *relay);
 bool relay_has_output(const Relay *relay);
 // Records what output is left without passing it on, and closes everything.

@@ -23,7 +23,8 @@
 // A signal that the caller ignores, as under nohup, stays ignored.
 static bool take_signals(Sandbox *sandbox, sigset_t *before, Error *error)
 {
-    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH};
+    static const int watched[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT(watched); i++) {
@@ -54,13 +55,15 @@ static void plan_scan(Sandbox *sandbox)
     plan->concealed = share_concealed(workspace);
     EACH (share, &sandbox->view.shares)
         if (path_strictly_below(workspace->destination, share->destination))
-            strings_add(&plan->mount_points, path_below(workspace->destination, share->destination));
+            strings_add(&plan->mount_points,
+                        path_below(workspace->destination, share->destination));
 }
 
 static bool plan(Sandbox *sandbox, Error *error)
 {
     sandbox->landlock_abi = landlock_abi();
-    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI && !policy_accepts_weaker(sandbox->policy, "landlock")) {
+    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI &&
+        !policy_accepts_weaker(sandbox->policy, "landlock")) {
         AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
         return fail(error, "%s", remedy);
     }
@@ -85,11 +88,14 @@ static bool create_cgroups(Sandbox *sandbox, Error *error)
     const Policy *policy = sandbox->policy;
     Cgroup *cgroup = &sandbox->cgroup;
     CgroupLimits limits = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
-    if (!marker_note_cgroups(sandbox->marker, cgroup, error) || !cgroup_create(cgroup, &limits, error))
+    if (!marker_note_cgroups(sandbox->marker, cgroup, error) ||
+        !cgroup_create(cgroup, &limits, error))
         return false;
     bool has_memory = cgroup_holds(cgroup, CGROUP_MEMORY);
-    if (policy->limits == LIMITS_CGROUP && (!has_memory || (policy->cpus && !cgroup_holds(cgroup, CGROUP_CPU))))
-        return fail(error, "the policy requires a cgroup, but %s; see `cloche doctor`", has_memory ? "the cpu controller is not delegated" : cgroup->why_not);
+    if (policy->limits == LIMITS_CGROUP &&
+        (!has_memory || (policy->cpus && !cgroup_holds(cgroup, CGROUP_CPU))))
+        return fail(error, "the policy requires a cgroup, but %s; see `cloche doctor`",
+                    has_memory ? "the cpu controller is not delegated" : cgroup->why_not);
     return true;
 }
 
@@ -103,7 +109,8 @@ static bool prepare(Sandbox *sandbox, Error *error)
     sandbox->marker = marker_create(sandbox->state, id, error);
     if (sandbox->marker < 0)
         return false;
-    if (sandbox->scan.workspace && (policy_keeps_changes(policy) || policy_accepts_weaker(policy, "workspace"))) {
+    if (sandbox->scan.workspace &&
+        (policy_keeps_changes(policy) || policy_accepts_weaker(policy, "workspace"))) {
         sandbox->changes_folder = format("%s/changes/%s", sandbox->state->path, id);
         if (!kept_create(sandbox->state, id, &sandbox->scan, policy_keeps_changes(policy), error))
             return false;
@@ -116,7 +123,8 @@ static bool prepare(Sandbox *sandbox, Error *error)
 static void take_inventories(Sandbox *sandbox)
 {
     EACH (share, &sandbox->view.shares) {
-        if (share->kind != SHARE_WRITE_THROUGH || !(S_ISDIR(share->status.st_mode) || S_ISREG(share->status.st_mode)))
+        if (share->kind != SHARE_WRITE_THROUGH ||
+            !(S_ISDIR(share->status.st_mode) || S_ISREG(share->status.st_mode)))
             continue;
         Inventory *inventory = APPEND(&sandbox->inventories);
         *inventory = (Inventory){.root = share->source, .skipped = &share->reserved};
@@ -153,13 +161,17 @@ static bool send_go(Sandbox *sandbox, Error *error)
 static bool start(Sandbox *sandbox, Error *error)
 {
     Error later;
-    bool ok = relay_open(&sandbox->relay, &sandbox->identity, sandbox->policy->no_output ? 0 : sandbox->policy->output_limit, error) &&
-              launch(sandbox, error) && make_user_namespace(sandbox, error) && marker_note_init(sandbox->marker, sandbox->init, error) &&
+    bool ok = relay_open(&sandbox->relay, &sandbox->identity,
+                         sandbox->policy->no_output ? 0 : sandbox->policy->output_limit, error) &&
+              launch(sandbox, error) && make_user_namespace(sandbox, error) &&
+              marker_note_init(sandbox->marker, sandbox->init, error) &&
               (sandbox->cgroup.version == 2 || create_cgroups(sandbox, error));
     relay_drop_workload_ends(&sandbox->relay);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
     sweep(sandbox->state);
-    if (!key_check(sandbox->state->key_path, error) || !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets, error) ||
+    if (!key_check(sandbox->state->key_path, error) ||
+        !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets,
+                       error) ||
         !record_start(sandbox, error))
         return false;
     sandbox->has_record = true;
@@ -176,17 +188,20 @@ static void conclude(Sandbox *sandbox, RunResult *result)
 {
     Error error;
     outcome_settle(sandbox);
-    if (!relay_close(&sandbox->relay, &sandbox->record, strcmp(sandbox->outcome.reason, "exited") != 0, &error))
+    if (!relay_close(&sandbox->relay, &sandbox->record,
+                     strcmp(sandbox->outcome.reason, "exited") != 0, &error))
         outcome_fail(sandbox, &error);
     // Init may have started the command and died before it could say so.
     bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
     json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
-    // If these go before init does, the kernel frees the sandbox on init's time, beside the sealing.
+    // If these go before init does, the kernel frees the sandbox on init's time, beside the
+    // sealing.
     close_fd(&sandbox->meter.storage);
     close_fd(&sandbox->meter.proc);
     if (may_have_run && !changes)
         outcome_fail(sandbox, &error);
-    if (!record_end(sandbox, changes, &error) || !record_seal(&sandbox->record, sandbox->state->key_path, &error))
+    if (!record_end(sandbox, changes, &error) ||
+        !record_seal(&sandbox->record, sandbox->state->key_path, &error))
         outcome_fail(sandbox, &error);
     result->id = sandbox->id;
 }
@@ -197,7 +212,8 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     meter_close(&sandbox->meter);
     kill_sandbox(sandbox);
     cgroup_remove(&sandbox->cgroup);
-    bool cleared = !sandbox->changes_folder || keep_changes || kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
+    bool cleared = !sandbox->changes_folder || keep_changes ||
+                   kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
     if (sandbox->marker >= 0 && cleared)
         unlinkat(sandbox->state->active, sandbox->id.text, 0);
     close_fd(&sandbox->marker);
@@ -218,7 +234,8 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     mount_table_free(&sandbox->mounts);
 }
 
-void run_execute(const State *state, const Policy *policy, const Strings *command, RunResult *result)
+void run_execute(const State *state, const Policy *policy, const Strings *command,
+                 RunResult *result)
 {
     // Static, because the pages of its stream buffers then cost nothing until they are used.
     static Sandbox sandbox;
@@ -226,12 +243,14 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.policy = policy;
     sandbox.command = command;
     sandbox.began = monotonic_now();
-    sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder = sandbox.record.events = -1;
+    sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
+        sandbox.record.events = -1;
     sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
     sigset_t signals_before;
     Error error;
-    if (take_signals(&sandbox, &signals_before, &error) && plan(&sandbox, &error) && prepare(&sandbox, &error) && start(&sandbox, &error)) {
+    if (take_signals(&sandbox, &signals_before, &error) && plan(&sandbox, &error) &&
+        prepare(&sandbox, &error) && start(&sandbox, &error)) {
         watch(&sandbox);
     } else {
         outcome_fail(&sandbox, &error);

@@ -5,7 +5,11 @@
 #include "record/state.h"
 #include "workspace/change.h"
 
-enum { EXIT_TIMEOUT = 124, EXIT_REFUSED = 125, EXIT_SIGNALLED = 128 };
+enum {
+    EXIT_TIMEOUT = 124,
+    EXIT_REFUSED = 125,
+    EXIT_SIGNALLED = 128
+};
 
 typedef struct {
     const char *reason; // as in the record
@@ -22,4 +26,5 @@ typedef struct {
 } RunResult;
 
 // Runs the command with the caller's standard streams. Only one run a process.
-void run_execute(const State *state, const Policy *policy, const Strings *command, RunResult *result);
+void run_execute(const State *state, const Policy *policy, const Strings *command,
+                 RunResult *result);

@@ -13,7 +13,10 @@
 #include "supervisor/furnish.h"
 #include "supervisor/sandbox.h"
 
-enum { FIRST_SPARE_FD = 10, KEYCTL_JOIN_SESSION = 1 };
+enum {
+    FIRST_SPARE_FD = 10,
+    KEYCTL_JOIN_SESSION = 1
+};
 
 typedef struct {
     const Sandbox *sandbox;
@@ -41,13 +44,15 @@ static bool open_init(Setup *setup, Error *error)
     }
     bool needs_copy = setup->sandbox->identity.from_root && !(status.st_mode & S_IXOTH);
     setup->program = needs_copy ? memfd_create("cloche-init", MFD_CLOEXEC) : take_fd(&file);
-    return !needs_copy || copy_contents(file, setup->program) || fail_errno(error, "cannot copy %s", path);
+    return !needs_copy || copy_contents(file, setup->program) ||
+           fail_errno(error, "cannot copy %s", path);
 }
 
 // All that needs the host's files is done before this, since the builder will take them away.
 static bool start_builder(const Setup *setup, Error *error)
 {
-    pid_t builder = chdir("/") < 0 ? -1 : (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+    pid_t builder =
+        chdir("/") < 0 ? -1 : (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
     if (builder == 0)
         build(setup->sandbox, setup->channel);
     spread_away(0);
@@ -58,8 +63,10 @@ static bool start_builder(const Setup *setup, Error *error)
 static bool isolate(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
-    bool ok = (identity->from_root || identity_map_self(identity, error)) && start_builder(setup, error) && network_enter(error) &&
-              ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 && setdomainname("(none)", strlen("(none)")) == 0) ||
+    bool ok = (identity->from_root || identity_map_self(identity, error)) &&
+              start_builder(setup, error) && network_enter(error) &&
+              ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 &&
+                setdomainname("(none)", strlen("(none)")) == 0) ||
                fail_errno(error, "cannot name the sandbox"));
     if (!ok)
         explain_refusal(error);
@@ -82,7 +89,8 @@ static bool give_up_authority(const Setup *setup, Error *error)
         return false;
     // The filter refuses every key call as well, so a kernel that has none loses nothing here.
     syscall(SYS_keyctl, KEYCTL_JOIN_SESSION, NULL);
-    // A change of user clears this. Had the supervisor died meanwhile, init finds its channel closed.
+    // A change of user clears this. Had the supervisor died meanwhile, init finds its channel
+    // closed.
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
     return identity_drop_privileges(error);
 }
@@ -91,7 +99,8 @@ static bool become_init(Setup *setup, Error *error)
 {
     const int *ends = setup->sandbox->relay.workload_ends;
     int orders = setup->given.fds[0];
-    int wanted[] = {ends[0], ends[1], ends[2], [INIT_CHANNEL_FD] = setup->channel, [INIT_ORDERS_FD] = orders};
+    int wanted[] = {ends[0], ends[1],
+                    ends[2], [INIT_CHANNEL_FD] = setup->channel, [INIT_ORDERS_FD] = orders};
     // All move out of the way first, since any of them may sit on another's number. Where init will
     // put the terminal, the orders hold the place.
     setup->program = fcntl(setup->program, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
@@ -102,7 +111,8 @@ static bool become_init(Setup *setup, Error *error)
         if (dup2(wanted[i], (int)i) < 0)
             return fail_errno(error, "cannot hand over the workload's streams");
     if (close_range(COUNT(wanted), ~0U, CLOSE_RANGE_CLOEXEC) == 0)
-        syscall(SYS_execveat, setup->program, "", (char *[]){"cloche-init", NULL}, (char *[]){NULL}, AT_EMPTY_PATH);
+        syscall(SYS_execveat, setup->program, "", (char *[]){"cloche-init", NULL}, (char *[]){NULL},
+                AT_EMPTY_PATH);
     return fail_errno(error, "cannot start cloche-init");
 }
 
@@ -114,7 +124,8 @@ _Noreturn void set_up(const Sandbox *sandbox, int channel)
     close(sandbox->marker);
     Setup setup = {.sandbox = sandbox, .channel = channel};
     Error error;
-    if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) && give_up_authority(&setup, &error))
+    if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) &&
+        give_up_authority(&setup, &error))
         become_init(&setup, &error);
     message_send_failure(setup.channel, &error);
     _exit(EXIT_REFUSED);

@@ -11,12 +11,15 @@
 #include "record/reader.h"
 #include "workspace/kept.h"
 
-enum { DEATH_WAIT_MILLISECONDS = 3000 };
+enum {
+    DEATH_WAIT_MILLISECONDS = 3000
+};
 
 static bool note(int marker, const char *label, const char *text, Error *error)
 {
     AUTO_FREE char *line = format("%s %s\n", label, text);
-    return write_all(marker, line, strlen(line)) || fail_errno(error, "cannot write to the state folder");
+    return write_all(marker, line, strlen(line)) ||
+           fail_errno(error, "cannot write to the state folder");
 }
 
 bool marker_note_cgroups(int marker, const Cgroup *cgroup, Error *error)
@@ -41,7 +44,8 @@ static bool init_is_gone(pid_t pid)
     AUTO_FREE char *path = format("/proc/%d/comm", pid);
     AUTO_BUFFER Buffer name = buffer_with_maximum(KIB);
     Error ignored;
-    if (process < 0 || !read_file(AT_FDCWD, path, &name, &ignored) || strcmp(buffer_text(&name), "cloche-init\n") != 0)
+    if (process < 0 || !read_file(AT_FDCWD, path, &name, &ignored) ||
+        strcmp(buffer_text(&name), "cloche-init\n") != 0)
         return true;
     return poll(&(struct pollfd){process, POLLIN, 0}, 1, DEATH_WAIT_MILLISECONDS) == 1;
 }

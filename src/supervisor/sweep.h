@@ -1,4 +1,5 @@
-// Clears up after runs whose supervisor was killed. A live run notes in its marker what would be left.
+// Clears up after runs whose supervisor was killed. A live run notes in its marker what would be
+// left.
 #pragma once
 
 #include <sys/types.h>

@@ -10,7 +10,8 @@
 #include "base/files.h"
 
 // Plain text, a visible cursor, normal keys, and no mouse, focus or paste reports.
-static const char plain_modes[] = "\033[0m\033[?25h\033[?1l\033>\033[?1000l\033[?1002l\033[?1003l\033[?1004l\033[?1006l\033[?2004l";
+static const char plain_modes[] = "\033[0m\033[?25h\033[?1l\033>\033[?1000l\033[?1002l\033[?"
+                                  "1003l\033[?1004l\033[?1006l\033[?2004l";
 static const char other_screen[] = "\033[?1049h";
 static const char first_screen[] = "\033[?1049l";
 
@@ -23,10 +24,12 @@ bool in_foreground(int fd)
 static bool still_raw(const Terminal *terminal)
 {
     struct termios now;
-    return tcgetattr(STDIN_FILENO, &now) == 0 && now.c_lflag == terminal->raw.c_lflag && now.c_oflag == terminal->raw.c_oflag;
+    return tcgetattr(STDIN_FILENO, &now) == 0 && now.c_lflag == terminal->raw.c_lflag &&
+           now.c_oflag == terminal->raw.c_oflag;
 }
 
-// Waits for the supervisor's end of a pipe to close. A shell may have set the terminal itself by then.
+// Waits for the supervisor's end of a pipe to close. A shell may have set the terminal itself by
+// then.
 static _Noreturn void guard(const Terminal *terminal, int pipe)
 {
     sigset_t all;
@@ -55,7 +58,8 @@ static void start_guard(Terminal *terminal)
 
 void terminal_take(Terminal *terminal)
 {
-    if (terminal->is_raw || !in_foreground(STDIN_FILENO) || tcgetattr(STDIN_FILENO, &terminal->saved) < 0)
+    if (terminal->is_raw || !in_foreground(STDIN_FILENO) ||
+        tcgetattr(STDIN_FILENO, &terminal->saved) < 0)
         return;
     terminal->raw = terminal->saved;
     cfmakeraw(&terminal->raw);
@@ -73,7 +77,8 @@ void terminal_release(Terminal *terminal)
 void terminal_note_output(Terminal *terminal, const char *bytes, size_t length)
 {
     size_t size = strlen(other_screen);
-    for (const char *at = bytes, *end = bytes + length; (at = memmem(at, (size_t)(end - at), other_screen, size - 1)); at++)
+    for (const char *at = bytes, *end = bytes + length;
+         (at = memmem(at, (size_t)(end - at), other_screen, size - 1)); at++)
         if (at + size <= end)
             terminal->on_other_screen = at[size - 1] == other_screen[size - 1];
 }

@@ -11,7 +11,10 @@
 #include "policy/environment.h"
 
 #define STAND_IN_FOLDER "/run/cloche/bin"
-enum { MOST_LINKS = 40, MOST_NAMES = 2000 };
+enum {
+    MOST_LINKS = 40,
+    MOST_NAMES = 2000
+};
 
 static Strings path_folders(const Orders *orders)
 {
@@ -39,11 +42,14 @@ static void add_flags_for(Strings *flags, const char *folder)
 {
     AUTO_FREE char *home = home_folder();
     const char *in_home = path_below(home, folder);
-    AUTO_FREE char *top = format("%.*s", in_home ? (int)strcspn(in_home, "/") : 0, in_home ? in_home : "");
+    AUTO_FREE char *top =
+        format("%.*s", in_home ? (int)strcspn(in_home, "/") : 0, in_home ? in_home : "");
     AUTO_FREE char *prefix = path_parent(folder);
-    bool is_shared = strcmp(top, ".local") == 0 || strcmp(top, ".cargo") == 0 || strcmp(top, ".config") == 0 || strcmp(top, ".cache") == 0;
-    bool has_prefix = (strcmp(path_name(folder), "bin") == 0 || strcmp(path_name(folder), "shims") == 0) &&
-                      !path_below(prefix, home) && !(is_shared && strcmp(path_name(prefix), top) == 0);
+    bool is_shared = strcmp(top, ".local") == 0 || strcmp(top, ".cargo") == 0 ||
+                     strcmp(top, ".config") == 0 || strcmp(top, ".cache") == 0;
+    bool has_prefix =
+        (strcmp(path_name(folder), "bin") == 0 || strcmp(path_name(folder), "shims") == 0) &&
+        !path_below(prefix, home) && !(is_shared && strcmp(path_name(prefix), top) == 0);
     if (*top == '.' && !is_shared)
         add_flag(flags, home, top);
     else
@@ -94,7 +100,8 @@ static char *find_program(const View *view, const Orders *orders, const char *wo
 static char *interpreter_of(const View *view, const char *program)
 {
     AUTO_FREE char *source = view_source_of(view, program);
-    AUTO_CLOSE int fd = is_program(source ? source : program) ? open(source ? source : program, OPEN_TO_READ) : -1;
+    AUTO_CLOSE int fd =
+        is_program(source ? source : program) ? open(source ? source : program, OPEN_TO_READ) : -1;
     char head[256] = "";
     if (fd < 0 || read(fd, head, sizeof head - 1) < 0 || !starts_with(head, "#!"))
         return NULL;
@@ -102,7 +109,8 @@ static char *interpreter_of(const View *view, const char *program)
     return *path == '/' ? format("%.*s", (int)strcspn(path, " \t\r\n"), path) : NULL;
 }
 
-bool tools_check_command(const View *view, const Orders *orders, const char *working_folder, Error *error)
+bool tools_check_command(const View *view, const Orders *orders, const char *working_folder,
+                         Error *error)
 {
     AUTO_FREE char *program = find_program(view, orders, working_folder);
     if (!program)
@@ -136,13 +144,17 @@ static Search open_search(const View *view, const Strings *folders)
     Search search = {0};
     EACH (folder, folders) {
         AUTO_FREE char *source = view_source_of(view, *folder);
-        AUTO_CLOSE int fd = **folder == '/' && !view_hides(view, *folder) ? open(source ? source : *folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+        AUTO_CLOSE int fd = **folder == '/' && !view_hides(view, *folder)
+                                ? open(source ? source : *folder, O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                : -1;
         struct stat status;
         bool fresh = fd >= 0 && fstat(fd, &status) == 0;
         EACH (earlier, &search)
-            fresh = fresh && !(earlier->inode == status.st_ino && earlier->visible == (source != NULL));
+            fresh =
+                fresh && !(earlier->inode == status.st_ino && earlier->visible == (source != NULL));
         if (fresh)
-            *APPEND(&search) = (SearchedFolder){*folder, take_fd(&fd), source != NULL, status.st_ino};
+            *APPEND(&search) =
+                (SearchedFolder){*folder, take_fd(&fd), source != NULL, status.st_ino};
     }
     // Those after the last visible folder can shadow nothing.
     while (search.count && !search.items[search.count - 1].visible)
@@ -150,14 +162,17 @@ static Search open_search(const View *view, const Strings *folders)
     return search;
 }
 
-static void announce(Orders *orders, const SearchedFolder *unseen, const char *flags, const SearchedFolder *used, const char *name)
+static void announce(Orders *orders, const SearchedFolder *unseen, const char *flags,
+                     const SearchedFolder *used, const char *name)
 {
     AUTO_FREE char *stand_in = path_join(used->path, name);
-    AUTO_FREE char *notice = format("cloche: using %s, not the %s in %s; to use that one, add %s", stand_in, name, unseen->path, flags);
+    AUTO_FREE char *notice = format("cloche: using %s, not the %s in %s; to use that one, add %s",
+                                    stand_in, name, unseen->path, flags);
     AUTO_FREE char *quoted_notice = shell_quote(notice);
     AUTO_FREE char *quoted_program = shell_quote(stand_in);
     strings_take(&orders->files, path_join(STAND_IN_FOLDER, name));
-    strings_take(&orders->files, format("#!/bin/sh\nprintf '%%s\\n' %s >&2\nexec %s \"$@\"\n", quoted_notice, quoted_program));
+    strings_take(&orders->files, format("#!/bin/sh\nprintf '%%s\\n' %s >&2\nexec %s \"$@\"\n",
+                                        quoted_notice, quoted_program));
 }
 
 static void announce_folder(Orders *orders, const Search *search, const SearchedFolder *unseen)
@@ -167,7 +182,8 @@ static void announce_folder(Orders *orders, const Search *search, const Searched
     list_folder(unseen->fd, ".", &names);
     for (size_t i = 0; i < names.count && i < MOST_NAMES; i++) {
         const SearchedFolder *used = search->items;
-        while (used < search->items + search->count && !(used->visible && faccessat(used->fd, names.items[i], F_OK, 0) == 0))
+        while (used < search->items + search->count &&
+               !(used->visible && faccessat(used->fd, names.items[i], F_OK, 0) == 0))
             used++;
         if (used < unseen || used == search->items + search->count)
             continue;
@@ -189,7 +205,8 @@ void tools_announce_stand_ins(const View *view, Orders *orders)
     EACH (folder, &search)
         close_fd(&folder->fd);
     free(search.items);
-    AUTO_FREE char *path = format(STAND_IN_FOLDER ":%s", environment_get(&orders->environment, "PATH"));
+    AUTO_FREE char *path =
+        format(STAND_IN_FOLDER ":%s", environment_get(&orders->environment, "PATH"));
     if (orders->files.count > files_before)
         environment_set(&orders->environment, "PATH", path);
 }

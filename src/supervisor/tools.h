@@ -6,7 +6,8 @@
 #include "jail/view.h"
 
 // Refuses a command that the caller's shell would find out of the sandbox's sight.
-bool tools_check_command(const View *view, const Orders *orders, const char *working_folder, Error *error);
+bool tools_check_command(const View *view, const Orders *orders, const char *working_folder,
+                         Error *error);
 // For programs that the workload starts later: where a visible one stands in for an unseen one,
 // puts a script on PATH that says so first.
 void tools_announce_stand_ins(const View *view, Orders *orders);

@@ -9,11 +9,14 @@
 #include "base/clock.h"
 #include "supervisor/sandbox.h"
 
-#define GRACE (5 * SECOND)              // from a request to stop until the kill
-#define INIT_PATIENCE (250 * MILLISECOND) // for init to end the processes itself, and count their use
-#define LAST_DELIVERY SECOND            // for output that nobody reads, after a forced ending
+#define GRACE (5 * SECOND) // from a request to stop until the kill
+#define INIT_PATIENCE                                                                              \
+    (250 * MILLISECOND)      // for init to end the processes itself, and count their use
+#define LAST_DELIVERY SECOND // for output that nobody reads, after a forced ending
 #define KEY_IS_RECENT (2 * SECOND)
-enum { MOST_PUT_OFF = 8 };
+enum {
+    MOST_PUT_OFF = 8
+};
 
 typedef struct {
     Sandbox *sandbox;
@@ -148,7 +151,8 @@ static void on_ending_signal(Watch *watch, int number)
 {
     Sandbox *sandbox = watch->sandbox;
     int64_t now = monotonic_now();
-    bool insists = number == SIGINT && watch->last_interrupt && now - watch->last_interrupt < SECOND;
+    bool insists =
+        number == SIGINT && watch->last_interrupt && now - watch->last_interrupt < SECOND;
     if (sandbox->emptied)
         watch->give_up_at = now;
     else if (insists || !sandbox->started)
@@ -224,7 +228,8 @@ static int64_t keep_time(Watch *watch)
 static bool is_over(const Watch *watch)
 {
     int64_t now = monotonic_now();
-    bool out_of_time = (watch->give_up_at && now >= watch->give_up_at) || (watch->deadline && now >= watch->deadline + LAST_DELIVERY);
+    bool out_of_time = (watch->give_up_at && now >= watch->give_up_at) ||
+                       (watch->deadline && now >= watch->deadline + LAST_DELIVERY);
     return watch->sandbox->emptied && (!relay_has_output(&watch->sandbox->relay) || out_of_time);
 }
 
@@ -245,7 +250,8 @@ void watch(Sandbox *sandbox)
         if (!relay_move(&sandbox->relay, watched, &sandbox->record, &error))
             end_run_failed(&watch, &error);
         // What the workload wrote before it stopped should be on the screen first.
-        if (channel->revents && !(sandbox->relay.interactive && watched[STDOUT_FILENO].revents && watch.put_off++ < MOST_PUT_OFF)) {
+        if (channel->revents && !(sandbox->relay.interactive && watched[STDOUT_FILENO].revents &&
+                                  watch.put_off++ < MOST_PUT_OFF)) {
             watch.put_off = 0;
             on_message(&watch);
         }

@@ -45,11 +45,16 @@ static void choose(const Apply *apply, const HoldRules *rules, const Change *cha
     EACH (path, &apply->request->paths) {
         const char *rest = path_below(*path, change->path);
         chosen |= rest != NULL;
-        named |= rest && (!*rest || (**path && held_path(rules, *path) && change->after.type != ENTRY_LINK));
+        named |= rest && (!*rest ||
+                          (**path && held_path(rules, *path) && change->after.type != ENTRY_LINK));
     }
     const char *held = chosen && !named && !change->refusal ? held_change(rules, change) : NULL;
     if (chosen)
-        settle(apply, change, change->refusal ? APPLY_REFUSED : held ? APPLY_HELD : APPLY_PENDING, change->refusal ? change->refusal : held);
+        settle(apply, change,
+               change->refusal ? APPLY_REFUSED
+               : held          ? APPLY_HELD
+                               : APPLY_PENDING,
+               change->refusal ? change->refusal : held);
 }
 
 static Entry host_entry(const Apply *apply, const char *path)
@@ -76,7 +81,8 @@ static bool host_is_as_before(const Apply *apply, const Change *change, const En
     if (change->host_changed)
         return false;
     // A swap takes two steps, and an earlier apply may have been cut off between them.
-    if (entry_same(host, &change->before) || (host->type == ENTRY_NONE && swaps_with_folder(change)))
+    if (entry_same(host, &change->before) ||
+        (host->type == ENTRY_NONE && swaps_with_folder(change)))
         return true;
     if (!git_is_index(change->path) || host->type != ENTRY_FILE)
         return false;
@@ -100,9 +106,12 @@ static void check_host(const Apply *apply, const Change *change)
 static bool inherit_owner(int parent, const char *name, const char *replaced)
 {
     struct stat owner;
-    if (geteuid() != 0 || ((!replaced || fstatat(parent, replaced, &owner, AT_SYMLINK_NOFOLLOW) < 0) && fstat(parent, &owner) < 0))
+    if (geteuid() != 0 ||
+        ((!replaced || fstatat(parent, replaced, &owner, AT_SYMLINK_NOFOLLOW) < 0) &&
+         fstat(parent, &owner) < 0))
         return true;
-    return fchownat(parent, name, owner.st_uid, owner.st_gid, AT_SYMLINK_NOFOLLOW) == 0 || errno == EPERM || errno == EINVAL;
+    return fchownat(parent, name, owner.st_uid, owner.st_gid, AT_SYMLINK_NOFOLLOW) == 0 ||
+           errno == EPERM || errno == EINVAL;
 }
 
 static int open_making_folders(const Apply *apply, const char *path, mode_t mode)
@@ -112,7 +121,8 @@ static int open_making_folders(const Apply *apply, const char *path, mode_t mode
         return folder;
     AUTO_FREE char *above = path_parent(path);
     AUTO_CLOSE int parent = open_making_folders(apply, above, 0777);
-    if (parent < 0 || mkdirat(parent, path_name(path), mode) < 0 || !inherit_owner(parent, path_name(path), NULL))
+    if (parent < 0 || mkdirat(parent, path_name(path), mode) < 0 ||
+        !inherit_owner(parent, path_name(path), NULL))
         return -1;
     return open_beneath(parent, path_name(path), O_PATH | O_DIRECTORY);
 }
@@ -122,7 +132,9 @@ static int open_making_folders(const Apply *apply, const char *path, mode_t mode
 static struct timespec applied_time(const Apply *apply, const Change *change)
 {
     int64_t offset = (change->after.modified - apply->kept->plan.started) / MILLISECOND;
-    return as_timespec(apply->now + (offset < 0 ? 0 : offset > 10 * MILLISECOND ? 10 * MILLISECOND : offset));
+    return as_timespec(apply->now + (offset < 0                  ? 0
+                                     : offset > 10 * MILLISECOND ? 10 * MILLISECOND
+                                                                 : offset));
 }
 
 static bool write_draft(const Apply *apply, const Change *change, int parent)
@@ -130,7 +142,8 @@ static bool write_draft(const Apply *apply, const Change *change, int parent)
     if (change->after.type == ENTRY_LINK)
         return symlinkat(change->target, parent, apply->draft_name) == 0;
     AUTO_CLOSE int from = kept_open_new(apply->kept, change);
-    AUTO_CLOSE int to = from < 0 ? -1 : open_beneath(parent, apply->draft_name, O_RDWR | O_CREAT | O_EXCL);
+    AUTO_CLOSE int to =
+        from < 0 ? -1 : open_beneath(parent, apply->draft_name, O_RDWR | O_CREAT | O_EXCL);
     Digest written;
     if (to < 0 || !copy_contents(from, to) || !sha256_file(to, &written))
         return false;
@@ -162,21 +175,24 @@ static bool set_folder_mode(const Apply *apply, const Change *change, mode_t mod
     AUTO_CLOSE int folder = open_making_folders(apply, change->path, 0700);
     struct stat status;
     return folder >= 0 && fstat(folder, &status) == 0 &&
-           ((status.st_mode & 0777) == mode || chmod(fd_path(folder).text, mode | (status.st_mode & (S_ISGID | S_ISVTX))) == 0);
+           ((status.st_mode & 0777) == mode ||
+            chmod(fd_path(folder).text, mode | (status.st_mode & (S_ISGID | S_ISVTX))) == 0);
 }
 
 static bool remove_old(const Apply *apply, const Change *change)
 {
     AUTO_CLOSE int parent = open_parent_beneath(apply->workspace, change->path);
     int flags = change->before.type == ENTRY_FOLDER ? AT_REMOVEDIR : 0;
-    return (parent >= 0 && unlinkat(parent, path_name(change->path), flags) == 0) || errno == ENOENT;
+    return (parent >= 0 && unlinkat(parent, path_name(change->path), flags) == 0) ||
+           errno == ENOENT;
 }
 
 static void conclude(const Apply *apply, const Change *change, bool ok)
 {
-    const char *reason = errno == EBADMSG                     ? "its kept copy was altered"
-                         : errno == ELOOP || errno == ENOTDIR ? "a link or file on the host stands where its folder should be"
-                                                              : strerror(errno);
+    const char *reason = errno == EBADMSG ? "its kept copy was altered"
+                         : errno == ELOOP || errno == ENOTDIR
+                             ? "a link or file on the host stands where its folder should be"
+                             : strerror(errno);
     settle(apply, change, ok ? APPLY_DONE : APPLY_FAILED, ok ? NULL : reason);
 }
 
@@ -229,7 +245,8 @@ static void write_all_changes(const Apply *apply)
     bool repository_is_whole = true;
     EACH (change, changes) {
         write_one(apply, change);
-        if (result_of(apply, change)->status >= APPLY_CONFLICT && git_is_internal(change->path) && !git_is_index(change->path))
+        if (result_of(apply, change)->status >= APPLY_CONFLICT && git_is_internal(change->path) &&
+            !git_is_index(change->path))
             repository_is_whole = false;
     }
     for (size_t i = changes->count; i-- > 0;) {
@@ -239,7 +256,8 @@ static void write_all_changes(const Apply *apply)
         if (change->after.type == ENTRY_FOLDER)
             conclude(apply, change, set_folder_mode(apply, change, change->after.mode));
         else if (!repository_is_whole && git_is_internal(change->path))
-            settle(apply, change, APPLY_CONFLICT, "what replaces it in the repository was not applied");
+            settle(apply, change, APPLY_CONFLICT,
+                   "what replaces it in the repository was not applied");
         else
             delete_one(apply, change);
     }
@@ -257,10 +275,12 @@ static bool forget_applied(const Apply *apply, Error *error)
     // The kept copy is the only other one, so the new files must be on disk before it goes.
     if (syncfs(apply->workspace) < 0)
         return fail_errno(error, "cannot flush %s", kept->plan.workspace);
-    return any_remain ? kept_save(kept, remains, error) : kept_remove(kept->state, kept->id, "applied", error);
+    return any_remain ? kept_save(kept, remains, error)
+                      : kept_remove(kept->state, kept->id, "applied", error);
 }
 
-bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *results, Error *error)
+bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *results,
+                   Error *error)
 {
     AUTO_CLOSE int workspace = open(kept->plan.workspace, OPEN_FOLDER);
     if (workspace < 0)

@@ -26,4 +26,5 @@ typedef struct {
 
 // Fills one result for each change. What is done leaves the manifest; once nothing is left that
 // could be applied, the kept folder goes.
-bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *results, Error *error);
+bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *results,
+                   Error *error);

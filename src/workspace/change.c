@@ -13,7 +13,10 @@ static const char *const kinds[] = {"added", "modified", "deleted"};
 
 EntryType entry_type(mode_t mode)
 {
-    return S_ISREG(mode) ? ENTRY_FILE : S_ISLNK(mode) ? ENTRY_LINK : S_ISDIR(mode) ? ENTRY_FOLDER : ENTRY_SPECIAL;
+    return S_ISREG(mode)   ? ENTRY_FILE
+           : S_ISLNK(mode) ? ENTRY_LINK
+           : S_ISDIR(mode) ? ENTRY_FOLDER
+                           : ENTRY_SPECIAL;
 }
 
 Entry entry_of(const struct stat *status)
@@ -64,7 +67,8 @@ bool change_is_notable(const Changes *changes, const Change *change)
     bool only_folder = (change->before.type == ENTRY_NONE && change->after.type == ENTRY_FOLDER) ||
                        (change->before.type == ENTRY_FOLDER && change->after.type == ENTRY_NONE);
     const Change *next = change + 1;
-    return !only_folder || next == changes->items + changes->count || !path_below(change->path, next->path);
+    return !only_folder || next == changes->items + changes->count ||
+           !path_below(change->path, next->path);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -80,7 +84,8 @@ void changes_sort(Changes *changes)
 const Change *changes_find(const Changes *changes, const char *path)
 {
     Change key = {.path = (char *)path};
-    return changes->count ? bsearch(&key, changes->items, changes->count, sizeof key, compare_paths) : NULL;
+    return changes->count ? bsearch(&key, changes->items, changes->count, sizeof key, compare_paths)
+                          : NULL;
 }
 
 static size_t count_kinds(const Changes *changes, size_t counts[3])
@@ -130,8 +135,10 @@ static json_t *entry_to_json(const Entry *entry)
     if (entry->type == ENTRY_NONE)
         return json_null();
     AUTO_FREE char *mode = format("%03o", entry->mode);
-    return json_pack("{ss ss sI sI ss*}", "type", type_names[entry->type], "mode", mode, "size", (json_int_t)entry->size,
-                     "modified_ms", (json_int_t)(entry->modified / MILLISECOND), "sha256", *entry->digest.hex ? entry->digest.hex : NULL);
+    return json_pack("{ss ss sI sI ss*}", "type", type_names[entry->type], "mode", mode, "size",
+                     (json_int_t)entry->size, "modified_ms",
+                     (json_int_t)(entry->modified / MILLISECOND), "sha256",
+                     *entry->digest.hex ? entry->digest.hex : NULL);
 }
 
 static Entry entry_from_json(const json_t *object)
@@ -184,5 +191,6 @@ bool change_from_json(const json_t *object, Change *change)
         .lost_set_id = json_is_true(json_at(object, "set_id_dropped")),
     };
     return path_is_plain(change->path) &&
-           (change->refusal || ((change->after.type != ENTRY_LINK || change->target) && (change->after.type != ENTRY_FILE || change->stored)));
+           (change->refusal || ((change->after.type != ENTRY_LINK || change->target) &&
+                                (change->after.type != ENTRY_FILE || change->stored)));
 }

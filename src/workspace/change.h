@@ -7,9 +7,17 @@
 #include "record/digest.h"
 #include "record/json.h"
 
-enum { MOST_CHANGES = 1000000 };
+enum {
+    MOST_CHANGES = 1000000
+};
 
-typedef enum { ENTRY_NONE, ENTRY_FILE, ENTRY_LINK, ENTRY_FOLDER, ENTRY_SPECIAL } EntryType;
+typedef enum {
+    ENTRY_NONE,
+    ENTRY_FILE,
+    ENTRY_LINK,
+    ENTRY_FOLDER,
+    ENTRY_SPECIAL
+} EntryType;
 
 typedef struct {
     EntryType type;
@@ -23,9 +31,9 @@ typedef struct {
     char *path; // from the workspace
     Entry before;
     Entry after;
-    char *target;  // of the new link
-    char *stored;  // where the new contents lie, from the folder of layers
-    char *refusal; // why it can never be applied
+    char *target;      // of the new link
+    char *stored;      // where the new contents lie, from the folder of layers
+    char *refusal;     // why it can never be applied
     bool host_changed; // during the run, so `before` is not what the workload saw
     bool lost_set_id;
 } Change;

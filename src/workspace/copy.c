@@ -8,7 +8,10 @@
 #include "base/path.h"
 #include "base/tree.h"
 
-enum { SMALL_ENTRIES = 20000, PAGE = 4096 };
+enum {
+    SMALL_ENTRIES = 20000,
+    PAGE = 4096
+};
 #define SMALL_BYTES ((int64_t)(256 * MIB))
 
 typedef struct {
@@ -50,7 +53,8 @@ static TreeStep measure_entry(const TreeEntry *entry, void *context)
     if (strings_has(copy->plan->concealed, entry->path))
         return TREE_SKIP;
     copy->entries++;
-    copy->bytes += S_ISREG(entry->status.st_mode) ? (entry->status.st_size + PAGE - 1) / PAGE * PAGE : 0;
+    copy->bytes +=
+        S_ISREG(entry->status.st_mode) ? (entry->status.st_size + PAGE - 1) / PAGE * PAGE : 0;
     if (copy->stop_when_large && !is_small(copy))
         return TREE_STOP;
     return stays_empty(copy->plan, entry) ? TREE_SKIP : TREE_ENTER;
@@ -67,7 +71,8 @@ static bool copy_looks(const Copy *copy, const char *path, const struct stat *st
 {
     struct timespec times[] = {status->st_atim, status->st_mtim};
     return identity_give(copy->plan->identity, copy->destination, path) &&
-           (S_ISLNK(status->st_mode) || fchmodat(copy->destination, path, status->st_mode & 01777, 0) == 0) &&
+           (S_ISLNK(status->st_mode) ||
+            fchmodat(copy->destination, path, status->st_mode & 01777, 0) == 0) &&
            utimensat(copy->destination, path, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
@@ -90,13 +95,17 @@ static bool copy_folder(Copy *copy, const TreeEntry *entry, TreeStep *step)
 static bool copy_file_or_link(Copy *copy, const TreeEntry *entry)
 {
     AUTO_FREE char *target = read_link(entry->parent, entry->name);
-    AUTO_CLOSE int from = S_ISREG(entry->status.st_mode) ? open_beneath(entry->parent, entry->name, OPEN_TO_READ) : -1;
+    AUTO_CLOSE int from = S_ISREG(entry->status.st_mode)
+                              ? open_beneath(entry->parent, entry->name, OPEN_TO_READ)
+                              : -1;
     if (!target && from < 0) {
         strings_add(copy->left_out, entry->path);
         return true;
     }
-    AUTO_CLOSE int to = target ? -1 : open_beneath(copy->destination, entry->path, O_WRONLY | O_CREAT | O_EXCL);
-    bool made = target ? symlinkat(target, copy->destination, entry->path) == 0 : to >= 0 && copy_contents(from, to);
+    AUTO_CLOSE int to =
+        target ? -1 : open_beneath(copy->destination, entry->path, O_WRONLY | O_CREAT | O_EXCL);
+    bool made = target ? symlinkat(target, copy->destination, entry->path) == 0
+                       : to >= 0 && copy_contents(from, to);
     return made && copy_looks(copy, entry->path, &entry->status);
 }
 
@@ -104,24 +113,34 @@ static TreeStep copy_entry(const TreeEntry *entry, void *context)
 {
     Copy *copy = context;
     TreeStep step = TREE_SKIP;
-    if (strings_has(copy->plan->concealed, entry->path) || (!S_ISDIR(entry->status.st_mode) && !S_ISREG(entry->status.st_mode) && !S_ISLNK(entry->status.st_mode)))
+    if (strings_has(copy->plan->concealed, entry->path) ||
+        (!S_ISDIR(entry->status.st_mode) && !S_ISREG(entry->status.st_mode) &&
+         !S_ISLNK(entry->status.st_mode)))
         return TREE_SKIP;
-    if (S_ISDIR(entry->status.st_mode) ? copy_folder(copy, entry, &step) : copy_file_or_link(copy, entry))
+    if (S_ISDIR(entry->status.st_mode) ? copy_folder(copy, entry, &step)
+                                       : copy_file_or_link(copy, entry))
         return step;
     error_set_errno(copy->error, "cannot copy %s/%s", copy->plan->source_path, entry->path);
     return TREE_STOP;
 }
 
-bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out, Error *error)
+bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out,
+               Error *error)
 {
-    Copy copy = {.plan = plan, .destination = destination, .emptied = emptied, .left_out = left_out, .error = error};
+    Copy copy = {.plan = plan,
+                 .destination = destination,
+                 .emptied = emptied,
+                 .left_out = left_out,
+                 .error = error};
     TreeResult result = tree_walk(plan->source, copy_entry, &copy);
     bool ok = result == TREE_WHOLE;
     if (result == TREE_PARTIAL)
-        error_set(error, "cannot copy %s: it is unreadable, or more than %d folders deep", plan->source_path, TREE_DEEPEST);
+        error_set(error, "cannot copy %s: it is unreadable, or more than %d folders deep",
+                  plan->source_path, TREE_DEEPEST);
     while (copy.folders.count) {
         Folder *folder = &copy.folders.items[--copy.folders.count];
-        ok = ok && (copy_looks(&copy, folder->path, &folder->status) || fail_errno(error, "cannot copy %s", folder->path));
+        ok = ok && (copy_looks(&copy, folder->path, &folder->status) ||
+                    fail_errno(error, "cannot copy %s", folder->path));
         replace_text(&folder->path, NULL);
     }
     free_pointer(&copy.folders.items);

@@ -21,4 +21,5 @@ typedef struct {
 // With `stop_when_large`, `bytes` is only a floor unless the copy is small.
 CopySize copy_measure(const CopyPlan *plan, bool stop_when_large);
 // `emptied` gets the folders that need a layer of their own, `left_out` what could not be read.
-bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out, Error *error);
+bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out,
+               Error *error);

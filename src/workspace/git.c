@@ -30,7 +30,8 @@ static char *unquote(const char *text)
 
 void git_config_values(const char *text, const char *section, const char *key, Strings *values)
 {
-    AUTO_STRINGS Strings lines = strings_split(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), "\n");
+    AUTO_STRINGS Strings lines =
+        strings_split(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), "\n");
     bool in_section = false;
     EACH (raw, &lines) {
         char *line = trim(*raw);
@@ -71,11 +72,20 @@ static uint32_t big_endian(const char *bytes)
 // Versions 2 and 3 with SHA-1 names; any other counts as changed.
 bool git_index_only_refreshed(const Buffer *trusted, const Buffer *other)
 {
-    enum { HEADER = 12, MODE_AT = 24, NAME_AT = 40, FLAGS_AT = 60, PATH_AT = 62, EXTENDED = 0x40, CHECKSUM = 20 };
+    enum {
+        HEADER = 12,
+        MODE_AT = 24,
+        NAME_AT = 40,
+        FLAGS_AT = 60,
+        PATH_AT = 62,
+        EXTENDED = 0x40,
+        CHECKSUM = 20
+    };
     const char *ours = trusted->data;
     const char *theirs = other->data;
-    if (trusted->length != other->length || trusted->length < HEADER + CHECKSUM || memcmp(ours, theirs, HEADER) != 0 ||
-        memcmp(ours, "DIRC", 4) != 0 || big_endian(ours + 4) > 3)
+    if (trusted->length != other->length || trusted->length < HEADER + CHECKSUM ||
+        memcmp(ours, theirs, HEADER) != 0 || memcmp(ours, "DIRC", 4) != 0 ||
+        big_endian(ours + 4) > 3)
         return false;
     size_t end = trusted->length - CHECKSUM;
     size_t at = HEADER;

@@ -16,16 +16,20 @@ typedef struct {
 
 static const NameRule name_rules[] = {
     {"a shell runs it on entering the folder",
-     ".envrc .envrc.* .direnv .autoenv* .mise.toml .mise.*.toml mise.toml mise.*.toml .mise .rtx.toml"},
-    {"a shell or login reads it",
-     ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .ssh "
-     ".xprofile .xinitrc .pam_environment .config .gdbinit .lldbinit"},
+     ".envrc .envrc.* .direnv .autoenv* .mise.toml .mise.*.toml mise.toml mise.*.toml .mise "
+     ".rtx.toml"},
+    {"a shell or login reads it", ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases "
+                                  ".profile .zshrc .zshenv .zprofile .zlogin .ssh "
+                                  ".xprofile .xinitrc .pam_environment .config .gdbinit .lldbinit"},
     {"an editor takes commands from it",
-     ".vscode *.code-workspace .idea .run .zed .fleet .helix .devcontainer .devcontainer.json .exrc .vimrc .lvimrc "
+     ".vscode *.code-workspace .idea .run .zed .fleet .helix .devcontainer .devcontainer.json "
+     ".exrc .vimrc .lvimrc "
      ".nvimrc .nvim.lua .lazy.lua .vim .emacs .emacs.d .dir-locals*.el *.sublime-project"},
     {"an agent takes commands or instructions from it",
-     ".claude .claude.json CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.override.md .agents GEMINI.md .gemini .codex .cursor "
-     ".cursorrules .windsurf .windsurfrules .clinerules .roo .continue .kiro .amazonq .opencode opencode.json* "
+     ".claude .claude.json CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.override.md .agents "
+     "GEMINI.md .gemini .codex .cursor "
+     ".cursorrules .windsurf .windsurfrules .clinerules .roo .continue .kiro .amazonq .opencode "
+     "opencode.json* "
      ".aider.conf.yml .mcp.json copilot-instructions.md"},
     {"git runs it, or takes commands from it",
      ".gitconfig .gitmodules .githooks .husky .pre-commit-config.yaml lefthook*.y*ml .lefthook*"},
@@ -61,7 +65,8 @@ static bool will_exist(const HoldRules *rules, const char *folder, const char *n
 // Git takes any folder with these for a repository, whatever its name.
 static bool looks_like_repository(const HoldRules *rules, const char *folder)
 {
-    return will_exist(rules, folder, "HEAD") && (will_exist(rules, folder, "objects") || will_exist(rules, folder, "commondir"));
+    return will_exist(rules, folder, "HEAD") &&
+           (will_exist(rules, folder, "objects") || will_exist(rules, folder, "commondir"));
 }
 
 // `parts` lie below a repository's folder. Branches may have any name, and hold no commands.
@@ -84,7 +89,8 @@ static bool is_git_control(const HoldRules *rules, const Strings *parts)
     AUTO_FREE char *folder = copy_text("");
     for (size_t i = 0; i < parts->count; i++) {
         bool named_git = i > 0 && strcasecmp(parts->items[i - 1], ".git") == 0;
-        if (steers_git(parts->items + i, parts->count - i) && (named_git || looks_like_repository(rules, folder)))
+        if (steers_git(parts->items + i, parts->count - i) &&
+            (named_git || looks_like_repository(rules, folder)))
             return true;
         replace_text(&folder, path_join(folder, parts->items[i]));
     }
@@ -137,13 +143,16 @@ const char *held_change(const HoldRules *rules, const Change *change)
         (strcasecmp(name, ".git") == 0 && (after == ENTRY_FILE || before == ENTRY_FILE)))
         return "it points git at another repository";
     AUTO_FREE char *folder = path_parent(change->path);
-    if (before == ENTRY_NONE && matches_any("HEAD objects", name) && !git_is_internal(change->path) && looks_like_repository(rules, folder))
+    if (before == ENTRY_NONE && matches_any("HEAD objects", name) &&
+        !git_is_internal(change->path) && looks_like_repository(rules, folder))
         return "it makes its folder a git repository";
-    bool only_folder = (before == ENTRY_NONE || before == ENTRY_FOLDER) && (after == ENTRY_NONE || after == ENTRY_FOLDER);
+    bool only_folder = (before == ENTRY_NONE || before == ENTRY_FOLDER) &&
+                       (after == ENTRY_NONE || after == ENTRY_FOLDER);
     return only_folder ? NULL : held_path(rules, change->path);
 }
 
-static void add_configured(HoldRules *rules, const char *config, const char *section, const char *key, const char *base)
+static void add_configured(HoldRules *rules, const char *config, const char *section,
+                           const char *key, const char *base)
 {
     AUTO_STRINGS Strings values = {0};
     git_config_values(config, section, key, &values);
@@ -164,12 +173,14 @@ static void add_linked_hooks(HoldRules *rules, const char *repository)
     EACH (name, &names) {
         AUTO_FREE char *hook = path_join(hooks, *name);
         AUTO_FREE char *real = realpath(hook, NULL);
-        if (real && !path_below(repository, real) && path_strictly_below(rules->workspace_path, real))
+        if (real && !path_below(repository, real) &&
+            path_strictly_below(rules->workspace_path, real))
             strings_add(&rules->configured, path_below(rules->workspace_path, real));
     }
 }
 
-void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path, int workspace)
+void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path,
+                     int workspace)
 {
     *rules = (HoldRules){changes, workspace_path, workspace, {0}};
     AUTO_BUFFER Buffer config = buffer_with_maximum(MIB);

@@ -11,7 +11,8 @@ typedef struct {
     Strings configured; // hook folders and included files that the repository's own config names
 } HoldRules;
 
-void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path, int workspace);
+void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path,
+                     int workspace);
 void hold_rules_free(HoldRules *rules);
 // Each returns the reason, or NULL.
 const char *held_path(const HoldRules *rules, const char *path);

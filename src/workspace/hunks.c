@@ -1,4 +1,5 @@
-// Myers' algorithm in linear space. Past a fixed effort it settles for a longer diff, never a wrong one.
+// Myers' algorithm in linear space. Past a fixed effort it settles for a longer diff, never a wrong
+// one.
 #include "workspace/hunks.h"
 
 #include <stdint.h>
@@ -6,7 +7,10 @@
 
 #include "base/memory.h"
 
-enum { CONTEXT = 3, MOST_EDITS_SEARCHED = 1024 };
+enum {
+    CONTEXT = 3,
+    MOST_EDITS_SEARCHED = 1024
+};
 #define MOST_STEPS INT64_C(400000000)
 
 typedef struct {
@@ -48,7 +52,8 @@ static Lines split_lines(const Buffer *text)
 
 static bool same(const Line *left, const Line *right)
 {
-    return left->hash == right->hash && left->length == right->length && memcmp(left->start, right->start, left->length) == 0;
+    return left->hash == right->hash && left->length == right->length &&
+           memcmp(left->start, right->start, left->length) == 0;
 }
 
 // Takes diagonal k one edit further, from the span's start or its end. `reach[k]` is how many old
@@ -56,10 +61,13 @@ static bool same(const Line *left, const Line *right)
 static long extend(const Span *span, long *reach, long k, long edits, bool from_end, int64_t *steps)
 {
     long down = k < edits && reach[k + 1] - k <= span->new_count ? reach[k + 1] : -1;
-    long right = k > -edits && reach[k - 1] >= 0 && reach[k - 1] < span->old_count ? reach[k - 1] + 1 : -1;
+    long right =
+        k > -edits && reach[k - 1] >= 0 && reach[k - 1] < span->old_count ? reach[k - 1] + 1 : -1;
     long x = edits == 0 ? 0 : down > right ? down : right;
     for (long y = x - k; x >= 0 && x < span->old_count && y < span->new_count; x++, y++, ++*steps)
-        if (!(from_end ? same(&span->old[span->old_count - 1 - x], &span->new[span->new_count - 1 - y]) : same(&span->old[x], &span->new[y])))
+        if (!(from_end
+                  ? same(&span->old[span->old_count - 1 - x], &span->new[span->new_count - 1 - y])
+                  : same(&span->old[x], &span->new[y])))
             break;
     ++*steps;
     return reach[k] = x;
@@ -78,7 +86,8 @@ static Point find_split(const Span *span, int64_t *steps)
         for (long k = -edits; k <= edits; k += 2) {
             long x = extend(span, ahead, k, edits, false, steps);
             long facing = delta - k;
-            if (x >= 0 && delta % 2 && facing > -edits && facing < edits && behind[facing] >= 0 && x + behind[facing] >= span->old_count)
+            if (x >= 0 && delta % 2 && facing > -edits && facing < edits && behind[facing] >= 0 &&
+                x + behind[facing] >= span->old_count)
                 return (Point){x, x - k};
             if (x >= 0 && 2 * x - k > best.old + best.new)
                 best = (Point){x, x - k};
@@ -86,7 +95,8 @@ static Point find_split(const Span *span, int64_t *steps)
         for (long k = -edits; k <= edits; k += 2) {
             long x = extend(span, behind, k, edits, true, steps);
             long facing = delta - k;
-            if (x >= 0 && delta % 2 == 0 && facing >= -edits && facing <= edits && ahead[facing] >= 0 && x + ahead[facing] >= span->old_count)
+            if (x >= 0 && delta % 2 == 0 && facing >= -edits && facing <= edits &&
+                ahead[facing] >= 0 && x + ahead[facing] >= span->old_count)
                 return (Point){ahead[facing], ahead[facing] - facing};
         }
     }
@@ -95,7 +105,8 @@ static Point find_split(const Span *span, int64_t *steps)
 
 static void skip(Span *span, Point by)
 {
-    *span = (Span){span->old + by.old, span->old_count - by.old, span->new + by.new, span->new_count - by.new};
+    *span = (Span){span->old + by.old, span->old_count - by.old, span->new + by.new,
+                   span->new_count - by.new};
 }
 
 static void mark_changes(Span span, int64_t *steps)
@@ -103,7 +114,8 @@ static void mark_changes(Span span, int64_t *steps)
     for (;;) {
         while (span.old_count && span.new_count && same(span.old, span.new))
             skip(&span, (Point){1, 1});
-        while (span.old_count && span.new_count && same(&span.old[span.old_count - 1], &span.new[span.new_count - 1])) {
+        while (span.old_count && span.new_count &&
+               same(&span.old[span.old_count - 1], &span.new[span.new_count - 1])) {
             span.old_count--;
             span.new_count--;
         }
@@ -124,7 +136,9 @@ static const Line *step(const Span *all, Point *at, char *sign)
 {
     bool has_old = at->old < all->old_count;
     bool has_new = at->new < all->new_count;
-    *sign = (char)(has_old && all->old[at->old].changed ? '-' : has_new && all->new[at->new].changed ? '+' : ' ');
+    *sign = (char)(has_old && all->old[at->old].changed   ? '-'
+                   : has_new && all->new[at->new].changed ? '+'
+                                                          : ' ');
     if (!has_old && !has_new)
         return NULL;
     const Line *line = *sign == '+' ? &all->new[at->new] : &all->old[at->old];
@@ -137,9 +151,11 @@ static void write_hunk(Buffer *out, const Span *all, Point start, Point end)
 {
     long old_count = end.old - start.old;
     long new_count = end.new - start.new;
-    buffer_format(out, "@@ -%ld,%ld +%ld,%ld @@\n", start.old + (old_count > 0), old_count, start.new + (new_count > 0), new_count);
+    buffer_format(out, "@@ -%ld,%ld +%ld,%ld @@\n", start.old + (old_count > 0), old_count,
+                  start.new + (new_count > 0), new_count);
     char sign;
-    for (const Line *line; (start.old < end.old || start.new < end.new) && (line = step(all, &start, &sign));) {
+    for (const Line *line;
+         (start.old < end.old || start.new < end.new) && (line = step(all, &start, &sign));) {
         buffer_add(out, &sign, 1);
         buffer_add(out, line->start, line->length);
         if (line->start[line->length - 1] != '\n')

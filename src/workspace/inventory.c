@@ -12,7 +12,9 @@ static TreeStep note_stock(const TreeEntry *entry, void *context)
         return TREE_SKIP;
     if (inventory->stock.count == INVENTORY_MOST_ENTRIES)
         return TREE_STOP;
-    *APPEND(&inventory->stock) = (Stock){copy_text(entry->path), entry->status.st_ino, nanoseconds(entry->status.st_ctim), entry_of(&entry->status)};
+    *APPEND(&inventory->stock) =
+        (Stock){copy_text(entry->path), entry->status.st_ino, nanoseconds(entry->status.st_ctim),
+                entry_of(&entry->status)};
     return TREE_ENTER;
 }
 
@@ -31,7 +33,9 @@ static bool is_unchanged(const Stock *old, const Stock *new)
 {
     if (old->entry.type != new->entry.type || old->entry.mode != new->entry.mode)
         return false;
-    return old->entry.type == ENTRY_FOLDER || (old->inode == new->inode && old->changed == new->changed && old->entry.size == new->entry.size);
+    return old->entry.type == ENTRY_FOLDER ||
+           (old->inode == new->inode && old->changed == new->changed &&
+            old->entry.size == new->entry.size);
 }
 
 static void digest_new(const char *root, const Stock *new, Change *change, int64_t *hash_budget)
@@ -45,7 +49,8 @@ static void digest_new(const char *root, const Stock *new, Change *change, int64
     entry_digest(&change->after, parent, path_name(whole), &change->target);
 }
 
-bool inventory_compare(const Inventory *before, const char *prefix, int64_t most_hashed, Changes *changes)
+bool inventory_compare(const Inventory *before, const char *prefix, int64_t most_hashed,
+                       Changes *changes)
 {
     Inventory after = {.root = before->root, .skipped = before->skipped};
     inventory_take(&after);
@@ -54,11 +59,15 @@ bool inventory_compare(const Inventory *before, const char *prefix, int64_t most
     // Past the end of a list that was cut short, nothing is known.
     bool old_cut = old_count == INVENTORY_MOST_ENTRIES;
     bool new_cut = new_count == INVENTORY_MOST_ENTRIES;
-    for (size_t i = 0, j = 0; (i < old_count || j < new_count) && !(old_cut && i == old_count) && !(new_cut && j == new_count);) {
-        int order = i == old_count ? 1 : j == new_count ? -1 : path_compare(before->stock.items[i].path, after.stock.items[j].path);
+    for (size_t i = 0, j = 0; (i < old_count || j < new_count) && !(old_cut && i == old_count) &&
+                              !(new_cut && j == new_count);) {
+        int order = i == old_count ? 1
+                    : j == new_count
+                        ? -1
+                        : path_compare(before->stock.items[i].path, after.stock.items[j].path);
         const Stock *old = order <= 0 ? &before->stock.items[i++] : NULL;
         const Stock *new = order >= 0 ? &after.stock.items[j++] : NULL;
-        if (old && new && is_unchanged(old, new))
+        if (old && new &&is_unchanged(old, new))
             continue;
         Change *change = APPEND(changes);
         change->path = path_join(prefix, old ? old->path : new->path);

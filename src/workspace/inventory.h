@@ -4,7 +4,9 @@
 
 #include "workspace/change.h"
 
-enum { INVENTORY_MOST_ENTRIES = 200000 };
+enum {
+    INVENTORY_MOST_ENTRIES = 200000
+};
 
 typedef struct {
     char *path;
@@ -22,5 +24,6 @@ typedef struct {
 
 void inventory_take(Inventory *inventory);
 // Adds the changes, each path led by `prefix`. False if the list is not complete.
-bool inventory_compare(const Inventory *before, const char *prefix, int64_t most_hashed, Changes *changes);
+bool inventory_compare(const Inventory *before, const char *prefix, int64_t most_hashed,
+                       Changes *changes);
 void inventory_free(Inventory *inventory);

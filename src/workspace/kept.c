@@ -15,14 +15,16 @@
 #define MANIFEST_FILE "manifest.jsonl"
 #define BASE_FOLDER "base"
 
-bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool to_keep, Error *error)
+bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool to_keep,
+                 Error *error)
 {
     AUTO_CLOSE int folder = make_folder(state->changes, id, 0700);
     if (folder < 0)
         return fail_errno(error, "cannot create %s/changes/%s", state->path, id);
-    AUTO_JSON json_t *run = json_pack("{si sb sI sI so so}", "format", KEPT_FORMAT, "keep", to_keep, "started_ns", (json_int_t)plan->started,
-                  "most_hashed", (json_int_t)plan->most_hashed, "concealed", json_from_paths(&plan->concealed),
-                  "mount_points", json_from_paths(&plan->mount_points));
+    AUTO_JSON json_t *run = json_pack(
+        "{si sb sI sI so so}", "format", KEPT_FORMAT, "keep", to_keep, "started_ns",
+        (json_int_t)plan->started, "most_hashed", (json_int_t)plan->most_hashed, "concealed",
+        json_from_paths(&plan->concealed), "mount_points", json_from_paths(&plan->mount_points));
     json_set_exact_text(run, "workspace", plan->workspace);
     return json_save(folder, RUN_FILE, run, error);
 }
@@ -62,24 +64,30 @@ static bool list_changes(Kept *kept, bool to_keep, Error *error)
 {
     ManifestReader reader = {&kept->changes, false};
     if (record_each_line(kept->folder, MANIFEST_FILE, read_change, &reader, error))
-        return !reader.damaged || fail(error, MANIFEST_FILE ":%zu is damaged; delete that file to have it made anew", kept->changes.count);
+        return !reader.damaged ||
+               fail(error, MANIFEST_FILE ":%zu is damaged; delete that file to have it made anew",
+                    kept->changes.count);
     if (error->code != ENOENT)
         return false;
     AUTO_CLOSE int layers = make_folder(kept->folder, LAYERS_FOLDER, 0700);
     AUTO_CLOSE int bases = to_keep ? make_folder(kept->folder, BASE_FOLDER, 0700) : -1;
-    return scan_changes(&kept->plan, layers, bases, &kept->changes, error) && kept_save(kept, NULL, error);
+    return scan_changes(&kept->plan, layers, bases, &kept->changes, error) &&
+           kept_save(kept, NULL, error);
 }
 
 static bool open_locked(Kept *kept, const State *state, const char *id, Error *error)
 {
-    *kept = (Kept){.state = state, .id = id, .folder = openat(state->changes, id, OPEN_FOLDER | O_NOFOLLOW)};
-    return (kept->folder >= 0 && TEMP_FAILURE_RETRY(flock(kept->folder, LOCK_EX)) == 0) || fail_errno(error, "cannot open them");
+    *kept = (Kept){
+        .state = state, .id = id, .folder = openat(state->changes, id, OPEN_FOLDER | O_NOFOLLOW)};
+    return (kept->folder >= 0 && TEMP_FAILURE_RETRY(flock(kept->folder, LOCK_EX)) == 0) ||
+           fail_errno(error, "cannot open them");
 }
 
 bool kept_open(Kept *kept, const State *state, const char *id, Error *error)
 {
     bool to_keep;
-    return (open_locked(kept, state, id, error) && load_plan(kept, &to_keep, error) && list_changes(kept, to_keep, error)) ||
+    return (open_locked(kept, state, id, error) && load_plan(kept, &to_keep, error) &&
+            list_changes(kept, to_keep, error)) ||
            fail_within(error, "the changes in %s/changes/%s", state->path, id);
 }
 
@@ -102,7 +110,8 @@ bool kept_save(const Kept *kept, const bool *remains, Error *error)
             json_set_exact_text(object, "stored", change->stored);
         json_add_line(&lines, object);
     }
-    return (!lines.overflowed && replace_file(kept->folder, MANIFEST_FILE, lines.data, lines.length)) ||
+    return (!lines.overflowed &&
+            replace_file(kept->folder, MANIFEST_FILE, lines.data, lines.length)) ||
            fail_errno(error, "cannot write " MANIFEST_FILE);
 }
 
@@ -127,7 +136,8 @@ bool kept_exists(const State *state, const char *id)
 bool kept_remove(const State *state, const char *id, const char *fate, Error *error)
 {
     AUTO_FREE char *name = fate_name(id);
-    bool ok = (symlinkat(fate ? fate : "discarded", state->changes, name) == 0 || errno == EEXIST || errno == ENOSPC) &&
+    bool ok = (symlinkat(fate ? fate : "discarded", state->changes, name) == 0 || errno == EEXIST ||
+               errno == ENOSPC) &&
               tree_remove(state->changes, id) && (fate || tree_remove(state->changes, name));
     return ok || fail_errno(error, "cannot remove %s/changes/%s", state->path, id);
 }
@@ -140,7 +150,8 @@ void kept_recover(const State *state, const char *id)
     Error error = {0};
     bool to_keep = false;
     AUTO_FREE char *fate = kept_fate(state, id);
-    bool listed = open_locked(&kept, state, id, &error) && !fate && load_plan(&kept, &to_keep, &error) && to_keep &&
+    bool listed = open_locked(&kept, state, id, &error) && !fate &&
+                  load_plan(&kept, &to_keep, &error) && to_keep &&
                   list_changes(&kept, true, &error);
     // A missing file means that set-up never finished. On any other error, nothing is thrown away.
     bool worthless = listed ? !kept.changes.count : !*error.text || error.code == ENOENT;

@@ -1,15 +1,16 @@
 // A run's changes on disk, in the state folder's changes/ID:
-//   run.json        how to read the layers; written before the workload starts, so a crash loses nothing
-//   layers/         what the workload wrote
-//   manifest.jsonl  the changes that are still to be applied
-//   base/           the old contents of modified files
+//   run.json        how to read the layers; written before the workload starts, so a crash loses
+//   nothing layers/         what the workload wrote manifest.jsonl  the changes that are still to
+//   be applied base/           the old contents of modified files
 // Once they are applied or discarded, the link changes/ID.fate says which.
 #pragma once
 
 #include "record/state.h"
 #include "workspace/scan.h"
 
-enum { KEPT_FORMAT = 1 };
+enum {
+    KEPT_FORMAT = 1
+};
 
 typedef struct {
     const State *state;
@@ -20,7 +21,8 @@ typedef struct {
 } Kept;
 
 // `to_keep` is false where the disk only stands in for memory.
-bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool to_keep, Error *error);
+bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool to_keep,
+                 Error *error);
 // Locks the changes and lists them, scanning the layers if nobody has yet. The run must be over.
 bool kept_open(Kept *kept, const State *state, const char *id, Error *error);
 void kept_close(Kept *kept);

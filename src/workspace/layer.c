@@ -9,8 +9,9 @@
 
 bool layer_save(int folder, const Layer *layer, Error *error)
 {
-    AUTO_JSON json_t *object = json_pack("{ss* sI so}", "xattrs", layer->xattr_space, "copied_at",
-                                         (json_int_t)layer->copied_at, "left_out", json_from_paths(&layer->left_out));
+    AUTO_JSON json_t *object =
+        json_pack("{ss* sI so}", "xattrs", layer->xattr_space, "copied_at",
+                  (json_int_t)layer->copied_at, "left_out", json_from_paths(&layer->left_out));
     json_set_exact_text(object, "prefix", layer->prefix);
     return json_save(folder, LAYER_FILE, object, error);
 }
@@ -21,7 +22,9 @@ bool layer_load(int folder, Layer *layer, Error *error)
     const char *space = json_text_at(object, "xattrs");
     *layer = (Layer){
         .prefix = json_exact_text(object, "prefix"),
-        .xattr_space = !*space ? NULL : strcmp(space, "user") == 0 ? "user" : "trusted",
+        .xattr_space = !*space                      ? NULL
+                       : strcmp(space, "user") == 0 ? "user"
+                                                    : "trusted",
         .copied_at = json_number_at(object, "copied_at"),
         .left_out = json_to_paths(json_at(object, "left_out")),
     };

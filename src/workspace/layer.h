@@ -8,7 +8,9 @@
 #include "base/memory.h"
 
 #define LAYERS_FOLDER "layers"
-enum { MOST_LAYERS = 512 };
+enum {
+    MOST_LAYERS = 512
+};
 
 typedef struct {
     char *prefix; // where it lies in the workspace

@@ -15,7 +15,9 @@
 #include "workspace/copy.h"
 #include "workspace/layer.h"
 
-enum { OWNERS_SAMPLED = 32 };
+enum {
+    OWNERS_SAMPLED = 32
+};
 
 // One layer while it is being mounted.
 typedef struct {
@@ -47,7 +49,8 @@ static bool choose_home(WorkspaceMount *workspace, Error *error)
         workspace->layers = make_folder(workspace->stage->storage, LAYERS_FOLDER, 0700);
         workspace->xattr_space = usable_xattr_space(workspace->layers);
         if (workspace->xattr_space || !workspace->disk_folder)
-            return workspace->layers >= 0 || fail_errno(error, "cannot make room for the workspace's changes");
+            return workspace->layers >= 0 ||
+                   fail_errno(error, "cannot make room for the workspace's changes");
         close_fd(&workspace->layers);
     }
     AUTO_FREE char *path = path_join(workspace->disk_folder, LAYERS_FOLDER);
@@ -75,7 +78,9 @@ static bool has_foreign_files(const Identity *identity, const Part *part)
     for (ssize_t at = 0; at < length;) {
         const struct dirent64 *entry = (const void *)(entries + at);
         struct stat status;
-        if (path_is_plain(entry->d_name) && fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !is_workloads(identity, &status))
+        if (path_is_plain(entry->d_name) &&
+            fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            !is_workloads(identity, &status))
             return true;
         at += entry->d_reclen;
     }
@@ -85,7 +90,8 @@ static bool has_foreign_files(const Identity *identity, const Part *part)
 static CopyPlan plan_copy(const WorkspaceMount *workspace, const Part *part)
 {
     const Stage *stage = workspace->stage;
-    return (CopyPlan){stage->identity, stage->view->mounts, part->source_path, part->source, &part->concealed, false};
+    return (CopyPlan){stage->identity, stage->view->mounts, part->source_path,
+                      part->source,    &part->concealed,    false};
 }
 
 // File times come from a coarse clock. Once it has ticked, any write is later than the copy.
@@ -100,7 +106,8 @@ static int64_t wait_for_tick(void)
     return done;
 }
 
-static bool mount_copy(WorkspaceMount *workspace, Part *part, bool shallow, const char *why, Error *error)
+static bool mount_copy(WorkspaceMount *workspace, Part *part, bool shallow, const char *why,
+                       Error *error)
 {
     CopyPlan plan = plan_copy(workspace, part);
     plan.shallow = shallow;
@@ -109,7 +116,8 @@ static bool mount_copy(WorkspaceMount *workspace, Part *part, bool shallow, cons
     workspace->why_copied = workspace->why_copied ? workspace->why_copied : why;
     AUTO_STRINGS Strings emptied = {0};
     Strings *left_out = &part->layer.left_out;
-    if ((!(workspace->stage->built & BUILT_ON_DISK) && !stage_grow(workspace->stage, size.bytes, error)) ||
+    if ((!(workspace->stage->built & BUILT_ON_DISK) &&
+         !stage_grow(workspace->stage, size.bytes, error)) ||
         !copy_tree(&plan, part->upper, &emptied, left_out, error))
         return fail_within(error, "the workspace must be copied, because %s", why);
     EACH (path, left_out)
@@ -127,12 +135,17 @@ static bool mount_copy(WorkspaceMount *workspace, Part *part, bool shallow, cons
 
 static bool mount_as_overlay(WorkspaceMount *workspace, Part *part, Error *error)
 {
-    AUTO_CLOSE int whiteouts = part->concealed.count ? stage_whiteouts(workspace->stage, part->source, &part->concealed, error) : -1;
+    AUTO_CLOSE int whiteouts =
+        part->concealed.count
+            ? stage_whiteouts(workspace->stage, part->source, &part->concealed, error)
+            : -1;
     AUTO_CLOSE int work = make_folder(part->folder, "work", 0700);
     if (part->concealed.count && whiteouts < 0)
         return false;
-    if (!mount_overlay(whiteouts, part->source, part->upper, work, strcmp(workspace->xattr_space, "user") == 0, part->target))
-        return mount_copy(workspace, part, false, "the kernel refused an overlay of these file systems", error);
+    if (!mount_overlay(whiteouts, part->source, part->upper, work,
+                       strcmp(workspace->xattr_space, "user") == 0, part->target))
+        return mount_copy(workspace, part, false,
+                          "the kernel refused an overlay of these file systems", error);
     part->layer.xattr_space = workspace->xattr_space;
     workspace->stage->built |= BUILT_WITH_OVERLAY;
     return true;
@@ -148,17 +161,26 @@ static bool choose_and_mount(WorkspaceMount *workspace, Part *part, Error *error
 {
     const Stage *stage = workspace->stage;
     if (!workspace->xattr_space && !(stage->built & BUILT_ON_DISK) && !is_small(workspace, part))
-        return fail(error, "before Linux 6.6 an ordinary user's changes stay in memory only in a copy of the workspace, and %s "
-                    "is too large for that. Use --changes keep, or add --accept-weaker workspace to pass them through the disk",
+        return fail(error,
+                    "before Linux 6.6 an ordinary user's changes stay in memory only in a copy of "
+                    "the workspace, and %s "
+                    "is too large for that. Use --changes keep, or add --accept-weaker workspace "
+                    "to pass them through the disk",
                     part->source_path);
     if (!workspace->xattr_space)
-        return mount_copy(workspace, part, false, "the place for changes has no extended attributes (in memory: before Linux 6.6)", error);
+        return mount_copy(
+            workspace, part, false,
+            "the place for changes has no extended attributes (in memory: before Linux 6.6)",
+            error);
     if (has_mounts_beneath(stage->view->mounts, part->source_path))
-        return mount_copy(workspace, part, !is_small(workspace, part), "something is mounted beneath it", error);
+        return mount_copy(workspace, part, !is_small(workspace, part),
+                          "something is mounted beneath it", error);
     if (!part->is_owned)
-        return mount_copy(workspace, part, false, "its file system cannot map root's files to the workload", error);
+        return mount_copy(workspace, part, false,
+                          "its file system cannot map root's files to the workload", error);
     if (has_foreign_files(stage->identity, part) && is_small(workspace, part))
-        return mount_copy(workspace, part, false, "it holds files of other owners or groups", error);
+        return mount_copy(workspace, part, false, "it holds files of other owners or groups",
+                          error);
     return mount_as_overlay(workspace, part, error);
 }
 
@@ -168,27 +190,34 @@ static bool open_part(WorkspaceMount *workspace, Part *part, Error *error)
     AUTO_FREE char *destination = path_join(workspace->share->destination, part->layer.prefix);
     AUTO_FREE char *number = format("%u", workspace->layer_count++);
     if (workspace->layer_count > MOST_LAYERS)
-        return fail(error, "the workspace needs more than %d mounts; work in a folder further down", MOST_LAYERS);
+        return fail(error, "the workspace needs more than %d mounts; work in a folder further down",
+                    MOST_LAYERS);
     part->source = stage_source(stage, part->source_path, &part->is_owned, error);
     part->target = part->source < 0 ? -1 : stage_target(stage, destination, true, error);
     if (part->target < 0)
         return false;
     part->folder = make_folder(workspace->layers, number, 0700);
     part->upper = make_folder(part->folder, "upper", 0700);
-    return (part->upper >= 0 && fstat(part->source, &part->status) == 0 && identity_give(stage->identity, part->upper, "") &&
+    return (part->upper >= 0 && fstat(part->source, &part->status) == 0 &&
+            identity_give(stage->identity, part->upper, "") &&
             fchmod(part->upper, (part->status.st_mode & 01777) | S_IRWXU) == 0) ||
            fail_errno(error, "cannot make a layer for %s", part->source_path);
 }
 
 static bool mount_part(WorkspaceMount *workspace, const char *prefix, Error *error)
 {
-    Part part = {.layer.prefix = copy_text(prefix), .source_path = path_join(workspace->share->source, prefix),
-                 .source = -1, .folder = -1, .upper = -1, .target = -1};
+    Part part = {.layer.prefix = copy_text(prefix),
+                 .source_path = path_join(workspace->share->source, prefix),
+                 .source = -1,
+                 .folder = -1,
+                 .upper = -1,
+                 .target = -1};
     AUTO_STRINGS Strings concealed = share_concealed(workspace->share);
     EACH (path, &concealed)
         if (path_strictly_below(prefix, *path))
             strings_add(&part.concealed, path_below(prefix, *path));
-    bool ok = open_part(workspace, &part, error) && choose_and_mount(workspace, &part, error) && layer_save(part.folder, &part.layer, error);
+    bool ok = open_part(workspace, &part, error) && choose_and_mount(workspace, &part, error) &&
+              layer_save(part.folder, &part.layer, error);
     layer_free(&part.layer);
     free_pointer(&part.source_path);
     strings_free(&part.concealed);

@@ -8,7 +8,10 @@
 #include "workspace/git.h"
 #include "workspace/hunks.h"
 
-enum { ZLIB_BLOCK = 65535, BYTES_A_LINE = 52 };
+enum {
+    ZLIB_BLOCK = 65535,
+    BYTES_A_LINE = 52
+};
 #define LARGEST_TEXT (32 * MIB) // anything larger is written as binary
 
 // One side of a file's patch. A NULL path means that there is no such file.
@@ -65,7 +68,10 @@ static Buffer as_zlib(const Buffer *contents)
     size_t at = 0;
     do {
         size_t size = contents->length - at < ZLIB_BLOCK ? contents->length - at : ZLIB_BLOCK;
-        buffer_add(&out, (uint8_t[]){at + size == contents->length, size & 255, size >> 8, ~size & 255, ~size >> 8 & 255}, 5);
+        buffer_add(&out,
+                   (uint8_t[]){at + size == contents->length, size & 255, size >> 8, ~size & 255,
+                               ~size >> 8 & 255},
+                   5);
         buffer_add(&out, buffer_text(contents) + at, size);
         at += size;
     } while (at < contents->length);
@@ -81,7 +87,8 @@ static Buffer as_zlib(const Buffer *contents)
 
 static void add_binary(Buffer *out, const Buffer *contents)
 {
-    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+    static const char digits[] =
+        "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
     AUTO_BUFFER Buffer packed = as_zlib(contents);
     buffer_format(out, "GIT binary patch\nliteral %zu\n", contents->length);
     for (size_t at = 0; at < packed.length; at += BYTES_A_LINE) {
@@ -106,18 +113,21 @@ static bool is_binary(const Buffer *contents)
     return contents->length > LARGEST_TEXT || memchr(buffer_text(contents), '\0', contents->length);
 }
 
-static bool add_file(const Patch *patch, Buffer *out, const Side *old, const Side *new, Error *error)
+static bool add_file(const Patch *patch, Buffer *out, const Side *old, const Side *new,
+                     Error *error)
 {
     Digest old_id = {"0000000000000000000000000000000000000000"};
     Digest new_id = old_id;
-    if ((old->path && !git_blob_id(&old->contents, &old_id, error)) || (new->path && !git_blob_id(&new->contents, &new_id, error)))
+    if ((old->path && !git_blob_id(&old->contents, &old_id, error)) ||
+        (new->path && !git_blob_id(&new->contents, &new_id, error)))
         return false;
     if (old->mode == new->mode && digest_equal(&old_id, &new_id))
         return true; // only in mode bits that git does not track
     const char *path = old->path ? old->path : new->path;
     add_heading(out, path, path);
     if (!old->path || !new->path)
-        buffer_format(out, "%s file mode %o\n", old->path ? "deleted" : "new", old->mode | new->mode);
+        buffer_format(out, "%s file mode %o\n", old->path ? "deleted" : "new",
+                      old->mode | new->mode);
     else if (old->mode != new->mode)
         buffer_format(out, "old mode %o\nnew mode %o\n", old->mode, new->mode);
     if (digest_equal(&old_id, &new_id))
@@ -128,7 +138,8 @@ static bool add_file(const Patch *patch, Buffer *out, const Side *old, const Sid
     buffer_add_text(out, "\n");
     bool binary = is_binary(&old->contents) || is_binary(&new->contents);
     if (binary && patch->for_person) {
-        buffer_format(out, "Binary file: %zu bytes, was %zu\n", new->contents.length, old->contents.length);
+        buffer_format(out, "Binary file: %zu bytes, was %zu\n", new->contents.length,
+                      old->contents.length);
     } else if (binary) {
         add_binary(out, &new->contents);
     } else if (old->contents.length || new->contents.length) {
@@ -148,7 +159,11 @@ static void print(const Patch *patch, const Buffer *text)
     for (size_t at = 0, length = 0; at < text->length; at += length + 1) {
         const char *line = text->data + at;
         length = (size_t)((const char *)rawmemchr(line, '\n') - line);
-        const char *colour = *line == '+' ? "32" : *line == '-' ? "31" : *line == '@' ? "36" : *line == 'd' ? "1" : "0";
+        const char *colour = *line == '+'   ? "32"
+                             : *line == '-' ? "31"
+                             : *line == '@' ? "36"
+                             : *line == 'd' ? "1"
+                                            : "0";
         AUTO_BUFFER Buffer safe = buffer_with_maximum(length * 4);
         add_for_terminal(&safe, line, length, "\t");
         if (patch->coloured)
@@ -168,13 +183,15 @@ static bool load_old(const Kept *kept, const Change *change, Buffer *contents)
     AUTO_CLOSE int parent = open_parent_beneath(workspace, change->path);
     AUTO_FREE char *target = NULL;
     Entry host = change->before;
-    return entry_digest(&host, parent, path_name(change->path), &target) && entry_same(&host, &change->before) && buffer_add_text(contents, target);
+    return entry_digest(&host, parent, path_name(change->path), &target) &&
+           entry_same(&host, &change->before) && buffer_add_text(contents, target);
 }
 
 // Returns why the change cannot be shown, or NULL.
 static const char *load_sides(const Kept *kept, const Change *change, Side *old, Side *new)
 {
-    if (change->before.size > (int64_t)PATCH_LARGEST_FILE || change->after.size > (int64_t)PATCH_LARGEST_FILE)
+    if (change->before.size > (int64_t)PATCH_LARGEST_FILE ||
+        change->after.size > (int64_t)PATCH_LARGEST_FILE)
         return "it is larger than 256M; `cloche apply` takes it";
     if (has_contents(&change->before)) {
         *old = (Side){change->path, git_mode(&change->before), old->contents};
@@ -185,7 +202,10 @@ static const char *load_sides(const Kept *kept, const Change *change, Side *old,
         return NULL;
     *new = (Side){change->path, git_mode(&change->after), new->contents};
     AUTO_CLOSE int fd = change->target ? -1 : kept_open_new(kept, change);
-    return (change->target ? buffer_add_text(&new->contents, change->target) : read_all(fd, &new->contents)) ? NULL : "its kept copy cannot be read";
+    return (change->target ? buffer_add_text(&new->contents, change->target)
+                           : read_all(fd, &new->contents))
+               ? NULL
+               : "its kept copy cannot be read";
 }
 
 static bool write_change(Patch *patch, const Kept *kept, const Change *change, Error *error)
@@ -213,7 +233,9 @@ static bool write_change(Patch *patch, const Kept *kept, const Change *change, E
 
 static const Entry *only_side(const Change *change)
 {
-    return change->before.type == ENTRY_NONE ? &change->after : change->after.type == ENTRY_NONE ? &change->before : NULL;
+    return change->before.type == ENTRY_NONE  ? &change->after
+           : change->after.type == ENTRY_NONE ? &change->before
+                                              : NULL;
 }
 
 static int compare_contents(const void *left, const void *right)
@@ -230,7 +252,8 @@ static void write_renames(const Patch *patch, const Changes *changes, bool *writ
     LIST(const Change *) moved = {0};
     EACH (change, changes) {
         const Entry *side = only_side(change);
-        if (side && side->type == ENTRY_FILE && side->size && !change->refusal && !git_is_internal(change->path))
+        if (side && side->type == ENTRY_FILE && side->size && !change->refusal &&
+            !git_is_internal(change->path))
             *APPEND(&moved) = change;
     }
     SORT(&moved, compare_contents);
@@ -257,8 +280,10 @@ bool patch_write(Patch *patch, const Kept *kept, Error *error)
     EACH (change, &kept->changes) {
         if (git_is_internal(change->path))
             patch->inside_git += change_is_notable(&kept->changes, change);
-        else if (!written[change - kept->changes.items] && !write_change(patch, kept, change, error))
+        else if (!written[change - kept->changes.items] &&
+                 !write_change(patch, kept, change, error))
             return false;
     }
-    return (fflush(patch->out) == 0 && !ferror(patch->out)) || fail_errno(error, "cannot write the patch");
+    return (fflush(patch->out) == 0 && !ferror(patch->out)) ||
+           fail_errno(error, "cannot write the patch");
 }

@@ -12,7 +12,7 @@ typedef struct {
     bool for_person; // escapes control characters, and names binary files without their bytes
     bool coloured;
     // results
-    bool incomplete; // a change that `apply` would take is missing
+    bool incomplete;   // a change that `apply` would take is missing
     size_t inside_git; // changes left out because git applies none there
     Strings left_out;  // "path: reason" for each other one
 } Patch;

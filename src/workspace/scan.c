@@ -29,9 +29,9 @@ typedef struct {
     int host; // -1 if there is none
     const char *path;
     int depth;
-    bool replaces_host; // what the host has, and the upper lacks, was deleted
+    bool replaces_host;  // what the host has, and the upper lacks, was deleted
     bool may_have_moved; // a rename leaves the ctime of a folder's contents as it was
-    bool host_touched;  // the host added or removed entries here during the run
+    bool host_touched;   // the host added or removed entries here during the run
 } Pair;
 
 typedef struct {
@@ -54,7 +54,8 @@ static bool is_elsewhere(const Scan *scan, const char *path)
     EACH (layer, &scan->layers)
         if (strcmp(layer->prefix, path) == 0)
             return true;
-    return strings_has(&scan->plan->mount_points, path) || strings_has(&scan->layer->left_out, path);
+    return strings_has(&scan->plan->mount_points, path) ||
+           strings_has(&scan->layer->left_out, path);
 }
 
 static bool has_mark(const Scan *scan, const Item *item, const char *mark, char expected)
@@ -69,10 +70,12 @@ static bool came_from_host(const Scan *scan, const Item *item)
 {
     if (scan->layer->xattr_space)
         return has_mark(scan, item, "origin", 0);
-    return S_ISDIR(item->upper.st_mode) || nanoseconds(item->upper.st_ctim) <= scan->layer->copied_at;
+    return S_ISDIR(item->upper.st_mode) ||
+           nanoseconds(item->upper.st_ctim) <= scan->layer->copied_at;
 }
 
-static Change *add_change(Scan *scan, const char *path, const struct stat *host, const struct stat *upper)
+static Change *add_change(Scan *scan, const char *path, const struct stat *host,
+                          const struct stat *upper)
 {
     Change *change = APPEND(scan->changes);
     change->path = copy_text(path);
@@ -92,11 +95,14 @@ static void refuse(Scan *scan, const Item *item, const char *why)
     add_change(scan, item->path, NULL, &item->upper)->refusal = copy_text(why);
 }
 
-static bool add_deletion(Scan *scan, int parent, const char *name, const char *path, const struct stat *host)
+static bool add_deletion(Scan *scan, int parent, const char *name, const char *path,
+                         const struct stat *host)
 {
     // What the host made after the copy was never there to delete.
-    bool unseen = !scan->layer->xattr_space && !S_ISDIR(host->st_mode) && changed_during_run(scan, host);
-    if (unseen || strings_has(&scan->plan->concealed, path) || is_elsewhere(scan, path) || entry_type(host->st_mode) == ENTRY_SPECIAL)
+    bool unseen =
+        !scan->layer->xattr_space && !S_ISDIR(host->st_mode) && changed_during_run(scan, host);
+    if (unseen || strings_has(&scan->plan->concealed, path) || is_elsewhere(scan, path) ||
+        entry_type(host->st_mode) == ENTRY_SPECIAL)
         return false;
     Change *change = add_change(scan, path, host, NULL);
     if (scan->bases >= 0)
@@ -115,19 +121,23 @@ static TreeStep delete_entry(const TreeEntry *entry, void *context)
     AUTO_FREE char *path = path_join(deletion->path, entry->path);
     if (deletion->scan->changes->count > MOST_CHANGES)
         return TREE_STOP;
-    return add_deletion(deletion->scan, entry->parent, entry->name, path, &entry->status) ? TREE_ENTER : TREE_SKIP;
+    return add_deletion(deletion->scan, entry->parent, entry->name, path, &entry->status)
+               ? TREE_ENTER
+               : TREE_SKIP;
 }
 
 static void delete_contents(Scan *scan, const Item *item)
 {
-    AUTO_CLOSE int folder = S_ISDIR(item->host.st_mode) ? open_beneath(item->in->host, item->name, O_PATH) : -1;
+    AUTO_CLOSE int folder =
+        S_ISDIR(item->host.st_mode) ? open_beneath(item->in->host, item->name, O_PATH) : -1;
     if (folder >= 0)
         tree_walk(folder, delete_entry, &(Deletion){scan, item->path});
 }
 
 static void scan_deleted(Scan *scan, const Item *item)
 {
-    if (item->host.st_mode && add_deletion(scan, item->in->host, item->name, item->path, &item->host))
+    if (item->host.st_mode &&
+        add_deletion(scan, item->in->host, item->name, item->path, &item->host))
         delete_contents(scan, item);
 }
 
@@ -140,8 +150,8 @@ static bool is_untouched_copy(const Scan *scan, const Item *item)
     Entry host = entry_of(&item->host);
     if (changed_during_run(scan, &item->host))
         return true;
-    return copy.type == host.type && copy.mode == host.mode && copy.size == host.size && copy.modified == host.modified &&
-           !item->in->may_have_moved;
+    return copy.type == host.type && copy.mode == host.mode && copy.size == host.size &&
+           copy.modified == host.modified && !item->in->may_have_moved;
 }
 
 static bool is_refreshed_index(const Item *item)
@@ -156,10 +166,12 @@ static bool is_refreshed_index(const Item *item)
 // Without its base a change still applies; only `diff` is the poorer if the host edits the file.
 static void save_base(const Scan *scan, const Item *item, const Change *change)
 {
-    if (scan->bases < 0 || change->before.type != ENTRY_FILE || change->host_changed || !*change->before.digest.hex)
+    if (scan->bases < 0 || change->before.type != ENTRY_FILE || change->host_changed ||
+        !*change->before.digest.hex)
         return;
     AUTO_CLOSE int from = open_beneath(item->in->host, item->name, OPEN_TO_READ);
-    AUTO_CLOSE int to = open_beneath(scan->bases, change->before.digest.hex, O_WRONLY | O_CREAT | O_TRUNC);
+    AUTO_CLOSE int to =
+        open_beneath(scan->bases, change->before.digest.hex, O_WRONLY | O_CREAT | O_TRUNC);
     if (from >= 0 && to >= 0)
         copy_contents(from, to);
 }
@@ -184,7 +196,8 @@ static void scan_file_or_link(Scan *scan, const Item *item)
     }
     scan->hashed += item->upper.st_size;
     if (change->after.type == ENTRY_FILE)
-        change->stored = format("%td/upper/%s", scan->layer - scan->layers.items, path_below(scan->layer->prefix, item->path));
+        change->stored = format("%td/upper/%s", scan->layer - scan->layers.items,
+                                path_below(scan->layer->prefix, item->path));
     if (!item->host.st_mode && item->in->host_touched && came_from_host(scan, item))
         strings_add(&scan->vanished, item->path);
     save_base(scan, item, change);
@@ -212,12 +225,18 @@ static bool scan_subfolder(Scan *scan, const Item *item)
         entry_digest(&change->before, item->in->host, item->name, NULL);
     }
     AUTO_CLOSE int upper = open_beneath(item->in->upper, item->name, O_PATH | O_DIRECTORY);
-    AUTO_CLOSE int host = on_host ? open_beneath(item->in->host, item->name, O_PATH | O_DIRECTORY) : -1;
+    AUTO_CLOSE int host =
+        on_host ? open_beneath(item->in->host, item->name, O_PATH | O_DIRECTORY) : -1;
     Pair pair = {
-        .upper = upper, .host = host, .path = item->path, .depth = item->in->depth + 1,
+        .upper = upper,
+        .host = host,
+        .path = item->path,
+        .depth = item->in->depth + 1,
         .replaces_host = item->in->replaces_host || has_mark(scan, item, "opaque", 'y'),
-        .may_have_moved = item->in->may_have_moved || nanoseconds(item->upper.st_ctim) > scan->layer->copied_at,
-        .host_touched = on_host ? changed_during_run(scan, &item->host) : item->in->host_touched && came_from_host(scan, item),
+        .may_have_moved =
+            item->in->may_have_moved || nanoseconds(item->upper.st_ctim) > scan->layer->copied_at,
+        .host_touched = on_host ? changed_during_run(scan, &item->host)
+                                : item->in->host_touched && came_from_host(scan, item),
     };
     return scan_folder(scan, &pair);
 }
@@ -227,7 +246,8 @@ static bool scan_subfolder(Scan *scan, const Item *item)
 static void make_readable(const Item *item)
 {
     mode_t mode = item->upper.st_mode;
-    mode_t wanted = S_ISDIR(mode) ? mode | S_IRWXU : (mode | S_IRUSR) & ~(mode_t)(S_ISUID | S_ISGID);
+    mode_t wanted =
+        S_ISDIR(mode) ? mode | S_IRWXU : (mode | S_IRUSR) & ~(mode_t)(S_ISUID | S_ISGID);
     if (wanted != mode && !S_ISLNK(mode))
         set_mode(item->in->upper, item->name, wanted & 07777);
 }
@@ -271,7 +291,8 @@ static bool scan_folder(Scan *scan, const Pair *pair)
         if (!scan_item(scan, pair, names.items[i], &statuses[i]))
             return false;
         if (scan->changes->count > MOST_CHANGES)
-            return fail(scan->error, "the run changed more than %d paths, too many to list", MOST_CHANGES);
+            return fail(scan->error, "the run changed more than %d paths, too many to list",
+                        MOST_CHANGES);
     }
     AUTO_STRINGS Strings host_names = {0};
     if (pair->replaces_host && pair->host >= 0)
@@ -291,7 +312,8 @@ static bool scan_layer(Scan *scan, int layers, int workspace)
     AUTO_CLOSE int host = open_beneath(workspace, scan->layer->prefix, O_PATH | O_DIRECTORY);
     struct stat status;
     bool touched = fstat(host, &status) < 0 || changed_during_run(scan, &status);
-    return scan_folder(scan, &(Pair){upper, host, scan->layer->prefix, 0, !scan->layer->xattr_space, false, touched});
+    return scan_folder(scan, &(Pair){upper, host, scan->layer->prefix, 0, !scan->layer->xattr_space,
+                                     false, touched});
 }
 
 // A file that came from the host, and is no longer there, was removed on the host: unless the
@@ -305,7 +327,8 @@ static void mark_vanished(const Scan *scan)
     strings_sort(&deleted);
     EACH (path, &scan->vanished) {
         Change *change = (Change *)changes_find(scan->changes, *path);
-        change->host_changed = scan->bases >= 0 && !sorted_strings_have(&deleted, change->after.digest.hex);
+        change->host_changed =
+            scan->bases >= 0 && !sorted_strings_have(&deleted, change->after.digest.hex);
     }
 }
 

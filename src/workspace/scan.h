@@ -6,7 +6,7 @@
 
 typedef struct {
     char *workspace;
-    int64_t started; // a host file with a later ctime changed during the run
+    int64_t started;     // a host file with a later ctime changed during the run
     int64_t most_hashed; // sparse files and hard links could otherwise cost without bound
     Strings concealed;   // these two are relative to the workspace
     Strings mount_points;

@@ -1,0 +1,58 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support.host import BUILD, Host, ordinary_user
+
+_totals = {"passed": 0, "failed": 0, "skipped": 0}
+
+
+def _remove(folder):
+    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+    subprocess.run(["rm", "-rf", folder], check=True)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The programs, where any user can run them."""
+    folder = Path(tempfile.mkdtemp(prefix="cloche-bin-", dir="/var/tmp"))
+    folder.chmod(0o755)
+    for name in ("cloche", "cloche-init"):
+        shutil.copy(BUILD / name, folder)
+        (folder / name).chmod(0o755)
+    yield folder / "cloche"
+    _remove(folder)
+
+
+def _make_host(installed, uid):
+    folder = Path(tempfile.mkdtemp(prefix="cloche-test-", dir="/var/tmp"))
+    host = Host(installed, folder, uid)
+    yield host
+    host.close()
+    _remove(folder)
+
+
+@pytest.fixture(params=["root", "user"])
+def host(request, installed):
+    """A home, a workspace and a state folder, as root and as an ordinary user."""
+    if request.param == "root" and os.getuid() != 0:
+        pytest.skip("the tests were not started by root")
+    yield from _make_host(installed, 0 if request.param == "root" else ordinary_user())
+
+
+@pytest.fixture
+def user(installed):
+    """The same, for what does not depend on who runs it."""
+    yield from _make_host(installed, ordinary_user())
+
+
+def pytest_runtest_logreport(report):
+    if report.when == "call" or not report.passed:
+        _totals[report.outcome] += 1
+
+
+def pytest_unconfigure():
+    print("totals: {passed} passed, {failed} failed, {skipped} skipped".format(**_totals))
