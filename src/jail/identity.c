@@ -49,12 +49,17 @@ static char *private_home_path(void)
     return home;
 }
 
+// Inside, every unmapped owner shows as nobody, so the workload must not be that too.
+static unsigned id_inside(unsigned id)
+{
+    return id == 0 || id == NOBODY ? STAND_IN_ID : id;
+}
+
 void identity_choose(Identity *identity)
 {
     uid_t uid = geteuid();
     gid_t gid = getegid();
-    *identity = (Identity){false, uid ? uid : STAND_IN_ID, uid ? gid : STAND_IN_ID, uid,
-                           gid,   private_home_path()};
+    *identity = (Identity){false, id_inside(uid), id_inside(gid), uid, gid, private_home_path()};
     if (uid != 0)
         return;
     // Under `unshare -r`, root is an ordinary user by another name, with no second id.

@@ -41,11 +41,11 @@ bool stage_grow(Stage *stage, int64_t bytes, Error *error)
            fail_errno(error, "cannot enlarge the sandbox's private storage");
 }
 
-static bool writes_to_host(const View *view, const char *destination)
+static bool lies_on_host(const Stage *stage, const char *destination)
 {
     bool through = false;
-    EACH (share, &view->shares)
-        if (path_strictly_below(share->destination, destination))
+    EACH (share, &stage->view->shares)
+        if (stage->mounts_shares && path_strictly_below(share->destination, destination))
             through = share->kind == SHARE_WRITE_THROUGH || share->kind == SHARE_READ_ONLY;
     return through;
 }
@@ -53,7 +53,7 @@ static bool writes_to_host(const View *view, const char *destination)
 static int open_or_create(Stage *stage, const char *path, bool is_folder)
 {
     int fd = open_resolved(stage->root, path, O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
-    if (fd >= 0 || errno != ENOENT || writes_to_host(stage->view, path))
+    if (fd >= 0 || errno != ENOENT || lies_on_host(stage, path))
         return fd;
     AUTO_FREE char *above = path_parent(path);
     AUTO_CLOSE int parent = open_or_create(stage, above, true);

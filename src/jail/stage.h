@@ -16,6 +16,7 @@ typedef struct {
     int storage;  // one tmpfs for all that the workload writes in memory
     int skeleton; // the root's own folders, seen without what is mounted on them
     int root;     // the sandbox's future root
+    bool mounts_shares; // the root's own parts are done
     unsigned names_used;
     unsigned built; // BUILT_* bits
 } Stage;

@@ -42,6 +42,7 @@ static bool mount_workspace(Builder *builder, const Share *share, Error *error)
 
 static bool mount_shares(Builder *builder, Error *error)
 {
+    builder->stage.mounts_shares = true;
     EACH (share, &builder->sandbox->view.shares)
         if (!(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error)
                                                  : share_mount(&builder->stage, share, error)))

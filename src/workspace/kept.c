@@ -129,17 +129,18 @@ char *kept_fate(const State *state, const char *id)
 bool kept_exists(const State *state, const char *id)
 {
     AUTO_FREE char *fate = kept_fate(state, id);
-    return !fate && faccessat(state->changes, id, F_OK, 0) == 0;
+    AUTO_FREE char *plan = path_join(id, RUN_FILE);
+    return !fate && faccessat(state->changes, plan, F_OK, 0) == 0;
 }
 
-// The fate comes first, so a half-removed folder is never read as changes.
+// The fate and the plan go first, so a half-removed folder is never read as changes.
 bool kept_remove(const State *state, const char *id, const char *fate, Error *error)
 {
     AUTO_FREE char *name = fate_name(id);
-    bool ok = (symlinkat(fate ? fate : "discarded", state->changes, name) == 0 || errno == EEXIST ||
-               errno == ENOSPC) &&
-              tree_remove(state->changes, id) && (fate || tree_remove(state->changes, name));
-    return ok || fail_errno(error, "cannot remove %s/changes/%s", state->path, id);
+    AUTO_FREE char *plan = path_join(id, RUN_FILE);
+    bool noted = !fate || symlinkat(fate, state->changes, name) == 0 || errno == EEXIST || errno == ENOSPC;
+    return (noted && tree_remove(state->changes, plan) && tree_remove(state->changes, id) && (fate || tree_remove(state->changes, name))) ||
+           fail_errno(error, "cannot remove %s/changes/%s", state->path, id);
 }
 
 void kept_recover(const State *state, const char *id)

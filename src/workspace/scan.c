@@ -307,6 +307,10 @@ static bool scan_folder(Scan *scan, const Pair *pair)
 static bool scan_layer(Scan *scan, int layers, int workspace)
 {
     AUTO_FREE char *name = format("%td/upper", scan->layer - scan->layers.items);
+    // An overlay's work folder lets nobody in, which would trip the user's own tools.
+    AUTO_FREE char *work = format("%td/work", scan->layer - scan->layers.items);
+    if (scan->bases >= 0)
+        tree_remove(layers, work);
     set_mode(layers, name, 0700);
     AUTO_CLOSE int upper = open_beneath(layers, name, O_PATH | O_DIRECTORY);
     AUTO_CLOSE int host = open_beneath(workspace, scan->layer->prefix, O_PATH | O_DIRECTORY);

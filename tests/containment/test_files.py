@@ -64,8 +64,11 @@ def test_root_holds_only_what_is_documented(host):
 
 
 def test_system_files_are_read_only(host):
-    script = "for f in /usr/x /etc/x /etc/passwd /etc/ld.so.cache /x /dev/x; do (: >>$f) 2>&1 || true; done"
-    assert host.inside(script).stdout.count("Read-only file system") == 6
+    for path in ("/usr/x", "/etc/x", "/etc/passwd", "/etc/ld.so.cache", "/x", "/dev/x"):
+        host.inside(f"touch {path}", expect=1)
+    mounts = [line.split() for line in host.inside("cat /proc/self/mounts").stdout.splitlines()]
+    system = [m[3] for m in mounts if m[1] == "/" or m[1].startswith(("/usr", "/etc"))]
+    assert len(system) > 3 and all(options.startswith("ro,nosuid,nodev") for options in system)
 
 
 def test_private_folders_do_not_reach_the_host(host):

@@ -103,8 +103,9 @@ def test_binary_data_passes_byte_for_byte(host):
 
 
 def test_merged_streams_keep_their_order(host):
-    script = "for i in 1 2 3 4 5 6 7 8; do echo o$i; echo e$i >&2; done; echo last >/dev/stderr"
+    script = "for i in 1 2 3 4 5 6 7 8; do echo o$i; echo e$i >&2; done"
     same_as_outside(host, script, stderr=subprocess.STDOUT)
+    assert host.inside("echo by name >/dev/stderr").stderr == "by name\n"
 
 
 def test_unread_input_file_is_left_for_the_next_reader(host):

@@ -181,8 +181,7 @@ def test_verify_catches(user, record, name):
 def test_record_of_another_run_is_caught(user, record):
     user.inside("true")
     other = Path(user.show()["record"])
-    shutil.rmtree(other)
-    shutil.copytree(record, other)
+    user.outside(f"rm -r {other}; cp -r {record} {other}")
     assert "another run" in user.cloche("verify", other.name, expect=1).stdout
 
 
@@ -303,7 +302,7 @@ def test_first_runs_at_once_share_one_key(host):
 
 
 def test_control_characters_never_reach_a_report_raw(user):
-    name = os.fsdecode(b"a\x1b[2J\xc2\x9b\xff\nb")
+    name = os.fsdecode(b"a\x1b[2J\xc2\x9b\xff\nzz")
     outputs = [
         user.cloche("run", "--", "touch", name).stderr,
         user.cloche("run", "--changes", "keep", "--", "mkfifo", name).stderr,
@@ -317,7 +316,7 @@ def test_control_characters_never_reach_a_report_raw(user):
     ):
         result = user.cloche(*words)
         outputs.append(result.stdout + result.stderr)
-    assert all(text.isascii() and "\x1b" not in text and "\nb" not in text for text in outputs)
+    assert all(text.isascii() and "\x1b" not in text and "\nzz" not in text for text in outputs)
 
 
 def test_run_stops_if_recording_fails(host):
