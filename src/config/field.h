@@ -21,6 +21,7 @@ typedef enum {
 // Vets a text value, and may replace it with its settled form.
 typedef bool FieldCheck(char **value, Error *error);
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best
 typedef struct {
     const char *name; // NULL ends a table
     FieldKind kind;

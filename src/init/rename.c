@@ -87,9 +87,10 @@ static bool read_path(pid_t pid, uint64_t address, char path[PATH_MAX])
 {
     // In two parts, because the text may end just before an unmapped page.
     size_t first = SMALLEST_PAGE - address % SMALLEST_PAGE;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses in another process
+    // NOLINTBEGIN(performance-no-int-to-ptr): addresses in another process
     struct iovec theirs[] = {{(void *)address, first},
                              {(void *)(address + first), PATH_MAX - first}};
+    // NOLINTEND(performance-no-int-to-ptr)
     ssize_t length = process_vm_readv(pid, &(struct iovec){path, PATH_MAX}, 1, theirs, 2, 0);
     return length > 0 && memchr(path, '\0', (size_t)length);
 }

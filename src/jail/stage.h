@@ -13,9 +13,9 @@ typedef struct {
     bool accepts_masks; // the user will take a hide that a host's rename can undo
     bool has_terminal;
     int64_t capacity;
-    int storage;  // one tmpfs for all that the workload writes in memory
-    int skeleton; // the root's own folders, seen without what is mounted on them
-    int root;     // the sandbox's future root
+    int storage;        // one tmpfs for all that the workload writes in memory
+    int skeleton;       // the root's own folders, seen without what is mounted on them
+    int root;           // the sandbox's future root
     bool mounts_shares; // the root's own parts are done
     unsigned names_used;
     unsigned built; // BUILT_* bits

@@ -70,7 +70,8 @@ bool inventory_compare(const Inventory *before, const char *prefix, int64_t most
         if (old && new &&is_unchanged(old, new))
             continue;
         Change *change = APPEND(changes);
-        change->path = path_join(prefix, old ? old->path : new->path);
+        change->path = path_join(prefix, order <= 0 ? before->stock.items[i - 1].path
+                                                    : after.stock.items[j - 1].path);
         if (old)
             change->before = old->entry;
         if (new) {

@@ -138,8 +138,10 @@ bool kept_remove(const State *state, const char *id, const char *fate, Error *er
 {
     AUTO_FREE char *name = fate_name(id);
     AUTO_FREE char *plan = path_join(id, RUN_FILE);
-    bool noted = !fate || symlinkat(fate, state->changes, name) == 0 || errno == EEXIST || errno == ENOSPC;
-    return (noted && tree_remove(state->changes, plan) && tree_remove(state->changes, id) && (fate || tree_remove(state->changes, name))) ||
+    bool noted =
+        !fate || symlinkat(fate, state->changes, name) == 0 || errno == EEXIST || errno == ENOSPC;
+    return (noted && tree_remove(state->changes, plan) && tree_remove(state->changes, id) &&
+            (fate || tree_remove(state->changes, name))) ||
            fail_errno(error, "cannot remove %s/changes/%s", state->path, id);
 }
 

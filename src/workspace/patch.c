@@ -116,6 +116,9 @@ static bool is_binary(const Buffer *contents)
 static bool add_file(const Patch *patch, Buffer *out, const Side *old, const Side *new,
                      Error *error)
 {
+    const char *path = old->path ? old->path : new->path;
+    if (!path)
+        return true; // a folder
     Digest old_id = {"0000000000000000000000000000000000000000"};
     Digest new_id = old_id;
     if ((old->path && !git_blob_id(&old->contents, &old_id, error)) ||
@@ -123,7 +126,6 @@ static bool add_file(const Patch *patch, Buffer *out, const Side *old, const Sid
         return false;
     if (old->mode == new->mode && digest_equal(&old_id, &new_id))
         return true; // only in mode bits that git does not track
-    const char *path = old->path ? old->path : new->path;
     add_heading(out, path, path);
     if (!old->path || !new->path)
         buffer_format(out, "%s file mode %o\n", old->path ? "deleted" : "new",
@@ -231,35 +233,36 @@ static bool write_change(Patch *patch, const Kept *kept, const Change *change, E
     return ok;
 }
 
-static const Entry *only_side(const Change *change)
-{
-    return change->before.type == ENTRY_NONE  ? &change->after
-           : change->after.type == ENTRY_NONE ? &change->before
-                                              : NULL;
-}
+// A file that was added or deleted.
+typedef struct {
+    const Change *change;
+    const Entry *entry;
+} Candidate;
 
 static int compare_contents(const void *left, const void *right)
 {
-    const Change *a = *(const Change *const *)left;
-    const Change *b = *(const Change *const *)right;
-    int order = strcmp(only_side(a)->digest.hex, only_side(b)->digest.hex);
-    return order ? order : (int)a->after.type - (int)b->after.type;
+    const Candidate *a = left;
+    const Candidate *b = right;
+    int order = strcmp(a->entry->digest.hex, b->entry->digest.hex);
+    return order ? order : (int)a->change->after.type - (int)b->change->after.type;
 }
 
 // Writes each deleted file whose contents were added elsewhere as one rename, and marks both.
 static void write_renames(const Patch *patch, const Changes *changes, bool *written)
 {
-    LIST(const Change *) moved = {0};
+    LIST(Candidate) moved = {0};
     EACH (change, changes) {
-        const Entry *side = only_side(change);
+        const Entry *side = change->before.type == ENTRY_NONE  ? &change->after
+                            : change->after.type == ENTRY_NONE ? &change->before
+                                                               : NULL;
         if (side && side->type == ENTRY_FILE && side->size && !change->refusal &&
             !git_is_internal(change->path))
-            *APPEND(&moved) = change;
+            *APPEND(&moved) = (Candidate){change, side};
     }
     SORT(&moved, compare_contents);
     for (size_t i = 0; i + 1 < moved.count; i++) {
-        const Change *from = moved.items[i];
-        const Change *to = moved.items[i + 1];
+        const Change *from = moved.items[i].change;
+        const Change *to = moved.items[i + 1].change;
         if (!entry_same(&from->before, &to->after) || from->before.type == ENTRY_NONE)
             continue;
         AUTO_BUFFER Buffer out = buffer_with_maximum(MIB);
