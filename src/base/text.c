@@ -72,7 +72,8 @@ static bool steers_terminal(uint32_t point, const char *keep)
     if (point < 0x20)
         return point == 0 || !strchr(keep, (int)point);
     return (point >= 0x7f && point <= 0x9f) || (point >= 0x202a && point <= 0x202e) ||
-           (point >= 0x2066 && point <= 0x2069);
+           (point >= 0x2066 && point <= 0x2069) || point == 0x200e || point == 0x200f ||
+           point == 0x61c;
 }
 
 // With `keep` NULL, only invalid bytes are escaped.

@@ -31,5 +31,6 @@ typedef TreeStep TreeVisitor(const TreeEntry *entry, void *context);
 
 // Visits each entry below `root`, a folder before its contents, in path_compare order.
 TreeResult tree_walk(int root, TreeVisitor *visit, void *context);
-// Removes a tree of any depth, whatever its modes. A missing one counts as removed.
+// Removes a tree of any depth, whatever its modes. A missing one counts as removed. `name` is
+// relative.
 bool tree_remove(int parent, const char *name);

@@ -152,12 +152,14 @@ static bool read_stream(Reader *reader, const Field *table)
     bool has_mapping = false;
     while (advance(reader)) {
         yaml_event_type_t type = reader->event.type;
+        // A failed export must not pass for a file that restricts nothing.
         if (type == YAML_STREAM_END_EVENT)
-            return true;
+            return has_mapping ||
+                   fail(reader->error, "the file has no settings; if that is meant, write {}");
         if (type == YAML_SEQUENCE_START_EVENT ||
             (type == YAML_SCALAR_EVENT && !is_blank(&reader->event)))
             return fail(reader->error,
-                        "expected lines of 'key: value', with a space after the colon");
+                        "expected lines of 'key: value', with a plain space after the colon");
         if (type != YAML_MAPPING_START_EVENT)
             continue;
         if (has_mapping)

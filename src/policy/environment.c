@@ -124,18 +124,35 @@ static void add_secret(Strings *secrets, const char *start, size_t length)
         strings_take(secrets, format("%.*s", (int)length, start));
 }
 
-static void add_url_password(Strings *secrets, const char *value)
+// `user` follows a "://". People leave slashes in passwords unescaped, so the last "@" decides.
+static void add_url_secrets(Strings *secrets, const char *user)
 {
-    const char *scheme_end = strstr(value, "://");
-    if (!scheme_end)
-        return;
-    const char *user = scheme_end + 3;
-    const char *at = memrchr(user, '@', strcspn(user, "/"));
-    const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
-    if (colon)
-        add_secret(secrets, colon + 1, (size_t)(at - colon - 1));
-    else if (at && at - user >= 16) // a token in place of a user's name
-        add_secret(secrets, user, (size_t)(at - user));
+    const char *next = strstr(user, "://");
+    size_t length = strcspn(user, " \t\n");
+    length = next && (size_t)(next - user) < length ? (size_t)(next - user) : length;
+    const char *at = memrchr(user, '@', length);
+    size_t name_length = strcspn(user, ":/@");
+    const char *password = user + name_length + 1;
+    if (at && user[name_length] == ':' &&
+        password[strspn(password, "0123456789")] != '/') // no port
+        add_secret(secrets, password, (size_t)(at - password));
+    else if (at == user + name_length && name_length >= 16) // a token in place of a user's name
+        add_secret(secrets, user, name_length);
+    AUTO_FREE char *url = format("%.*s", (int)length, user);
+    AUTO_STRINGS Strings parameters = strings_split(url + strcspn(url, "?"), "?&,");
+    EACH (parameter, &parameters) {
+        char *value = *parameter;
+        if (name_suggests_secret(strsep(&value, "=")) && value)
+            add_secret(secrets, value, strlen(value));
+    }
+}
+
+// What a name such as MAX_TOKENS, TOKENIZER or SSH_AUTH_SOCK holds is no credential.
+static bool is_plain_setting(const char *name, const char *value)
+{
+    bool is_count = strcasestr(name, "TOKENS") && !value[strspn(value, "0123456789")];
+    return is_count || strcasestr(name, "TOKENIZER") || ends_with(name, "_SOCK") ||
+           strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0;
 }
 
 void environment_secrets(const Strings *environment, Strings *secrets)
@@ -144,9 +161,10 @@ void environment_secrets(const Strings *environment, Strings *secrets)
         size_t length = strcspn(*entry, "=");
         AUTO_FREE char *name = format("%.*s", (int)length, *entry);
         const char *value = *entry + length + 1;
-        add_url_password(secrets, value);
-        bool is_switch = strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0;
-        if (is_switch || !(name_suggests_secret(name) || value_suggests_secret(value)))
+        for (const char *url = value; (url = strstr(url, "://")); url++)
+            add_url_secrets(secrets, url + strlen("://"));
+        if (!value_suggests_secret(value) &&
+            (!name_suggests_secret(name) || is_plain_setting(name, value)))
             continue;
         add_secret(secrets, value, strlen(value));
         // A terminal rewrites line ends, so each line of a key must match alone.

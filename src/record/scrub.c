@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define LONGEST_HELD (256 * KIB) // of an endless chain of overlapping secrets
+
 // The length of the longest secret at `bytes`. *may_grow says that more bytes could make a longer
 // one.
 static size_t match(const Strings *secrets, const char *bytes, size_t available, bool *may_grow)
@@ -28,7 +30,13 @@ void scrub(const Strings *secrets, Buffer *pending, Buffer *out, bool last)
     while (at < pending->length) {
         bool may_grow = false;
         size_t length = match(secrets, pending->data + at, pending->length - at, &may_grow);
-        if (may_grow && !last)
+        // Secrets that overlap go as one.
+        for (size_t inner = 1; inner < length; inner++) {
+            size_t end = inner + match(secrets, pending->data + at + inner,
+                                       pending->length - at - inner, &may_grow);
+            length = end > length ? end : length;
+        }
+        if (may_grow && !last && length < LONGEST_HELD)
             break;
         if (length) {
             buffer_add(out, pending->data + copied, at - copied);

@@ -41,7 +41,7 @@ static char *git_settings(const View *view)
             continue;
         buffer_format(&out, "[%s]\n\t%s = \"", carried[i][0], carried[i][1]);
         for (const char *c = values.items[values.count - 1]; *c; c++)
-            buffer_format(&out, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+            buffer_format(&out, "%s%c", strchr("\"\\\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
         buffer_add_text(&out, "\"\n");
     }
     return buffer_take(&out);

@@ -10,43 +10,70 @@
 
 #define LARGEST_INDEX (256 * MIB)
 
-static char *unquote(const char *text)
+// Reads to the end of the line, or further where a backslash continues it.
+static char *read_value(const char **cursor)
 {
-    char *value = allocate(strlen(text) + 1);
-    char *end = value;
-    char *solid_end = value;
-    for (bool quoted = false; *text && (quoted || !strchr("#;", *text)); text++) {
-        if (*text == '"') {
+    const char *at = *cursor + strspn(*cursor, " \t");
+    Buffer value = buffer_with_maximum(strlen(at));
+    size_t solid_length = 0;
+    for (bool quoted = false; *at && *at != '\n' && (quoted || !strchr("#;", *at)); at++) {
+        bool escaped = *at == '\\' && at[1];
+        at += escaped + (escaped && starts_with(at + 1, "\r\n"));
+        if (*at == '"' && !escaped) {
             quoted = !quoted;
-            continue;
+        } else if (*at != '\n') {
+            buffer_add(&value,
+                       !escaped     ? at
+                       : *at == 't' ? "\t"
+                       : *at == 'n' ? "\n"
+                       : *at == 'b' ? "\b"
+                                    : at,
+                       1);
+            solid_length = quoted || escaped || !strchr(" \t\r", *at) ? value.length : solid_length;
         }
-        text += *text == '\\' && text[1];
-        *end++ = *text;
-        solid_end = quoted || !strchr(" \t", *text) ? end : solid_end;
     }
-    *solid_end = '\0';
-    return value;
+    *cursor = at;
+    char *text = buffer_take(&value);
+    text[solid_length] = '\0';
+    return text;
+}
+
+static const char *skip_header(const char *at)
+{
+    for (bool quoted = false; *at && *at != '\n'; at++) {
+        if (*at == ']' && !quoted)
+            return at + 1;
+        quoted ^= *at == '"';
+        at += *at == '\\' && at[1];
+    }
+    return at;
+}
+
+static bool is_word(const char *at, const char *word)
+{
+    size_t length = strcspn(at, " \t\r\n]=");
+    return length == strlen(word) && strncasecmp(at, word, length) == 0;
 }
 
 void git_config_values(const char *text, const char *section, const char *key, Strings *values)
 {
-    AUTO_STRINGS Strings lines =
-        strings_split(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), "\n");
     bool in_section = false;
-    EACH (raw, &lines) {
-        char *line = trim(*raw);
-        char *close = strchr(line, ']');
-        if (*line == '[' && close) {
-            size_t length = strcspn(line + 1, " \t]");
-            in_section = length == strlen(section) && strncasecmp(line + 1, section, length) == 0;
-            line = close + 1;
-        }
-        char *equals = strchr(line, '=');
-        if (!in_section || !equals)
+    for (const char *at = text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+         *(at += strspn(at, " \t\r\n"));) {
+        if (*at == '[') {
+            in_section = is_word(at + 1, section);
+            at = skip_header(at);
             continue;
-        *equals = '\0';
-        if (strcasecmp(trim(line), key) == 0)
-            strings_take(values, unquote(trim(equals + 1)));
+        }
+        bool wanted = in_section && is_word(at, key);
+        at += strcspn(at, "=#;\n");
+        if (*at == '=') {
+            at++;
+            AUTO_FREE char *value = read_value(&at);
+            if (wanted)
+                strings_add(values, value);
+        }
+        at += strcspn(at, "\n");
     }
 }
 

@@ -67,13 +67,14 @@ def test_files_as_people_save_them(user, saved):
         ("workspace: data/file", "1:12", "not a folder"),
         ("memory: [1G]", "1:9", "expected SIZE"),
         ("memory:\n\t1G", "2:1", "not tabs"),
+        ("", "1:1", "no settings"),
         ("memory:1G", "1:1", "space after the colon"),
         ("ro: &a [/usr]\nrw: *a", "2:5", "aliases"),
         ("pids: 9\n---\npids: 8", "3:1", "second document"),
         ("env: " + "[" * 500, "1:7", "expected"),
         (b"pids: 9\nenv: [A=\xe9]", "2:", "UTF-8"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_bad_policy_names_file_line_and_remedy(user, text, place, advice):
     user.write("data/file")

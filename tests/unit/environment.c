@@ -41,6 +41,16 @@ TEST(names_that_only_resemble_one)
         assert_secret(*name, "some value", NULL);
 }
 
+TEST(urls_and_plain_settings)
+{
+    assert_secret("INDEX", "https://a.example/simple https://me:hunter2@b.example/x", "hunter2");
+    assert_secret("URL", "https://h.example/x?page=1234&token=abcdefgh", "abcdefgh");
+    assert_secret("DB", "postgres://me:ab/cdefgh@db.example/x", "ab/cdefgh");
+    assert_secret("REGISTRY", "https://h.example:8443/@scope/name", NULL);
+    assert_secret("MAX_TOKENS", "4096", NULL);
+    assert_secret("SSH_AUTH_SOCK", "/run/agent", NULL);
+}
+
 TEST(switches_and_tiny_values_are_not_secrets)
 {
     static const char *const values[] = {"", "1", "abc", "true", "False"};
@@ -117,6 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_that_mean_a_credential),
         cmocka_unit_test(names_that_only_resemble_one),
+        cmocka_unit_test(urls_and_plain_settings),
         cmocka_unit_test(switches_and_tiny_values_are_not_secrets),
         cmocka_unit_test(values_that_look_like_one_under_any_name),
         cmocka_unit_test(only_the_password_of_a_url),

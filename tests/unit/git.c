@@ -157,9 +157,20 @@ TEST(compares_files)
     assert_false(git_index_files_match(trusted, other));
 }
 
+TEST(values_read_as_git_reads_them)
+{
+    AUTO_STRINGS Strings values = {0};
+    git_config_values(
+        "[core]\nk = to\\\nols\nk = a\\tb\n[core \"[ab]\"] k = x\n[user][core]\nk = y", "core", "k",
+        &values);
+    AUTO_FREE char *joined = strings_join(&values, "|");
+    assert_string_equal(joined, "tools|a\tb|x|y");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_read_as_git_reads_them),
         cmocka_unit_test(reads_config_values),
         cmocka_unit_test(knows_its_own_paths),
         cmocka_unit_test(only_cached_bytes_may_differ),

@@ -72,6 +72,13 @@ TEST(no_overlapping_secret_survives_whole)
     }
 }
 
+TEST(overlapping_secrets_leave_no_rest)
+{
+    AUTO_STRINGS Strings secrets = strings_split("user1234 1234SECRET", " ");
+    AUTO_FREE char *clean = scrub_every_way(&secrets, "<user1234SECRET>");
+    assert_string_equal(clean, "<" SCRUBBED ">");
+}
+
 TEST(only_a_possible_start_stays_pending)
 {
     AUTO_STRINGS Strings secrets = strings_split("ABCD", " ");
@@ -88,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_chunking_gives_the_same_answer),
         cmocka_unit_test(no_overlapping_secret_survives_whole),
+        cmocka_unit_test(overlapping_secrets_leave_no_rest),
         cmocka_unit_test(only_a_possible_start_stays_pending),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
