@@ -63,6 +63,7 @@ core_sources = files(
   'workspace/mount.c',
   'workspace/patch.c',
   'workspace/scan.c',
+  'workspace/select.c',
   'supervisor/builder.c',
   'supervisor/controls.c',
   'supervisor/disk.c',

@@ -12,7 +12,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "jail/landlock.h"
+#include "workspace/git.h"
 #include "workspace/patch.h"
+#include "workspace/select.h"
 
 enum {
     MOST_NAMED = 20
@@ -160,15 +162,28 @@ static json_t *apply_report(const Kept *kept, const ApplyResult *results)
     return report;
 }
 
-static void name_each(const json_t *entries, const char *verb)
+// A repository's files that share a reason are named once, by their folder. Returns how many
+// entries lie outside any repository.
+static size_t name_each(const json_t *entries, const char *verb)
 {
+    AUTO_STRINGS Strings lines = {0};
     size_t count = json_array_size(entries);
-    for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
-        AUTO_FREE char *path = text_for_terminal(json_text_at(json_array_get(entries, i), "path"));
-        say("%s %s: %s", verb, path, json_text_at(json_array_get(entries, i), "reason"));
+    size_t outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *path = json_text_at(json_array_get(entries, i), "path");
+        const char *reason = json_text_at(json_array_get(entries, i), "reason");
+        AUTO_FREE char *folder = strstr(reason, "the repository") ? git_folder_of(path) : NULL;
+        AUTO_FREE char *safe = text_for_terminal(folder ? folder : path);
+        AUTO_FREE char *line = format("%s %s: %s", verb, safe, reason);
+        outside += !git_is_internal(path);
+        if (!lines.count || strcmp(lines.items[lines.count - 1], line) != 0)
+            strings_add(&lines, line);
     }
-    if (count > MOST_NAMED)
-        say("%s %zu more; --json lists them", verb, count - MOST_NAMED);
+    for (size_t i = 0; i < lines.count && i < MOST_NAMED; i++)
+        say("%s", lines.items[i]);
+    if (lines.count > MOST_NAMED)
+        say("%s %zu more; --json lists them", verb, lines.count - MOST_NAMED);
+    return outside;
 }
 
 static void say_report(const json_t *report, const Kept *kept)
@@ -182,13 +197,13 @@ static void say_report(const json_t *report, const Kept *kept)
     }
     name_each(json_at(report, "held"), "held back");
     name_each(json_at(report, "refused"), "refused");
-    name_each(json_at(report, "conflicts"), "refused");
+    size_t to_merge = name_each(json_at(report, "conflicts"), "refused");
     name_each(json_at(report, "failed"), "cannot apply");
     say("applied %zu change%s to %s", count, plural(count), kept->plan.workspace);
     if (json_array_size(json_at(report, "held")))
         say("to take one that was held back, read it, then name it: cloche apply %s PATH",
             kept->id);
-    if (json_array_size(json_at(report, "conflicts")))
+    if (to_merge)
         say("to merge, start from `cloche diff %s`; to overwrite the host's version: cloche apply "
             "--force %s PATH",
             kept->id, kept->id);
@@ -229,7 +244,9 @@ static int apply_opened(const Kept *kept, const ApplyRequest *request, bool as_j
     AUTO_JSON json_t *report = apply_report(kept, results);
     bool all_went = true;
     for (size_t i = 0; i < kept->changes.count; i++) {
-        all_went &= results[i].status < APPLY_CONFLICT;
+        all_went &= results[i].status < APPLY_CONFLICT &&
+                    !(results[i].status == APPLY_REFUSED &&
+                      change_refuses_contents(&kept->changes.items[i]));
         free(results[i].reason);
     }
     if (ok && as_json)

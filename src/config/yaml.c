@@ -117,8 +117,12 @@ static const Field *read_key(Reader *reader, const Field *table)
     if (key && !field) {
         AUTO_STRINGS Strings names = {0};
         field_names(table, &names);
-        error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key,
-                  nearest_word(key, &names, false));
+        const char *nearest = nearest_word(key, &names, true);
+        AUTO_FREE char *all = strings_join(&names, ", ");
+        if (nearest)
+            error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key, nearest);
+        else
+            error_set(reader->error, "unknown key '%.100s'; the keys are %s", key, all);
     }
     return field;
 }

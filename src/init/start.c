@@ -55,7 +55,7 @@ static bool open_terminal(const TerminalSettings *wanted, PassedFds *terminal)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (wanted->streams[fd] && dup2(inner, fd) < 0)
             return false;
-    return !wanted->streams[STDIN_FILENO] || ioctl(inner, TIOCSCTTY, 0) == 0;
+    return !wanted->controlling || ioctl(inner, TIOCSCTTY, 0) == 0;
 }
 
 bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Error *error)
@@ -74,7 +74,7 @@ bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Err
     return !settings->landlock || landlock_confine(&orders->readable, &orders->writable, error);
 }
 
-static int spawn(char **arguments, bool on_terminal, pid_t *command)
+static int spawn(char **arguments, const TerminalSettings *terminal, pid_t *command)
 {
     sigset_t none;
     sigset_t all;
@@ -89,8 +89,9 @@ static int spawn(char **arguments, bool on_terminal, pid_t *command)
                                               POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (on_terminal)
-        posix_spawn_file_actions_addtcsetpgrp_np(&actions, STDIN_FILENO);
+    if (terminal->controlling)
+        posix_spawn_file_actions_addtcsetpgrp_np(
+            &actions, terminal->streams[STDOUT_FILENO] ? STDOUT_FILENO : STDERR_FILENO);
     int cause = posix_spawnp(command, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -100,15 +101,15 @@ static int spawn(char **arguments, bool on_terminal, pid_t *command)
 // A script with no "#!" line goes to the shell, as with execvp.
 int start_command(Orders *orders, pid_t *command)
 {
-    bool on_terminal = orders->settings.terminal.streams[STDIN_FILENO];
+    const TerminalSettings *terminal = &orders->settings.terminal;
     strings_take(&orders->environment, NULL);
     strings_take(&orders->command, NULL);
     environ = orders->environment.items;
-    int cause = spawn(orders->command.items, on_terminal, command);
+    int cause = spawn(orders->command.items, terminal, command);
     if (cause != ENOEXEC)
         return cause;
     AUTO_STRINGS Strings through_shell = strings_split("/bin/sh|-c|exec \"$@\"|sh", "|");
     EACH (word, &orders->command)
         strings_take(&through_shell, *word ? copy_text(*word) : NULL);
-    return spawn(through_shell.items, on_terminal, command);
+    return spawn(through_shell.items, terminal, command);
 }

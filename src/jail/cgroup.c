@@ -254,3 +254,9 @@ bool cgroup_remove_leftover(const char *path, const char *run_id)
     AUTO_FREE char *name = format("/cloche-%s", run_id);
     return !ends_with(path, name) || remove_group(path);
 }
+
+void cgroup_stop_leftover_scope(const char *run_id)
+{
+    AUTO_FREE char *unit = format("cloche-%s.scope", run_id);
+    scope_stop(unit);
+}

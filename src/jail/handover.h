@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     bool streams[3]; // those that are the private terminal
+    bool controlling;
     bool has_modes;
     struct termios modes;
     struct winsize size;

@@ -42,7 +42,8 @@ static const char *const etc_entries[] = {
     "java",
 };
 // Each mount costs start-up time, and these matter only to a person at a terminal.
-static const char *const etc_terminal_entries[] = {"inputrc", "terminfo", "vim", "vimrc"};
+static const char *const etc_terminal_entries[] = {"inputrc", "terminfo",       "vim",
+                                                   "vimrc",   "manpath.config", "groff"};
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
 

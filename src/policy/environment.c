@@ -124,6 +124,17 @@ static void add_secret(Strings *secrets, const char *start, size_t length)
         strings_take(secrets, format("%.*s", (int)length, start));
 }
 
+// As in a query or a connection string.
+static void add_parameter_secrets(Strings *secrets, const char *text, const char *separators)
+{
+    AUTO_STRINGS Strings parameters = strings_split(text, separators);
+    EACH (parameter, &parameters) {
+        char *value = *parameter;
+        if (name_suggests_secret(strsep(&value, "=")) && value)
+            add_secret(secrets, value, strlen(value));
+    }
+}
+
 // `user` follows a "://". People leave slashes in passwords unescaped, so the last "@" decides.
 static void add_url_secrets(Strings *secrets, const char *user)
 {
@@ -139,12 +150,7 @@ static void add_url_secrets(Strings *secrets, const char *user)
     else if (at == user + name_length && name_length >= 16) // a token in place of a user's name
         add_secret(secrets, user, name_length);
     AUTO_FREE char *url = format("%.*s", (int)length, user);
-    AUTO_STRINGS Strings parameters = strings_split(url + strcspn(url, "?"), "?&,");
-    EACH (parameter, &parameters) {
-        char *value = *parameter;
-        if (name_suggests_secret(strsep(&value, "=")) && value)
-            add_secret(secrets, value, strlen(value));
-    }
+    add_parameter_secrets(secrets, url + strcspn(url, "?"), "?&,");
 }
 
 // What a name such as MAX_TOKENS, TOKENIZER or SSH_AUTH_SOCK holds is no credential.
@@ -161,6 +167,8 @@ void environment_secrets(const Strings *environment, Strings *secrets)
         size_t length = strcspn(*entry, "=");
         AUTO_FREE char *name = format("%.*s", (int)length, *entry);
         const char *value = *entry + length + 1;
+        if (!strstr(value, "://"))
+            add_parameter_secrets(secrets, value, "; ");
         for (const char *url = value; (url = strstr(url, "://")); url++)
             add_url_secrets(secrets, url + strlen("://"));
         if (!value_suggests_secret(value) &&

@@ -75,6 +75,21 @@ void shared_path_free(SharedPath *share)
     free(share->destination);
 }
 
+// A hidden path need not exist, so one that can only be a mistake would hide nothing in silence.
+static bool check_hidden(char **value, Error *error)
+{
+    AUTO_FREE char *path = expand_path(*value);
+    if (path_below("/proc", path) ||
+        (path_below("/dev", path) && !path_strictly_below("/dev/shm", path)))
+        return fail(error, "%s is the sandbox's own, not the host's, and cannot be hidden", path);
+    if ((strpbrk(*value, "*?") || strchr(*value, ',')) && access(path, F_OK) < 0)
+        return fail(
+            error,
+            "'%s' is taken as one path, not as a pattern or a list; name each path by itself",
+            *value);
+    return true;
+}
+
 static bool check_variable(char **value, Error *error)
 {
     size_t length = strcspn(*value, "=");
@@ -105,7 +120,8 @@ const Field policy_fields[] = {
      .check = check_share},
     {"rw", FIELD_LIST, AT(rw), "PATH[:DEST]", "also show this path; writes go straight through",
      .check = check_share},
-    {"hide", FIELD_LIST, AT(hide), "PATH", "hide this path (relative to the workspace)"},
+    {"hide", FIELD_LIST, AT(hide), "PATH", "hide this path (relative to the workspace)",
+     .check = check_hidden},
     {"env", FIELD_LIST, AT(env), "NAME[=VALUE]", "pass or set a variable", .check = check_variable,
      .takes_pairs = true},
     {"memory", FIELD_SIZE, AT(memory), "SIZE", "as in 512M (default: half of the host's)",

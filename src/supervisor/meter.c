@@ -117,12 +117,12 @@ Limit meter_check(Meter *meter)
     return over;
 }
 
-bool meter_finish(Meter *meter)
+Limit meter_finish(Meter *meter)
 {
-    over_disk(meter, stored_bytes(meter));
+    bool too_much = over_disk(meter, stored_bytes(meter));
     if (cgroup_holds(meter->cgroup, CGROUP_PIDS) && cgroup_refused_forks(meter->cgroup) > 0)
         meter->reached |= LIMIT_PIDS;
-    return kernel_killed_for_memory(meter);
+    return kernel_killed_for_memory(meter) ? LIMIT_MEMORY : too_much ? LIMIT_DISK : LIMIT_NONE;
 }
 
 void meter_close(Meter *meter)

@@ -34,6 +34,6 @@ typedef struct {
 void meter_start(Meter *meter);
 // Returns the limit that must end the run, if any. Call it when `next_check` has come.
 Limit meter_check(Meter *meter);
-// A last look, once every process has ended. True if the kernel killed one for memory.
-bool meter_finish(Meter *meter);
+// A last look, once every process has ended. Returns a limit that should have ended the run.
+Limit meter_finish(Meter *meter);
 void meter_close(Meter *meter);

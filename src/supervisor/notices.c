@@ -39,6 +39,23 @@ static void notice_outside_repository(const View *view)
     say("this folder's git repository lies outside it; for git to work, add --ro %s", safe);
 }
 
+static void notice_repository_above(const View *view)
+{
+    AUTO_FREE char *folder = copy_text(view->workspace->source);
+    for (; *path_name(folder); replace_text(&folder, path_parent(folder))) {
+        AUTO_FREE char *repository = path_join(folder, ".git");
+        AUTO_FREE char *source = view_source_of(view, repository);
+        AUTO_FREE char *quoted = shell_quote(folder);
+        if (access(repository, F_OK) < 0)
+            continue;
+        if (!source && !view_hides(view, repository))
+            say("this folder's git repository lies above it; for git to find it, add --workspace "
+                "%s",
+                quoted);
+        return;
+    }
+}
+
 // A missing path may be hidden against its later creation, but a near miss is likelier a slip.
 static void notice_misspelt_hide(const char *path)
 {
@@ -49,8 +66,10 @@ static void notice_misspelt_hide(const char *path)
     say("the hidden path %s does not exist; did you mean %s? That one is not hidden", path, safe);
 }
 
-void notices_give(const Policy *policy, const View *view)
+void notices_give(const Policy *policy, const View *view, const char *program)
 {
+    if (view->workspace && strcmp(path_name(program), "git") == 0)
+        notice_repository_above(view);
     if (view->workspace)
         notice_outside_repository(view);
     EACH (path, &policy->hide)

@@ -3,4 +3,4 @@
 
 #include "jail/view.h"
 
-void notices_give(const Policy *policy, const View *view);
+void notices_give(const Policy *policy, const View *view, const char *program);

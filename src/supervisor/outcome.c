@@ -21,6 +21,14 @@ void outcome_force(Sandbox *sandbox, const char *reason, int exit_code)
         sandbox->outcome = (Outcome){.reason = reason, .exit_code = exit_code};
 }
 
+void outcome_force_limit(Sandbox *sandbox, Limit limit)
+{
+    if (limit == LIMIT_MEMORY)
+        outcome_force(sandbox, "memory", EXIT_SIGNALLED + SIGKILL);
+    else if (limit == LIMIT_DISK)
+        outcome_force(sandbox, "disk", EXIT_REFUSED);
+}
+
 // A failure of cloche's own outranks the workload's ending.
 void outcome_fail(Sandbox *sandbox, const Error *error)
 {
@@ -76,8 +84,7 @@ void outcome_settle(Sandbox *sandbox)
 {
     Outcome *outcome = &sandbox->outcome;
     Meter *meter = &sandbox->meter;
-    if (meter_finish(meter))
-        outcome_force(sandbox, "memory", EXIT_SIGNALLED + SIGKILL);
+    outcome_force_limit(sandbox, meter_finish(meter));
     if (!cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) &&
         sandbox->exited.bytes > meter->memory_peak)
         meter->memory_peak = sandbox->exited.bytes;

@@ -61,9 +61,17 @@ bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Er
         !relay->terminal_stream && fstat(STDOUT_FILENO, &output) == 0 && S_ISCHR(output.st_mode);
     relay->merged = same_file(STDOUT_FILENO, STDERR_FILENO) && !discarded;
     relay->unread_input = -1;
+    int keys = relay->interactive       ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+               : relay->terminal_stream ? open("/dev/tty", O_RDWR | O_CLOEXEC)
+                                        : -1;
+    relay->flows[RELAY_KEYS].inner = -1;
+    relay->flows[RELAY_KEYS].outer = relay->terminal.fd = keys;
+    relay->has_keys = keys >= 0;
+    relay->terminal.keeps_output_modes = !relay->interactive;
     bool ok = true;
     for (int stream = 0; stream < RELAY_STREAMS; stream++) {
         relay->recorded[stream] = attachment_named(names[stream], record_limit);
+        relay->flows[stream].outer = stream;
         relay->flows[stream].inner = relay->workload_ends[stream] = -1;
         if (stream == STDERR_FILENO && relay->merged)
             relay->workload_ends[stream] =
@@ -91,6 +99,7 @@ TerminalSettings relay_terminal_settings(const Relay *relay)
     // From the background, the modes to be read are those of the shell's line editor.
     settings.has_modes = relay->interactive && in_foreground(STDIN_FILENO) &&
                          tcgetattr(STDIN_FILENO, &settings.modes) == 0;
+    settings.controlling = relay->has_keys;
     if (shown)
         ioctl(shown, TIOCGWINSZ, &settings.size);
     return settings;
@@ -100,8 +109,8 @@ void relay_attach_terminal(Relay *relay, int master)
 {
     fcntl(master, F_SETFL, O_NONBLOCK);
     relay->flows[relay->terminal_stream].inner = master;
-    if (relay->interactive)
-        relay->flows[STDIN_FILENO].inner = fcntl(master, F_DUPFD_CLOEXEC, 0);
+    if (relay->has_keys)
+        relay->flows[RELAY_KEYS].inner = fcntl(master, F_DUPFD_CLOEXEC, 0);
 }
 
 void relay_resize(const Relay *relay)
@@ -110,23 +119,43 @@ void relay_resize(const Relay *relay)
         terminal_copy_size(relay->terminal_stream, relay->flows[relay->terminal_stream].inner);
 }
 
-void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_STREAMS])
+// In a pipeline the keys may be meant for another program, so they are taken only while the
+// workload has set its terminal up to read them, as a pager or a password prompt does.
+static void follow_terminal(Relay *relay)
 {
-    bool has_input = started && relay->flows[STDIN_FILENO].inner >= 0;
-    if (relay->interactive && has_input && !relay->terminal.is_raw) {
+    struct termios modes;
+    int master = relay->flows[RELAY_KEYS].inner;
+    bool wanted = master >= 0 &&
+                  (relay->interactive || (tcgetattr(master, &modes) == 0 &&
+                                          (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO)));
+    if (wanted && !relay->terminal.is_raw) {
         terminal_take(&relay->terminal);
         relay_resize(relay);
+    } else if (!wanted && !relay->interactive) {
+        terminal_release(&relay->terminal);
     }
-    for (int stream = 0; stream < RELAY_STREAMS; stream++) {
-        const Flow *flow = &relay->flows[stream];
+}
+
+static bool is_input(int index)
+{
+    return index == STDIN_FILENO || index == RELAY_KEYS;
+}
+
+void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_FLOWS])
+{
+    follow_terminal(relay);
+    for (int index = 0; index < RELAY_FLOWS; index++) {
+        const Flow *flow = &relay->flows[index];
         bool holds_bytes = flow->start < flow->end;
-        bool outer = holds_bytes == (stream != STDIN_FILENO);
-        watched[stream] = (struct pollfd){flow->inner < 0 ? -1
-                                          : outer         ? stream
-                                                          : flow->inner,
-                                          holds_bytes ? POLLOUT : POLLIN, 0};
+        int fd = holds_bytes == is_input(index) ? flow->inner : flow->outer;
+        watched[index] =
+            (struct pollfd){flow->inner < 0 ? -1 : fd, holds_bytes ? POLLOUT : POLLIN, 0};
     }
-    if (!has_input || (!relay->terminal.is_raw && !in_foreground(STDIN_FILENO)))
+    bool is_raw = relay->terminal.is_raw;
+    if (!is_raw)
+        watched[RELAY_KEYS].fd = -1;
+    if (watched[STDIN_FILENO].fd >= 0 &&
+        (!started || (isatty(STDIN_FILENO) && (is_raw || !in_foreground(STDIN_FILENO)))))
         watched[STDIN_FILENO].fd = -1;
 }
 
@@ -150,31 +179,41 @@ static ssize_t transfer(Flow *flow, int fd, bool writing)
     return length;
 }
 
-static bool take_in(Relay *relay, int stream, Record *record, Error *error)
+static bool take_in(Relay *relay, int index, Record *record, Error *error)
 {
-    Flow *flow = &relay->flows[stream];
-    if (transfer(flow, stream == STDIN_FILENO ? stream : flow->inner, false) <= 0)
+    Flow *flow = &relay->flows[index];
+    if (transfer(flow, is_input(index) ? flow->outer : flow->inner, false) <= 0)
         return true;
-    if (stream == STDIN_FILENO) {
+    if (index == STDIN_FILENO)
         relay->input_read += (int64_t)flow->end;
+    else if (index == RELAY_KEYS)
         relay->last_key_time = monotonic_now();
-        return true;
-    }
-    if (stream == relay->terminal_stream)
+    else if (index == relay->terminal_stream)
         terminal_note_output(&relay->terminal, flow->bytes, flow->end);
-    return attachment_add(record, &relay->recorded[stream], flow->bytes, flow->end, error);
+    return is_input(index) ||
+           attachment_add(record, &relay->recorded[index], flow->bytes, flow->end, error);
 }
 
-bool relay_move(Relay *relay, const struct pollfd watched[RELAY_STREAMS], Record *record,
+// The workload believes that its write went through, so a full disk must not pass in silence.
+static bool pass_on(Relay *relay, int index, Error *error)
+{
+    Flow *flow = &relay->flows[index];
+    bool broke =
+        transfer(flow, is_input(index) ? flow->inner : flow->outer, true) < 0 && flow->inner < 0;
+    bool reader_left = errno == EPIPE || errno == ECONNRESET || index == relay->terminal_stream;
+    return !broke || is_input(index) || reader_left ||
+           fail_errno(error, "cannot write the command's %s",
+                      index == STDOUT_FILENO ? "stdout" : "stderr");
+}
+
+bool relay_move(Relay *relay, const struct pollfd watched[RELAY_FLOWS], Record *record,
                 Error *error)
 {
-    for (int stream = 0; stream < RELAY_STREAMS; stream++) {
-        Flow *flow = &relay->flows[stream];
-        if (!watched[stream].revents || flow->inner < 0)
-            continue;
-        if (flow->start < flow->end)
-            transfer(flow, watched[stream].fd, true);
-        else if (!take_in(relay, stream, record, error))
+    for (int index = 0; index < RELAY_FLOWS; index++) {
+        const Flow *flow = &relay->flows[index];
+        if (watched[index].revents && flow->inner >= 0 &&
+            !(flow->start < flow->end ? pass_on(relay, index, error)
+                                      : take_in(relay, index, record, error)))
             return false;
     }
     return true;
@@ -191,6 +230,7 @@ void relay_end_input(Relay *relay)
         lseek(STDIN_FILENO, -(unread < relay->input_read ? unread : relay->input_read), SEEK_CUR);
     }
     close_fd(&relay->unread_input);
+    close_fd(&relay->flows[RELAY_KEYS].inner);
     close_fd(&flow->inner);
 }
 
@@ -203,6 +243,7 @@ bool relay_close(Relay *relay, Record *record, bool abrupt, Error *error)
 {
     relay_end_input(relay);
     terminal_close(&relay->terminal, abrupt);
+    close_fd(&relay->terminal.fd);
     bool ok = true;
     for (int stream = STDOUT_FILENO; stream < RELAY_STREAMS; stream++) {
         Flow *flow = &relay->flows[stream];

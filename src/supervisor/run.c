@@ -176,7 +176,7 @@ static bool start(Sandbox *sandbox, Error *error)
         return false;
     sandbox->has_record = true;
     if (ok) {
-        notices_give(sandbox->policy, &sandbox->view);
+        notices_give(sandbox->policy, &sandbox->view, sandbox->command->items[0]);
         take_inventories(sandbox);
     }
     ok = ok && send_go(sandbox, error);

@@ -68,6 +68,7 @@ void kill_sandbox(Sandbox *sandbox);
 // outcome.c: the first reason given for an ending stands.
 void outcome_fail(Sandbox *sandbox, const Error *error);
 void outcome_force(Sandbox *sandbox, const char *reason, int exit_code);
+void outcome_force_limit(Sandbox *sandbox, Limit limit);
 void outcome_settle(Sandbox *sandbox);
 // events.c
 bool record_start(Sandbox *sandbox, Error *error);

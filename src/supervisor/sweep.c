@@ -62,6 +62,7 @@ static void clear_run(const State *state, const char *id, int marker)
     EACH (line, &lines)
         if (starts_with(*line, "cgroup "))
             cleared &= cgroup_remove_leftover(*line + strlen("cgroup "), id);
+    cgroup_stop_leftover_scope(id);
     AUTO_CLOSE int record = openat(state->runs, id, OPEN_FOLDER);
     if (record >= 0)
         record_mark_interrupted(record);

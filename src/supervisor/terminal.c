@@ -24,23 +24,25 @@ bool in_foreground(int fd)
 static bool still_raw(const Terminal *terminal)
 {
     struct termios now;
-    return tcgetattr(STDIN_FILENO, &now) == 0 && now.c_lflag == terminal->raw.c_lflag &&
+    return tcgetattr(terminal->fd, &now) == 0 && now.c_lflag == terminal->raw.c_lflag &&
            now.c_oflag == terminal->raw.c_oflag;
 }
 
 // Waits for the supervisor's end of a pipe to close. A shell may have set the terminal itself by
 // then.
-static _Noreturn void guard(const Terminal *terminal, int pipe)
+static _Noreturn void guard(Terminal *terminal, int pipe)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     setpgid(0, 0);
+    dup2(terminal->fd, STDIN_FILENO);
+    terminal->fd = STDIN_FILENO;
     dup2(pipe, STDOUT_FILENO);
     close_range(STDERR_FILENO, ~0U, 0);
     char unused;
     if (read(STDOUT_FILENO, &unused, 1) == 0 && still_raw(terminal))
-        tcsetattr(STDIN_FILENO, TCSANOW, &terminal->saved);
+        tcsetattr(terminal->fd, TCSANOW, &terminal->saved);
     _exit(0);
 }
 
@@ -58,19 +60,21 @@ static void start_guard(Terminal *terminal)
 
 void terminal_take(Terminal *terminal)
 {
-    if (terminal->is_raw || !in_foreground(STDIN_FILENO) ||
-        tcgetattr(STDIN_FILENO, &terminal->saved) < 0)
+    if (terminal->is_raw || !in_foreground(terminal->fd) ||
+        tcgetattr(terminal->fd, &terminal->saved) < 0)
         return;
     terminal->raw = terminal->saved;
     cfmakeraw(&terminal->raw);
+    if (terminal->keeps_output_modes)
+        terminal->raw.c_oflag = terminal->saved.c_oflag;
     start_guard(terminal);
-    terminal->is_raw = tcsetattr(STDIN_FILENO, TCSANOW, &terminal->raw) == 0;
+    terminal->is_raw = tcsetattr(terminal->fd, TCSANOW, &terminal->raw) == 0;
 }
 
 void terminal_release(Terminal *terminal)
 {
     if (terminal->is_raw)
-        tcsetattr(STDIN_FILENO, TCSANOW, &terminal->saved);
+        tcsetattr(terminal->fd, TCSANOW, &terminal->saved);
     terminal->is_raw = false;
 }
 
@@ -86,9 +90,9 @@ void terminal_note_output(Terminal *terminal, const char *bytes, size_t length)
 void terminal_close(Terminal *terminal, bool abrupt)
 {
     if (terminal->is_raw && terminal->on_other_screen)
-        write_all(STDOUT_FILENO, first_screen, strlen(first_screen));
+        write_all(terminal->fd, first_screen, strlen(first_screen));
     if (terminal->is_raw && (abrupt || terminal->on_other_screen))
-        write_all(STDOUT_FILENO, plain_modes, strlen(plain_modes));
+        write_all(terminal->fd, plain_modes, strlen(plain_modes));
     terminal_release(terminal);
     if (terminal->guard > 0) {
         close(terminal->guard_pipe);

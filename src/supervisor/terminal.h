@@ -7,6 +7,8 @@
 #include <termios.h>
 
 typedef struct {
+    int fd;
+    bool keeps_output_modes;
     bool is_raw;
     bool on_other_screen; // the workload switched to the alternate screen
     struct termios saved;

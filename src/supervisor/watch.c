@@ -88,11 +88,11 @@ static void suspend(Watch *watch, pid_t whom)
 static void on_stopped(Watch *watch, int number)
 {
     const Relay *relay = &watch->sandbox->relay;
-    if (!relay->interactive || (number == SIGSTOP && watch->may_have_stopped_it))
+    if (!relay->has_keys || (number == SIGSTOP && watch->may_have_stopped_it))
         return;
     if (monotonic_now() - relay->last_key_time < KEY_IS_RECENT)
-        suspend(watch, 0); // the caller's whole job, as the key would have
-    else
+        suspend(watch, 0);           // the caller's whole job, as the key would have
+    else if (relay->terminal.is_raw) // no key could reach it
         message_send(watch->sandbox->channel, MESSAGE_SIGNAL, SIGCONT, NULL);
 }
 
@@ -153,9 +153,7 @@ static void on_ending_signal(Watch *watch, int number)
     int64_t now = monotonic_now();
     bool insists =
         number == SIGINT && watch->last_interrupt && now - watch->last_interrupt < SECOND;
-    if (sandbox->emptied)
-        watch->give_up_at = now;
-    else if (insists || !sandbox->started)
+    if (insists || !sandbox->started || sandbox->emptied)
         end_run_for(watch, "stopped", EXIT_REFUSED);
     else
         message_send(sandbox->channel, MESSAGE_SIGNAL, number, NULL);
@@ -187,10 +185,9 @@ static void check_limits(Watch *watch)
     if (watch->checks++ == 0)
         release_code_pages();
     Limit over = meter_check(meter);
-    if (over == LIMIT_MEMORY)
-        end_run_for(watch, "memory", EXIT_SIGNALLED + SIGKILL);
-    else if (over == LIMIT_DISK)
-        end_run_for(watch, "disk", EXIT_REFUSED);
+    outcome_force_limit(watch->sandbox, over);
+    if (over)
+        end_run(watch);
     else if (meter->must_rest || watch->resting)
         signal_all(watch, meter->must_rest ? SIGSTOP : SIGCONT);
     watch->resting = meter->must_rest;
@@ -225,11 +222,10 @@ static int64_t keep_time(Watch *watch)
     return wake - now;
 }
 
+// A run that ended by itself waits for its reader, however slow.
 static bool is_over(const Watch *watch)
 {
-    int64_t now = monotonic_now();
-    bool out_of_time = (watch->give_up_at && now >= watch->give_up_at) ||
-                       (watch->deadline && now >= watch->deadline + LAST_DELIVERY);
+    bool out_of_time = watch->give_up_at && monotonic_now() >= watch->give_up_at;
     return watch->sandbox->emptied && (!relay_has_output(&watch->sandbox->relay) || out_of_time);
 }
 
@@ -238,8 +234,8 @@ void watch(Sandbox *sandbox)
     Watch watch = {.sandbox = sandbox};
     while (!is_over(&watch)) {
         struct timespec wait = as_timespec(keep_time(&watch));
-        struct pollfd watched[RELAY_STREAMS + 2];
-        struct pollfd *channel = &watched[RELAY_STREAMS];
+        struct pollfd watched[RELAY_FLOWS + 2];
+        struct pollfd *channel = &watched[RELAY_FLOWS];
         struct pollfd *signals = channel + 1;
         relay_wants(&sandbox->relay, sandbox->started, watched);
         *channel = (struct pollfd){sandbox->emptied ? -1 : sandbox->channel, POLLIN, 0};

@@ -9,97 +9,43 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "workspace/git.h"
-#include "workspace/held.h"
+#include "workspace/select.h"
 
 typedef struct {
+    Selection selection;
     const Kept *kept;
-    const ApplyRequest *request;
-    ApplyResult *results;
     int workspace;
     char *draft_name;
     int64_t now;
 } Apply;
 
-static ApplyResult *result_of(const Apply *apply, const Change *change)
-{
-    return &apply->results[change - apply->kept->changes.items];
-}
+// A folder of the caller's own that forbids writing, opened up for one step.
+typedef struct {
+    int fd;
+    mode_t mode;
+    bool unlocked;
+} Parent;
 
-static void settle(const Apply *apply, const Change *change, ApplyStatus status, const char *reason)
-{
-    ApplyResult *result = result_of(apply, change);
-    result->status = status;
-    replace_text(&result->reason, reason ? copy_text(reason) : NULL);
-}
+#define AUTO_PARENT __attribute__((cleanup(parent_release)))
 
-static bool is_pending(const Apply *apply, const Change *change)
+static Parent parent_unlock(int fd)
 {
-    return result_of(apply, change)->status == APPLY_PENDING;
-}
-
-// A held change is released by its own name, or by that of a folder that is itself held.
-static void choose(const Apply *apply, const HoldRules *rules, const Change *change)
-{
-    bool chosen = !apply->request->paths.count;
-    bool named = false;
-    EACH (path, &apply->request->paths) {
-        const char *rest = path_below(*path, change->path);
-        chosen |= rest != NULL;
-        named |= rest && (!*rest ||
-                          (**path && held_path(rules, *path) && change->after.type != ENTRY_LINK));
-    }
-    const char *held = chosen && !named && !change->refusal ? held_change(rules, change) : NULL;
-    if (chosen)
-        settle(apply, change,
-               change->refusal ? APPLY_REFUSED
-               : held          ? APPLY_HELD
-                               : APPLY_PENDING,
-               change->refusal ? change->refusal : held);
-}
-
-static Entry host_entry(const Apply *apply, const char *path)
-{
-    AUTO_CLOSE int parent = open_parent_beneath(apply->workspace, path);
     struct stat status;
-    if (parent < 0 || fstatat(parent, path_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return (Entry){.type = errno == EACCES ? ENTRY_SPECIAL : ENTRY_NONE};
-    Entry entry = entry_of(&status);
-    entry_digest(&entry, parent, path_name(path), NULL);
-    return entry;
+    Parent parent = {.fd = fd};
+    if (fd >= 0 && fstat(fd, &status) == 0 && !(status.st_mode & S_IWUSR)) {
+        parent.mode = status.st_mode & 07777;
+        parent.unlocked = chmod(fd_path(fd).text, parent.mode | S_IWUSR) == 0;
+    }
+    return parent;
 }
 
-static bool swaps_with_folder(const Change *change)
+static void parent_release(Parent *parent)
 {
-    return change->before.type != ENTRY_NONE && change->after.type != ENTRY_NONE &&
-           (change->before.type == ENTRY_FOLDER) != (change->after.type == ENTRY_FOLDER);
-}
-
-static bool host_is_as_before(const Apply *apply, const Change *change, const Entry *host)
-{
-    if (host->type == ENTRY_FOLDER)
-        return change->before.type == ENTRY_FOLDER || change->after.type == ENTRY_FOLDER;
-    if (change->host_changed)
-        return false;
-    // A swap takes two steps, and an earlier apply may have been cut off between them.
-    if (entry_same(host, &change->before) ||
-        (host->type == ENTRY_NONE && swaps_with_folder(change)))
-        return true;
-    if (!git_is_index(change->path) || host->type != ENTRY_FILE)
-        return false;
-    AUTO_CLOSE int base = kept_open_base(apply->kept, change);
-    AUTO_CLOSE int current = open_beneath(apply->workspace, change->path, OPEN_TO_READ);
-    return git_index_files_match(base, current);
-}
-
-static void check_host(const Apply *apply, const Change *change)
-{
-    if (!is_pending(apply, change))
-        return;
-    Entry host = host_entry(apply, change->path);
-    if (entry_same(&host, &change->after))
-        settle(apply, change, APPLY_DONE, NULL);
-    else if (!apply->request->force && !host_is_as_before(apply, change, &host))
-        settle(apply, change, APPLY_CONFLICT, "it changed on the host since the run began");
+    int cause = errno;
+    if (parent->unlocked)
+        chmod(fd_path(parent->fd).text, parent->mode);
+    close_fd(&parent->fd);
+    errno = cause;
 }
 
 // Root's new files belong to whoever owns what they replace, or else the folder that they are in.
@@ -120,7 +66,8 @@ static int open_making_folders(const Apply *apply, const char *path, mode_t mode
     if (folder >= 0 || errno != ENOENT || !*path)
         return folder;
     AUTO_FREE char *above = path_parent(path);
-    AUTO_CLOSE int parent = open_making_folders(apply, above, 0777);
+    AUTO_PARENT Parent held_open = parent_unlock(open_making_folders(apply, above, 0777));
+    int parent = held_open.fd;
     if (parent < 0 || mkdirat(parent, path_name(path), mode) < 0 ||
         !inherit_owner(parent, path_name(path), NULL))
         return -1;
@@ -156,7 +103,8 @@ static bool write_draft(const Apply *apply, const Change *change, int parent)
 static bool put_file_or_link(const Apply *apply, const Change *change)
 {
     AUTO_FREE char *above = path_parent(change->path);
-    AUTO_CLOSE int parent = open_making_folders(apply, above, 0777);
+    AUTO_PARENT Parent held_open = parent_unlock(open_making_folders(apply, above, 0777));
+    int parent = held_open.fd;
     const char *name = path_name(change->path);
     if (parent < 0)
         return false;
@@ -181,7 +129,9 @@ static bool set_folder_mode(const Apply *apply, const Change *change, mode_t mod
 
 static bool remove_old(const Apply *apply, const Change *change)
 {
-    AUTO_CLOSE int parent = open_parent_beneath(apply->workspace, change->path);
+    AUTO_PARENT Parent held_open =
+        parent_unlock(open_parent_beneath(apply->workspace, change->path));
+    int parent = held_open.fd;
     int flags = change->before.type == ENTRY_FOLDER ? AT_REMOVEDIR : 0;
     return (parent >= 0 && unlinkat(parent, path_name(change->path), flags) == 0) ||
            errno == ENOENT;
@@ -193,14 +143,14 @@ static void conclude(const Apply *apply, const Change *change, bool ok)
                          : errno == ELOOP || errno == ENOTDIR
                              ? "a link or file on the host stands where its folder should be"
                              : strerror(errno);
-    settle(apply, change, ok ? APPLY_DONE : APPLY_FAILED, ok ? NULL : reason);
+    select_settle(&apply->selection, change, ok ? APPLY_DONE : APPLY_FAILED, ok ? NULL : reason);
 }
 
 static void delete_one(const Apply *apply, const Change *change)
 {
-    check_host(apply, change);
+    select_check_host(&apply->selection, change);
     // A folder that still holds what was hidden, held or refused stays, as it does with git.
-    if (is_pending(apply, change))
+    if (select_is_pending(&apply->selection, change))
         conclude(apply, change, remove_old(apply, change) || errno == ENOTEMPTY);
 }
 
@@ -219,19 +169,14 @@ static void write_one(const Apply *apply, const Change *change)
 {
     if (change->after.type == ENTRY_NONE)
         return;
-    check_host(apply, change);
-    if (!is_pending(apply, change))
+    select_check_host(&apply->selection, change);
+    if (!select_is_pending(&apply->selection, change))
         return;
-    bool ok = !swaps_with_folder(change) || clear_the_way(apply, change);
+    bool ok = !change_swaps_with_folder(change) || clear_the_way(apply, change);
     if (change->after.type != ENTRY_FOLDER)
         conclude(apply, change, ok && put_file_or_link(apply, change));
     else if (!ok || !set_folder_mode(apply, change, change->after.mode | S_IRWXU))
         conclude(apply, change, false);
-}
-
-static bool is_git_object(const Change *change)
-{
-    return git_is_internal(change->path) && strstr(change->path, "/objects/");
 }
 
 // Objects go before the refs that name them, and deletions last, so that at every moment the folder
@@ -240,26 +185,17 @@ static void write_all_changes(const Apply *apply)
 {
     const Changes *changes = &apply->kept->changes;
     EACH (change, changes)
-        if (is_git_object(change))
+        if (git_is_object(change->path))
             write_one(apply, change);
-    bool repository_is_whole = true;
-    EACH (change, changes) {
+    EACH (change, changes)
         write_one(apply, change);
-        if (result_of(apply, change)->status >= APPLY_CONFLICT && git_is_internal(change->path) &&
-            !git_is_index(change->path))
-            repository_is_whole = false;
-    }
+    select_spare_deletions(&apply->selection);
     for (size_t i = changes->count; i-- > 0;) {
         const Change *change = &changes->items[i];
-        if (!is_pending(apply, change))
-            continue;
-        if (change->after.type == ENTRY_FOLDER)
-            conclude(apply, change, set_folder_mode(apply, change, change->after.mode));
-        else if (!repository_is_whole && git_is_internal(change->path))
-            settle(apply, change, APPLY_CONFLICT,
-                   "what replaces it in the repository was not applied");
-        else
+        if (change->after.type == ENTRY_NONE)
             delete_one(apply, change);
+        else if (select_is_pending(&apply->selection, change))
+            conclude(apply, change, set_folder_mode(apply, change, change->after.mode));
     }
 }
 
@@ -269,8 +205,9 @@ static bool forget_applied(const Apply *apply, Error *error)
     AUTO_FREE bool *remains = allocate(kept->changes.count * sizeof *remains);
     bool any_remain = false;
     for (size_t i = 0; i < kept->changes.count; i++) {
-        remains[i] = apply->results[i].status != APPLY_DONE;
-        any_remain |= remains[i] && apply->results[i].status != APPLY_REFUSED;
+        remains[i] = apply->selection.results[i].status != APPLY_DONE;
+        any_remain |= remains[i] && (!kept->changes.items[i].refusal ||
+                                     change_refuses_contents(&kept->changes.items[i]));
     }
     // The kept copy is the only other one, so the new files must be on disk before it goes.
     if (syncfs(apply->workspace) < 0)
@@ -286,12 +223,8 @@ bool apply_changes(const Kept *kept, const ApplyRequest *request, ApplyResult *r
     if (workspace < 0)
         return fail_errno(error, "cannot open the workspace %s", kept->plan.workspace);
     AUTO_FREE char *draft_name = format(".cloche-apply-%s", kept->id);
-    Apply apply = {kept, request, results, workspace, draft_name, wall_now()};
-    HoldRules rules;
-    hold_rules_load(&rules, &kept->changes, kept->plan.workspace, workspace);
-    EACH (change, &kept->changes)
-        choose(&apply, &rules, change);
-    hold_rules_free(&rules);
+    Apply apply = {{kept, request, results, workspace}, kept, workspace, draft_name, wall_now()};
+    select_changes(&apply.selection);
     write_all_changes(&apply);
     return forget_applied(&apply, error);
 }

@@ -27,7 +27,7 @@ typedef struct {
     int destination;
     LIST(Folder) folders;
     Strings *emptied;
-    Strings *left_out;
+    CopiedList *copied;
     Error *error;
 } Copy;
 
@@ -76,20 +76,28 @@ static bool copy_looks(const Copy *copy, const char *path, const struct stat *st
            utimensat(copy->destination, path, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+static bool note_copied(Copy *copy, const TreeEntry *entry)
+{
+    struct stat made;
+    if (fstatat(copy->destination, entry->path, &made, AT_SYMLINK_NOFOLLOW) < 0)
+        return false;
+    *APPEND(copy->copied) = (Copied){copy_text(entry->path), made.st_ino, entry->status.st_mode};
+    return true;
+}
+
 static bool copy_folder(Copy *copy, const TreeEntry *entry, TreeStep *step)
 {
     const MountEntry *mount = mount_on(copy->plan, entry);
     bool readable = faccessat(entry->parent, entry->name, R_OK | X_OK, AT_EACCESS) == 0;
     bool too_far = strlen(entry->path) > TREE_LONGEST_PATH;
-    if (!readable || too_far || (mount && mount_is_kernel_view(mount)))
-        strings_add(copy->left_out, entry->path);
-    else if (stays_empty(copy->plan, entry))
+    bool has_contents = readable && !too_far && !(mount && mount_is_kernel_view(mount));
+    if (has_contents && stays_empty(copy->plan, entry))
         strings_add(copy->emptied, entry->path);
-    else
+    else if (has_contents)
         *step = TREE_ENTER;
     // Its mode is set last, since it may forbid writing.
     *APPEND(&copy->folders) = (Folder){copy_text(entry->path), entry->status};
-    return mkdirat(copy->destination, entry->path, 0700) == 0;
+    return mkdirat(copy->destination, entry->path, 0700) == 0 && note_copied(copy, entry);
 }
 
 static bool copy_file_or_link(Copy *copy, const TreeEntry *entry)
@@ -98,15 +106,13 @@ static bool copy_file_or_link(Copy *copy, const TreeEntry *entry)
     AUTO_CLOSE int from = S_ISREG(entry->status.st_mode)
                               ? open_beneath(entry->parent, entry->name, OPEN_TO_READ)
                               : -1;
-    if (!target && from < 0) {
-        strings_add(copy->left_out, entry->path);
-        return true;
-    }
+    if (!target && from < 0)
+        return true; // the caller cannot read it either
     AUTO_CLOSE int to =
         target ? -1 : open_beneath(copy->destination, entry->path, O_WRONLY | O_CREAT | O_EXCL);
     bool made = target ? symlinkat(target, copy->destination, entry->path) == 0
                        : to >= 0 && copy_contents(from, to);
-    return made && copy_looks(copy, entry->path, &entry->status);
+    return made && copy_looks(copy, entry->path, &entry->status) && note_copied(copy, entry);
 }
 
 static TreeStep copy_entry(const TreeEntry *entry, void *context)
@@ -124,13 +130,13 @@ static TreeStep copy_entry(const TreeEntry *entry, void *context)
     return TREE_STOP;
 }
 
-bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out,
+bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, CopiedList *copied,
                Error *error)
 {
     Copy copy = {.plan = plan,
                  .destination = destination,
                  .emptied = emptied,
-                 .left_out = left_out,
+                 .copied = copied,
                  .error = error};
     TreeResult result = tree_walk(plan->source, copy_entry, &copy);
     bool ok = result == TREE_WHOLE;

@@ -3,6 +3,7 @@
 
 #include "jail/identity.h"
 #include "jail/mount_table.h"
+#include "workspace/layer.h"
 
 typedef struct {
     const Identity *identity;
@@ -20,6 +21,6 @@ typedef struct {
 
 // With `stop_when_large`, `bytes` is only a floor unless the copy is small.
 CopySize copy_measure(const CopyPlan *plan, bool stop_when_large);
-// `emptied` gets the folders that need a layer of their own, `left_out` what could not be read.
-bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, Strings *left_out,
+// `emptied` gets the folders that need a layer of their own. What cannot be read is left out.
+bool copy_tree(const CopyPlan *plan, int destination, Strings *emptied, CopiedList *copied,
                Error *error);

@@ -77,12 +77,40 @@ void git_config_values(const char *text, const char *section, const char *key, S
     }
 }
 
-bool git_is_internal(const char *path)
+static const char *end_of_git_folder(const char *path)
 {
     for (const char *found = path; (found = strcasestr(found, ".git")); found++)
         if ((found == path || found[-1] == '/') && (found[4] == '\0' || found[4] == '/'))
-            return true;
-    return false;
+            return found + 4;
+    return NULL;
+}
+
+bool git_is_internal(const char *path)
+{
+    return end_of_git_folder(path) != NULL;
+}
+
+char *git_folder_of(const char *path)
+{
+    const char *end = end_of_git_folder(path);
+    return end ? format("%.*s", (int)(end - path), path) : NULL;
+}
+
+bool git_is_object(const char *path)
+{
+    const char *rest = end_of_git_folder(path);
+    return rest && strstr(rest, "/objects/") && !strstr(rest, "/refs/");
+}
+
+char *git_last_logged_commit(int log)
+{
+    AUTO_BUFFER Buffer text = buffer_with_maximum(16 * MIB);
+    if (log < 0 || !read_all(log, &text) || !text.length)
+        return NULL;
+    const char *line = strrchr(trim(text.data), '\n');
+    const char *id = strchr(line ? line : text.data, ' ');
+    int length = id ? (int)strspn(id + 1, "0123456789abcdef") : 0;
+    return length == 40 || length == 64 ? format("%.*s", length, id + 1) : NULL;
 }
 
 bool git_is_index(const char *path)

@@ -6,8 +6,14 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "base/places.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "workspace/git.h"
+
+enum {
+    MOST_SEARCHED = 500000
+};
 
 typedef struct {
     const char *reason;
@@ -104,7 +110,7 @@ const char *held_path(const HoldRules *rules, const char *path)
         return git_reason;
     EACH (configured, &rules->configured)
         if (path_below(*configured, path))
-            return git_reason;
+            return "a link or a git setting on the host makes it a hook or a setting";
     EACH (part, &parts)
         for (size_t i = 0; i < COUNT(name_rules); i++)
             if (matches_any(name_rules[i].patterns, *part))
@@ -131,12 +137,23 @@ bool link_leads_out(const char *workspace_path, const char *link_path, const cha
     return false;
 }
 
+static bool leaves_by_host_link(const HoldRules *rules, const Change *change)
+{
+    AUTO_FREE char *link = path_join(rules->workspace_path, change->path);
+    AUTO_FREE char *folder = path_parent(link);
+    AUTO_FREE char *target = path_absolute(folder, change->target);
+    AUTO_FREE char *real = real_path(target);
+    return !path_below(rules->workspace_path, real);
+}
+
 const char *held_change(const HoldRules *rules, const Change *change)
 {
     EntryType before = change->before.type;
     EntryType after = change->after.type;
     const char *name = path_name(change->path);
-    if (after == ENTRY_LINK && link_leads_out(rules->workspace_path, change->path, change->target))
+    if (after == ENTRY_LINK &&
+        (link_leads_out(rules->workspace_path, change->path, change->target) ||
+         leaves_by_host_link(rules, change)))
         return "it is a link that leads out of the folder";
     // A file or link in place of a repository's folders sends git somewhere else.
     if ((after == ENTRY_LINK && git_is_internal(change->path)) ||
@@ -151,47 +168,67 @@ const char *held_change(const HoldRules *rules, const Change *change)
     return only_folder ? NULL : held_path(rules, change->path);
 }
 
-static void add_configured(HoldRules *rules, const char *config, const char *section,
-                           const char *key, const char *base)
+typedef struct {
+    HoldRules *rules;
+    Strings found;
+    size_t seen;
+} HostSearch;
+
+static void add_target(HostSearch *search, const char *base, const char *target)
 {
-    AUTO_STRINGS Strings values = {0};
-    git_config_values(config, section, key, &values);
-    EACH (value, &values) {
-        AUTO_FREE char *absolute = path_absolute(base, *value);
-        if (path_strictly_below(rules->workspace_path, absolute))
-            strings_add(&rules->configured, path_below(rules->workspace_path, absolute));
+    AUTO_FREE char *absolute = path_absolute(base, target);
+    AUTO_FREE char *real = real_path(absolute);
+    const char *spellings[] = {absolute, real};
+    for (size_t i = 0; i < COUNT(spellings); i++)
+        if (path_strictly_below(search->rules->workspace_path, spellings[i]))
+            strings_add(&search->found, path_below(search->rules->workspace_path, spellings[i]));
+}
+
+static void add_configured(HostSearch *search, const TreeEntry *entry, const char *repository)
+{
+    static const char *const settings[][2] = {
+        {"core", "hooksPath"}, {"core", "fsmonitor"}, {"include", "path"}, {"includeIf", "path"}};
+    AUTO_BUFFER Buffer config = buffer_with_maximum(MIB);
+    AUTO_FREE char *top = path_parent(repository);
+    Error ignored;
+    read_file(entry->parent, entry->name, &config, &ignored);
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        AUTO_STRINGS Strings values = {0};
+        git_config_values(buffer_text(&config), settings[i][0], settings[i][1], &values);
+        EACH (value, &values)
+            add_target(search, strcmp(settings[i][0], "core") == 0 ? top : repository, *value);
     }
 }
 
-// A hook is often a link to a script that the project keeps among its sources.
-static void add_linked_hooks(HoldRules *rules, const char *repository)
+// A hook or a setting is often a link to a file that the project keeps among its sources.
+static TreeStep search_host(const TreeEntry *entry, void *context)
 {
-    AUTO_FREE char *hooks = path_join(repository, "hooks");
-    AUTO_STRINGS Strings names = {0};
-    list_folder(AT_FDCWD, hooks, &names);
-    strings_add(&names, "");
-    EACH (name, &names) {
-        AUTO_FREE char *hook = path_join(hooks, *name);
-        AUTO_FREE char *real = realpath(hook, NULL);
-        if (real && !path_below(repository, real) &&
-            path_strictly_below(rules->workspace_path, real))
-            strings_add(&rules->configured, path_below(rules->workspace_path, real));
+    HostSearch *search = context;
+    mode_t mode = entry->status.st_mode;
+    bool is_config = S_ISREG(mode) && (strcmp(entry->path, ".git/config") == 0 ||
+                                       ends_with(entry->path, "/.git/config"));
+    if (is_config || (S_ISLNK(mode) && held_path(search->rules, entry->path))) {
+        AUTO_FREE char *whole = path_join(search->rules->workspace_path, entry->path);
+        AUTO_FREE char *folder = path_parent(whole);
+        AUTO_FREE char *target = read_link(entry->parent, entry->name);
+        if (target)
+            add_target(search, folder, target);
+        else
+            add_configured(search, entry, folder);
     }
+    if (++search->seen > MOST_SEARCHED)
+        return TREE_STOP;
+    return git_is_object(entry->path) || strcmp(entry->name, "node_modules") == 0 ? TREE_SKIP
+                                                                                  : TREE_ENTER;
 }
 
 void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path,
                      int workspace)
 {
     *rules = (HoldRules){changes, workspace_path, workspace, {0}};
-    AUTO_BUFFER Buffer config = buffer_with_maximum(MIB);
-    AUTO_FREE char *repository = path_join(workspace_path, ".git");
-    Error ignored;
-    read_file(workspace, ".git/config", &config, &ignored);
-    add_configured(rules, buffer_text(&config), "core", "hooksPath", workspace_path);
-    add_configured(rules, buffer_text(&config), "core", "fsmonitor", workspace_path);
-    add_configured(rules, buffer_text(&config), "include", "path", repository);
-    add_configured(rules, buffer_text(&config), "includeIf", "path", repository);
-    add_linked_hooks(rules, repository);
+    HostSearch search = {.rules = rules};
+    tree_walk(workspace, search_host, &search);
+    rules->configured = search.found;
 }
 
 void hold_rules_free(HoldRules *rules)

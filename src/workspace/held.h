@@ -8,7 +8,7 @@ typedef struct {
     const Changes *changes;
     const char *workspace_path;
     int workspace;
-    Strings configured; // hook folders and included files that the repository's own config names
+    Strings configured; // what the host's git settings, and its links with held names, lead to
 } HoldRules;
 
 void hold_rules_load(HoldRules *rules, const Changes *changes, const char *workspace_path,

@@ -115,13 +115,10 @@ static bool mount_copy(WorkspaceMount *workspace, Part *part, bool shallow, cons
     workspace->copied_bytes += size.bytes;
     workspace->why_copied = workspace->why_copied ? workspace->why_copied : why;
     AUTO_STRINGS Strings emptied = {0};
-    Strings *left_out = &part->layer.left_out;
     if ((!(workspace->stage->built & BUILT_ON_DISK) &&
          !stage_grow(workspace->stage, size.bytes, error)) ||
-        !copy_tree(&plan, part->upper, &emptied, left_out, error))
+        !copy_tree(&plan, part->upper, &emptied, &part->layer.copied, error))
         return fail_within(error, "the workspace must be copied, because %s", why);
-    EACH (path, left_out)
-        replace_text(path, path_join(part->layer.prefix, *path));
     part->layer.copied_at = wait_for_tick();
     if (!stage_bind(part->upper, part->target, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV))
         return fail_errno(error, "cannot mount the copy of %s", part->source_path);

@@ -23,15 +23,23 @@ typedef struct {
     Error *error;
 } Scan;
 
-// A folder of the upper layer beside its namesake on the host.
+// Whether the host put another folder in this one's place during the run. A move leaves the times
+// of a folder's contents as they were, so only the folder's own can tell.
+typedef enum {
+    MOVE_NONE,
+    MOVE_POSSIBLE,
+    MOVE_LIKELY
+} HostMove;
+
+// A folder of the upper layer beside its namesake on the host. Either may be missing, as -1.
 typedef struct {
     int upper;
-    int host; // -1 if there is none
+    int host;
     const char *path;
     int depth;
-    bool replaces_host;  // what the host has, and the upper lacks, was deleted
-    bool may_have_moved; // a rename leaves the ctime of a folder's contents as it was
-    bool host_touched;   // the host added or removed entries here during the run
+    bool replaces_host; // what the host has, and the upper lacks, was deleted
+    bool host_touched;  // the host added or removed entries here during the run
+    HostMove host_move;
 } Pair;
 
 typedef struct {
@@ -39,14 +47,41 @@ typedef struct {
     const char *name;
     const char *path;
     struct stat upper;
-    struct stat host; // a mode of 0 if there is none
+    struct stat host;     // a mode of 0 if there is none
+    const Copied *copied; // what a copy began with at this path
 } Item;
 
 static bool scan_folder(Scan *scan, const Pair *pair);
 
+static bool is_copy(const Scan *scan)
+{
+    return !scan->layer->xattr_space;
+}
+
 static bool changed_during_run(const Scan *scan, const struct stat *host)
 {
     return nanoseconds(host->st_ctim) > scan->plan->started;
+}
+
+// A move touches the folder and its parent. So does work in both, but that sets their mtimes too.
+static HostMove host_move_of(const Scan *scan, const Item *item)
+{
+    const struct stat *host = &item->host;
+    if (!S_ISDIR(host->st_mode) || !item->in->host_touched || !changed_during_run(scan, host))
+        return item->in->host_move;
+    bool only_ctime = nanoseconds(host->st_ctim) != nanoseconds(host->st_mtim);
+    return only_ctime || item->in->host_move == MOVE_LIKELY ? MOVE_LIKELY : MOVE_POSSIBLE;
+}
+
+// A deletion keeps no copy of what it removes, so there a doubt is enough.
+static bool host_changed(const Scan *scan, const Item *item, bool deleting)
+{
+    if (!item->host.st_mode)
+        return item->copied != NULL;
+    bool own_change =
+        changed_during_run(scan, &item->host) && (!S_ISDIR(item->host.st_mode) || !deleting);
+    return own_change || (is_copy(scan) && !item->copied) ||
+           host_move_of(scan, item) >= (deleting ? MOVE_POSSIBLE : MOVE_LIKELY);
 }
 
 static bool is_elsewhere(const Scan *scan, const char *path)
@@ -54,104 +89,81 @@ static bool is_elsewhere(const Scan *scan, const char *path)
     EACH (layer, &scan->layers)
         if (strcmp(layer->prefix, path) == 0)
             return true;
-    return strings_has(&scan->plan->mount_points, path) ||
-           strings_has(&scan->layer->left_out, path);
+    return strings_has(&scan->plan->mount_points, path);
 }
 
 static bool has_mark(const Scan *scan, const Item *item, const char *mark, char expected)
 {
+    if (is_copy(scan))
+        return false;
     AUTO_FREE char *path = format("%s/%s", fd_path(item->in->upper).text, item->name);
     AUTO_FREE char *name = format("%s.overlay.%s", scan->layer->xattr_space, mark);
     char value[256] = "";
     return lgetxattr(path, name, value, sizeof value) >= 0 && (!expected || value[0] == expected);
 }
 
-static bool came_from_host(const Scan *scan, const Item *item)
-{
-    if (scan->layer->xattr_space)
-        return has_mark(scan, item, "origin", 0);
-    return S_ISDIR(item->upper.st_mode) ||
-           nanoseconds(item->upper.st_ctim) <= scan->layer->copied_at;
-}
-
-static Change *add_change(Scan *scan, const char *path, const struct stat *host,
-                          const struct stat *upper)
+static Change *add_change(Scan *scan, const Item *item)
 {
     Change *change = APPEND(scan->changes);
-    change->path = copy_text(path);
-    if (host && host->st_mode) {
-        change->before = entry_of(host);
-        change->host_changed = !S_ISDIR(host->st_mode) && changed_during_run(scan, host);
-    }
-    if (upper) {
+    const struct stat *upper = &item->upper;
+    change->path = copy_text(item->path);
+    change->host_changed = host_changed(
+        scan, item, !upper->st_mode || (S_ISDIR(item->host.st_mode) && !S_ISDIR(upper->st_mode)));
+    if (item->host.st_mode)
+        change->before = entry_of(&item->host);
+    if (item->host.st_mode && (upper->st_mode || scan->bases >= 0))
+        entry_digest(&change->before, item->in->host, item->name, NULL);
+    if (upper->st_mode)
         change->after = entry_of(upper);
-        change->lost_set_id = S_ISREG(upper->st_mode) && upper->st_mode & (S_ISUID | S_ISGID);
-    }
+    change->lost_set_id = S_ISREG(upper->st_mode) && upper->st_mode & (S_ISUID | S_ISGID);
     return change;
 }
 
 static void refuse(Scan *scan, const Item *item, const char *why)
 {
-    add_change(scan, item->path, NULL, &item->upper)->refusal = copy_text(why);
+    *APPEND(scan->changes) = (Change){
+        .path = copy_text(item->path), .after = entry_of(&item->upper), .refusal = copy_text(why)};
 }
 
-static bool add_deletion(Scan *scan, int parent, const char *name, const char *path,
-                         const struct stat *host)
+static bool lies_too_deep(const Item *item)
 {
-    // What the host made after the copy was never there to delete.
-    bool unseen =
-        !scan->layer->xattr_space && !S_ISDIR(host->st_mode) && changed_during_run(scan, host);
-    if (unseen || strings_has(&scan->plan->concealed, path) || is_elsewhere(scan, path) ||
-        entry_type(host->st_mode) == ENTRY_SPECIAL)
-        return false;
-    Change *change = add_change(scan, path, host, NULL);
-    if (scan->bases >= 0)
-        entry_digest(&change->before, parent, name, NULL);
-    return true;
+    return item->in->depth >= TREE_DEEPEST || strlen(item->path) > TREE_LONGEST_PATH;
 }
 
-typedef struct {
-    Scan *scan;
-    const char *path;
-} Deletion;
-
-static TreeStep delete_entry(const TreeEntry *entry, void *context)
+static bool descend(Scan *scan, const Item *item)
 {
-    const Deletion *deletion = context;
-    AUTO_FREE char *path = path_join(deletion->path, entry->path);
-    if (deletion->scan->changes->count > MOST_CHANGES)
-        return TREE_STOP;
-    return add_deletion(deletion->scan, entry->parent, entry->name, path, &entry->status)
-               ? TREE_ENTER
-               : TREE_SKIP;
-}
-
-static void delete_contents(Scan *scan, const Item *item)
-{
-    AUTO_CLOSE int folder =
-        S_ISDIR(item->host.st_mode) ? open_beneath(item->in->host, item->name, O_PATH) : -1;
-    if (folder >= 0)
-        tree_walk(folder, delete_entry, &(Deletion){scan, item->path});
-}
-
-static void scan_deleted(Scan *scan, const Item *item)
-{
-    if (item->host.st_mode &&
-        add_deletion(scan, item->in->host, item->name, item->path, &item->host))
-        delete_contents(scan, item);
-}
-
-// A copy's file that was not touched is no change, whatever the host did to its own.
-static bool is_untouched_copy(const Scan *scan, const Item *item)
-{
-    if (scan->layer->xattr_space || !item->host.st_mode || !came_from_host(scan, item))
-        return false;
-    Entry copy = entry_of(&item->upper);
-    Entry host = entry_of(&item->host);
-    if (changed_during_run(scan, &item->host))
+    bool in_upper = S_ISDIR(item->upper.st_mode);
+    bool on_host = S_ISDIR(item->host.st_mode);
+    if ((!in_upper && !on_host) || lies_too_deep(item))
         return true;
-    return copy.type == host.type && copy.mode == host.mode && copy.size == host.size &&
-           copy.modified == host.modified && !item->in->may_have_moved;
+    AUTO_CLOSE int upper =
+        in_upper ? open_beneath(item->in->upper, item->name, O_PATH | O_DIRECTORY) : -1;
+    AUTO_CLOSE int host =
+        on_host ? open_beneath(item->in->host, item->name, O_PATH | O_DIRECTORY) : -1;
+    if (in_upper && upper < 0)
+        return fail_errno(scan->error, "cannot open the changes in %s", item->path);
+    Pair pair = {
+        .upper = upper,
+        .host = host,
+        .path = item->path,
+        .depth = item->in->depth + 1,
+        .replaces_host =
+            !in_upper || item->in->replaces_host || has_mark(scan, item, "opaque", 'y'),
+        .host_touched = on_host ? changed_during_run(scan, &item->host)
+                                : item->in->host_touched && has_mark(scan, item, "origin", 0),
+        .host_move = host_move_of(scan, item),
+    };
+    return scan_folder(scan, &pair);
+}
+
+// What the workload never saw, it did not delete.
+static bool scan_deleted(Scan *scan, const Item *item)
+{
+    if (!item->host.st_mode || entry_type(item->host.st_mode) == ENTRY_SPECIAL ||
+        (is_copy(scan) && !item->copied) || strings_has(&scan->plan->concealed, item->path))
+        return true;
+    add_change(scan, item);
+    return descend(scan, item);
 }
 
 static bool is_refreshed_index(const Item *item)
@@ -176,69 +188,45 @@ static void save_base(const Scan *scan, const Item *item, const Change *change)
         copy_contents(from, to);
 }
 
-static void scan_file_or_link(Scan *scan, const Item *item)
+static bool scan_file_or_link(Scan *scan, const Item *item)
 {
-    if (is_untouched_copy(scan, item) || is_refreshed_index(item))
-        return;
+    bool untouched = item->copied && item->copied->inode == item->upper.st_ino &&
+                     nanoseconds(item->upper.st_ctim) <= scan->layer->copied_at;
+    if (untouched || is_refreshed_index(item))
+        return true;
     if (item->upper.st_size > scan->plan->most_hashed - scan->hashed) {
         refuse(scan, item, "its apparent size is far past the disk limit");
-        return;
+        return true;
     }
-    Change *change = add_change(scan, item->path, &item->host, &item->upper);
-    entry_digest(&change->before, item->in->host, item->name, NULL);
+    Change *change = add_change(scan, item);
     if (!entry_digest(&change->after, item->in->upper, item->name, &change->target))
         change->refusal = format("it cannot be read: %s", strerror(errno));
     if (entry_same(&change->before, &change->after) && !change->lost_set_id) {
         free(change->path);
         free(change->target);
         scan->changes->count--;
-        return;
+        return true;
     }
     scan->hashed += item->upper.st_size;
     if (change->after.type == ENTRY_FILE)
         change->stored = format("%td/upper/%s", scan->layer - scan->layers.items,
                                 path_below(scan->layer->prefix, item->path));
-    if (!item->host.st_mode && item->in->host_touched && came_from_host(scan, item))
+    if (!item->host.st_mode && item->in->host_touched && has_mark(scan, item, "origin", 0))
         strings_add(&scan->vanished, item->path);
     save_base(scan, item, change);
-    delete_contents(scan, item);
+    return descend(scan, item);
 }
 
-static bool leads_to_mount_point(const Scan *scan, const char *path)
+static bool folder_is_a_change(const Scan *scan, const Item *item)
 {
+    if (item->copied && S_ISDIR(item->copied->mode))
+        return (item->copied->mode ^ item->upper.st_mode) & 0777;
+    if (S_ISDIR(item->host.st_mode))
+        return (item->host.st_mode ^ item->upper.st_mode) & 0777;
     EACH (point, &scan->plan->mount_points)
-        if (path_below(path, *point))
-            return true;
-    return false;
-}
-
-static bool scan_subfolder(Scan *scan, const Item *item)
-{
-    if (item->in->depth >= TREE_DEEPEST || strlen(item->path) > TREE_LONGEST_PATH) {
-        refuse(scan, item, "it lies too deep");
-        return true;
-    }
-    bool on_host = S_ISDIR(item->host.st_mode);
-    bool is_placeholder = !item->host.st_mode && leads_to_mount_point(scan, item->path);
-    if (on_host ? (item->host.st_mode ^ item->upper.st_mode) & 0777 : !is_placeholder) {
-        Change *change = add_change(scan, item->path, &item->host, &item->upper);
-        entry_digest(&change->before, item->in->host, item->name, NULL);
-    }
-    AUTO_CLOSE int upper = open_beneath(item->in->upper, item->name, O_PATH | O_DIRECTORY);
-    AUTO_CLOSE int host =
-        on_host ? open_beneath(item->in->host, item->name, O_PATH | O_DIRECTORY) : -1;
-    Pair pair = {
-        .upper = upper,
-        .host = host,
-        .path = item->path,
-        .depth = item->in->depth + 1,
-        .replaces_host = item->in->replaces_host || has_mark(scan, item, "opaque", 'y'),
-        .may_have_moved =
-            item->in->may_have_moved || nanoseconds(item->upper.st_ctim) > scan->layer->copied_at,
-        .host_touched = on_host ? changed_during_run(scan, &item->host)
-                                : item->in->host_touched && came_from_host(scan, item),
-    };
-    return scan_folder(scan, &pair);
+        if (!item->host.st_mode && path_below(item->path, *point))
+            return false; // set-up made it, on the way to a mount
+    return true;
 }
 
 // The layer's files are the caller's own, whatever modes the workload gave them. Set-id bits do
@@ -252,72 +240,77 @@ static void make_readable(const Item *item)
         set_mode(item->in->upper, item->name, wanted & 07777);
 }
 
-static bool scan_item(Scan *scan, const Pair *pair, const char *name, struct stat *upper)
+static bool scan_item(Scan *scan, const Pair *pair, const char *name, const struct stat *upper)
 {
     AUTO_FREE char *path = path_join(pair->path, name);
-    Item item = {.in = pair, .name = name, .path = path};
-    if (pair->host < 0 || fstatat(pair->host, name, &item.host, AT_SYMLINK_NOFOLLOW) < 0)
-        item.host.st_mode = 0;
-    if (!upper || (S_ISCHR(upper->st_mode) && upper->st_rdev == 0)) { // a whiteout
-        scan_deleted(scan, &item);
-        return true;
-    }
-    item.upper = *upper;
+    Item item = {
+        .in = pair, .name = name, .path = path, .copied = layer_find_copied(scan->layer, path)};
+    if (scan->changes->count >= MOST_CHANGES)
+        return fail(scan->error, "the run changed more than %d paths, too many to list",
+                    MOST_CHANGES);
     if (is_elsewhere(scan, path))
         return true;
+    if (pair->host < 0 || fstatat(pair->host, name, &item.host, AT_SYMLINK_NOFOLLOW) < 0)
+        item.host.st_mode = 0;
+    if (!upper || (S_ISCHR(upper->st_mode) && upper->st_rdev == 0)) // a whiteout
+        return scan_deleted(scan, &item);
+    item.upper = *upper;
     make_readable(&item);
-    if (strings_has(&scan->plan->concealed, path))
-        refuse(scan, &item, "the path was hidden from the run");
-    else if (S_ISDIR(upper->st_mode))
-        return scan_subfolder(scan, &item);
-    else if (entry_type(upper->st_mode) == ENTRY_SPECIAL)
-        refuse(scan, &item, "it is a socket, FIFO or device");
-    else
-        scan_file_or_link(scan, &item);
-    return true;
+    EntryType type = entry_type(upper->st_mode);
+    const char *refusal = strings_has(&scan->plan->concealed, path)
+                              ? "the path was hidden from the run"
+                          : type == ENTRY_SPECIAL ? "it is a socket, FIFO or device"
+                          : type == ENTRY_FOLDER && lies_too_deep(&item) ? "it lies too deep"
+                                                                         : NULL;
+    if (refusal) {
+        refuse(scan, &item, refusal);
+        return true;
+    }
+    if (type != ENTRY_FOLDER)
+        return scan_file_or_link(scan, &item);
+    if (folder_is_a_change(scan, &item))
+        add_change(scan, &item);
+    return descend(scan, &item);
 }
 
 static bool scan_folder(Scan *scan, const Pair *pair)
 {
     AUTO_STRINGS Strings names = {0};
-    if (!list_folder(pair->upper, ".", &names))
+    if (pair->upper >= 0 && !list_folder(pair->upper, ".", &names))
         return fail_errno(scan->error, "cannot list the changes in ./%s", pair->path);
     // All are looked at before any mode is eased, since hard links share theirs.
     AUTO_FREE struct stat *statuses = allocate(names.count * sizeof *statuses);
     for (size_t i = 0; i < names.count; i++)
         if (fstatat(pair->upper, names.items[i], &statuses[i], AT_SYMLINK_NOFOLLOW) < 0)
             return fail_errno(scan->error, "cannot read the changes in ./%s", pair->path);
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < names.count; i++)
         if (!scan_item(scan, pair, names.items[i], &statuses[i]))
             return false;
-        if (scan->changes->count > MOST_CHANGES)
-            return fail(scan->error, "the run changed more than %d paths, too many to list",
-                        MOST_CHANGES);
-    }
     AUTO_STRINGS Strings host_names = {0};
     if (pair->replaces_host && pair->host >= 0)
         list_folder(pair->host, ".", &host_names);
-    struct stat present;
     EACH (name, &host_names)
-        if (fstatat(pair->upper, *name, &present, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT)
-            scan_item(scan, pair, *name, NULL);
+        if (!sorted_strings_have(&names, *name) && !scan_item(scan, pair, *name, NULL))
+            return false;
     return true;
 }
 
 static bool scan_layer(Scan *scan, int layers, int workspace)
 {
-    AUTO_FREE char *name = format("%td/upper", scan->layer - scan->layers.items);
+    AUTO_FREE char *number = format("%td", scan->layer - scan->layers.items);
+    AUTO_CLOSE int folder = openat(layers, number, O_PATH | O_CLOEXEC);
     // An overlay's work folder lets nobody in, which would trip the user's own tools.
-    AUTO_FREE char *work = format("%td/work", scan->layer - scan->layers.items);
     if (scan->bases >= 0)
-        tree_remove(layers, work);
-    set_mode(layers, name, 0700);
-    AUTO_CLOSE int upper = open_beneath(layers, name, O_PATH | O_DIRECTORY);
+        tree_remove(folder, "work");
+    set_mode(folder, "upper", 0700);
+    AUTO_CLOSE int upper = open_beneath(folder, "upper", O_PATH | O_DIRECTORY);
+    if (upper < 0)
+        return fail_errno(scan->error, "cannot open layer %s", number);
     AUTO_CLOSE int host = open_beneath(workspace, scan->layer->prefix, O_PATH | O_DIRECTORY);
     struct stat status;
     bool touched = fstat(host, &status) < 0 || changed_during_run(scan, &status);
-    return scan_folder(scan, &(Pair){upper, host, scan->layer->prefix, 0, !scan->layer->xattr_space,
-                                     false, touched});
+    return scan_folder(
+        scan, &(Pair){upper, host, scan->layer->prefix, 0, is_copy(scan), touched, MOVE_NONE});
 }
 
 // A file that came from the host, and is no longer there, was removed on the host: unless the

@@ -136,7 +136,7 @@ class TestHiddenPaths:
             "rm -r d; echo forged >.env", "--hide", "d/key", "--hide", ".env", "--changes", "keep"
         )
         assert "canary" not in host.cloche("diff", "last").stdout
-        host.cloche("apply", "--force", "last")
+        host.cloche("apply", "--force", "last", expect=1)
         assert key.read_text() == env.read_text() == "canary"
 
     def test_is_refused_where_it_cannot_hold(self, host):

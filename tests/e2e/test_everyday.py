@@ -333,3 +333,22 @@ class TestRestrictedHost:
         mounts = f"mount --bind {user.folder}/mask /proc/cmdline; mount -t tmpfs none /run; touch /run/.containerenv"
         assert "systempaths=unconfined" in user.inside("true", mounts=mounts, expect=125).stderr
         assert "systempaths=unconfined" in user.cloche("doctor", mounts=mounts, expect=1).stdout
+
+
+def test_output_that_cannot_be_written_fails_the_run(host):
+    with open("/dev/full", "w") as full:
+        assert "No space left" in host.inside("echo lost", stdout=full, expect=125).stderr
+
+
+def test_slow_reader_gets_all_of_a_finished_run(user):
+    script = f"{user.program} run --timeout 0.5s -- head -c 100000 /dev/zero | (sleep 2; wc -c)"
+    assert user.outside(script).stdout == "100000\n"
+
+
+def test_git_in_a_subfolder_names_the_flag(user):
+    user.repository()
+    folder = user.write("sub/file").parent
+    assert (
+        f"--workspace {user.workspace}"
+        in user.cloche("run", "git", "status", cwd=folder, expect=128).stderr
+    )

@@ -167,3 +167,8 @@ def test_exit_codes(host):
         "signal": 6,
         "limits_reached": [],
     }
+
+
+def test_run_that_passes_the_disk_limit_between_polls_is_not_applied(host):
+    host.inside("fallocate -l 9M big", "--disk", "1M", "--changes", "apply", expect=125)
+    assert host.show()["outcome"]["reason"] == "disk" and not (host.workspace / "big").exists()

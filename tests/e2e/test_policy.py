@@ -110,6 +110,8 @@ def test_example_policy_runs(user):
         ("run", 125, "no command"),
         ("run --no-workspace --workspace . -- true", 125, "keep one"),
         ("run --ro /usr/lib:/x --rw .:/x -- true", 125, "shared twice"),
+        ("run --hide *.pem -- true", 125, "not as a pattern"),
+        ("run --hide /proc/cpuinfo -- true", 125, "cannot be hidden"),
         ("run --hide . -- true", 125, "both shared and hidden"),
         ("run --ro /etc/passwd:/usr/none/x -- echo ran", 125, "cannot mount at /usr/none/x"),
         ("verfy last", 2, "did you mean 'verify'"),

@@ -152,3 +152,14 @@ def test_diff_on_a_terminal_escapes_control_characters(host, terminal):
     host.inside(r"printf 'a\033]0;title\007b\n' >new", "--changes", "keep")
     shown = terminal.enter("NO_COLOR=1 $C diff last")
     assert r"a\x1b]0;title\x07b" in shown and "\033" not in shown
+
+
+def test_password_prompt_in_a_pipeline_gets_its_keys_unseen(host, terminal):
+    before = terminal.modes()
+    host.write(
+        "ask.py",
+        "import getpass, sys; print(sys.stdin.read().strip(), getpass.getpass('word? ')[::-1])",
+    )
+    terminal.enter("echo piped | $C run -- python3 ask.py | cat", r"word\? ")
+    shown = terminal.enter("hunter2")
+    assert "piped 2retnuh" in shown and "hunter2" not in shown and terminal.modes() == before

@@ -369,3 +369,98 @@ def test_awkward_leavings_neither_hang_nor_stay(host, changes):
     assert {"sealed", "shut/f"} <= {f["path"] for f in files if "sha256" in f["after"]}
     host.cloche("discard", "last")
     wait_until(lambda: not any(path.is_dir() for path in (host.state / "changes").iterdir()))
+
+
+@pytest.mark.parametrize("layer", ["overlay", "copy"])
+class TestFoldersThatTheHostMoves:
+    def race(self, host, layer, inside, outside):
+        for name in ("../photos/p.jpg", "../new/f", "src/f", "out/o"):
+            host.write(name, name)
+        (host.workspace / "mount").mkdir()
+        mounts = "mount -t tmpfs -o mode=755 none mount" if layer == "copy" else None
+        process = host.begin(f"{inside}; echo ready; read x", "--changes", "keep", mounts=mounts)
+        time.sleep(0.02)  # file times come from a coarse clock
+        host.outside(outside)
+        finish(process)
+        return snapshot(host.workspace)
+
+    def test_are_not_the_workloads_changes(self, host, layer):
+        self.race(host, layer, "true", "mv ../photos .; mv src lib; mkdir fresh; chmod 700 out")
+        assert host.show()["changes"]["files"] == []
+
+    def test_are_not_deleted(self, host, layer):
+        self.race(host, layer, "rm -r out", "mv ../photos out/")
+        host.cloche("apply", "last", expect=None)
+        assert list(snapshot(host.workspace / "out")) == ["photos", "photos/p.jpg"]
+
+    def test_are_not_overwritten(self, host, layer):
+        theirs = self.race(host, layer, "echo ours >>src/f", "rm -r src; sleep 0.02; mv ../new src")
+        host.cloche("apply", "last", expect=1)
+        assert snapshot(host.workspace) == theirs
+
+    def test_work_beside_the_workloads_is_no_conflict(self, host, layer):
+        self.race(host, layer, "echo ours >src/f", "touch note src/other")
+        host.cloche("apply", "last")
+        assert (host.workspace / "src/f").read_text() == "ours\n"
+
+    def test_mode_is_not_put_back(self, host, layer):
+        self.race(host, layer, "touch src/x", "chmod 700 src")
+        host.cloche("apply", "last", expect=None)
+        assert (host.workspace / "src").stat().st_mode & 0o777 == 0o700 and (
+            host.workspace / "src/x"
+        ).exists()
+
+
+@pytest.mark.parametrize("destination, code", [(".env", 1), ("AGENTS.md", 0)])
+def test_move_to_a_path_that_is_not_applied_keeps_the_source(host, destination, code):
+    source = host.write("notes", "the only copy")
+    host.inside(f"mv notes {destination}", "--hide", ".env", "--changes", "keep")
+    assert "held back notes" in host.cloche("apply", "last", expect=code).stderr
+    assert source.read_text() == "the only copy" and host.show()["changes_pending"]
+
+
+def test_part_of_a_repack_is_not_applied(host):
+    host.repository()
+    head = host.inside("git rev-parse HEAD; git gc -q", "--changes", "keep").stdout
+    host.cloche("apply", "last", f".git/objects/{head[:2]}", expect=1)
+    host.outside("git fsck")
+
+
+def test_host_commit_keeps_head_and_names_the_merge(host):
+    host.repository()
+    ours = host.inside(
+        "git checkout -qb side; git commit -q --allow-empty -m ours; git rev-parse HEAD",
+        "--changes",
+        "keep",
+    ).stdout
+    host.outside("touch c; git add c; git commit -qm theirs")
+    message = host.cloche("apply", "last", expect=1).stderr
+    assert message.count(f"git merge {ours}") == 1
+    assert host.outside(f"git status -sb; git merge -q --no-edit {ours}").stdout == "## main\n"
+
+
+def test_hosts_own_links_and_nested_settings_are_followed(host):
+    host.repository("nested")
+    host.write("env/dev.sh")
+    host.outside(
+        "git -C nested config core.hooksPath tools; mkdir sub; ln -s ../env/dev.sh sub/.envrc; ln -s /etc ext"
+    )
+    host.inside(
+        "echo x >>sub/.envrc; mkdir nested/tools; echo x >nested/tools/pre-commit; ln -s ext/passwd via",
+        "--changes",
+        "keep",
+    )
+    assert paths(host.json("apply", "last"), "held") == [
+        "env/dev.sh",
+        "nested/tools/pre-commit",
+        "via",
+    ]
+
+
+def test_read_only_folders_take_changes(host):
+    host.write("gone/file").parent.chmod(0o555)
+    host.write("stays/file").parent.chmod(0o555)
+    script = "chmod u+w gone stays; rm -r gone; touch stays/new; chmod u-w stays"
+    expected = done_outside(host, script)
+    host.inside(script, "--changes", "apply")
+    assert snapshot(host.workspace) == expected

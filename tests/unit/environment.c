@@ -47,6 +47,7 @@ TEST(urls_and_plain_settings)
     assert_secret("URL", "https://h.example/x?page=1234&token=abcdefgh", "abcdefgh");
     assert_secret("DB", "postgres://me:ab/cdefgh@db.example/x", "ab/cdefgh");
     assert_secret("REGISTRY", "https://h.example:8443/@scope/name", NULL);
+    assert_secret("DB", "Server=x;Password=hunter2;", "hunter2");
     assert_secret("MAX_TOKENS", "4096", NULL);
     assert_secret("SSH_AUTH_SOCK", "/run/agent", NULL);
 }

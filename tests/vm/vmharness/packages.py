@@ -21,6 +21,7 @@ SYSTEM = (
     "procps",
     "python3",
     "python3-pytest",
+    "strace",
     "systemd",
     "systemd-sysv",
     "usr-is-merged",

@@ -1,0 +1,216 @@
+#include "workspace/select.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/git.h"
+#include "workspace/held.h"
+
+static ApplyResult *result_of(const Selection *selection, const Change *change)
+{
+    return &selection->results[change - selection->kept->changes.items];
+}
+
+void select_settle(const Selection *selection, const Change *change, ApplyStatus status,
+                   const char *reason)
+{
+    ApplyResult *result = result_of(selection, change);
+    result->status = status;
+    replace_text(&result->reason, reason ? copy_text(reason) : NULL);
+}
+
+bool select_is_pending(const Selection *selection, const Change *change)
+{
+    return result_of(selection, change)->status == APPLY_PENDING;
+}
+
+bool change_swaps_with_folder(const Change *change)
+{
+    return change->before.type != ENTRY_NONE && change->after.type != ENTRY_NONE &&
+           (change->before.type == ENTRY_FOLDER) != (change->after.type == ENTRY_FOLDER);
+}
+
+bool change_refuses_contents(const Change *change)
+{
+    return change->refusal &&
+           (change->after.type == ENTRY_FILE || change->after.type == ENTRY_FOLDER);
+}
+
+// A held change is released by its own name, or by that of a folder that is itself held.
+static void choose(const Selection *selection, const HoldRules *rules, const Change *change)
+{
+    bool chosen = !selection->request->paths.count;
+    bool named = false;
+    EACH (path, &selection->request->paths) {
+        const char *rest = path_below(*path, change->path);
+        chosen |= rest != NULL;
+        named |= rest && (!*rest ||
+                          (**path && held_path(rules, *path) && change->after.type != ENTRY_LINK));
+    }
+    if (!chosen)
+        return;
+    const char *held = named || change->refusal ? NULL : held_change(rules, change);
+    if (change->refusal)
+        select_settle(selection, change, APPLY_REFUSED, change->refusal);
+    else
+        select_settle(selection, change, held ? APPLY_HELD : APPLY_PENDING, held);
+}
+
+static Entry host_entry(int workspace, const char *path)
+{
+    AUTO_CLOSE int parent = open_parent_beneath(workspace, path);
+    struct stat status;
+    if (parent < 0 || fstatat(parent, path_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return (Entry){.type = errno == EACCES ? ENTRY_SPECIAL : ENTRY_NONE};
+    Entry entry = entry_of(&status);
+    entry_digest(&entry, parent, path_name(path), NULL);
+    return entry;
+}
+
+static bool host_is_as_before(const Selection *selection, const Change *change, const Entry *host)
+{
+    if (change->host_changed)
+        return false;
+    // A new folder may be there already, and an earlier apply may have been cut off before its mode
+    // was final.
+    if (host->type == ENTRY_FOLDER && change->after.type == ENTRY_FOLDER)
+        return change->before.type != ENTRY_FOLDER || host->mode == change->before.mode ||
+               host->mode == (change->after.mode | S_IRWXU);
+    if (host->type == ENTRY_FOLDER)
+        return change->before.type == ENTRY_FOLDER;
+    // A swap takes two steps, too.
+    if (entry_same(host, &change->before) ||
+        (host->type == ENTRY_NONE && change_swaps_with_folder(change)))
+        return true;
+    if (!git_is_index(change->path) || host->type != ENTRY_FILE)
+        return false;
+    AUTO_CLOSE int base = kept_open_base(selection->kept, change);
+    AUTO_CLOSE int current = open_beneath(selection->workspace, change->path, OPEN_TO_READ);
+    return git_index_files_match(base, current);
+}
+
+void select_check_host(const Selection *selection, const Change *change)
+{
+    if (!select_is_pending(selection, change))
+        return;
+    Entry host = host_entry(selection->workspace, change->path);
+    if (entry_same(&host, &change->after))
+        select_settle(selection, change, APPLY_DONE, NULL);
+    else if (!selection->request->force && !host_is_as_before(selection, change, &host))
+        select_settle(selection, change, APPLY_CONFLICT,
+                      "it changed on the host since the run began");
+}
+
+// The changes of one repository's own folder lie side by side. Returns the one after the last.
+static const Change *repository_end(const Changes *changes, const Change *first)
+{
+    AUTO_FREE char *folder = git_folder_of(first->path);
+    const Change *end = first + 1;
+    while (folder && end < changes->items + changes->count && path_below(folder, end->path))
+        end++;
+    return end;
+}
+
+static char *advise_merge(const Selection *selection, const Change *first, const Change *end)
+{
+    AUTO_FREE char *commit = NULL;
+    for (const Change *change = first; change < end && !commit; change++) {
+        AUTO_CLOSE int log = change->stored && ends_with(change->path, ".git/logs/HEAD")
+                                 ? kept_open_new(selection->kept, change)
+                                 : -1;
+        commit = git_last_logged_commit(log);
+    }
+    return format("the repository changed on the host too, so only its new objects are applied%s%s",
+                  commit ? "; to take the run's commits: git merge " : "", commit ? commit : "");
+}
+
+// HEAD, the refs and the logs make sense only together. The index can be made anew from them.
+static void check_repository(const Selection *selection, const Change *first, const Change *end)
+{
+    bool clashes = false;
+    for (const Change *change = first; change < end; change++) {
+        if (git_is_object(change->path))
+            continue;
+        select_check_host(selection, change);
+        bool conflict = result_of(selection, change)->status == APPLY_CONFLICT;
+        clashes |= conflict && !git_is_index(change->path);
+        if (conflict && git_is_index(change->path))
+            select_settle(selection, change, APPLY_CONFLICT,
+                          "it changed on the host since the run began; `git reset` makes it match "
+                          "the applied commits");
+    }
+    AUTO_FREE char *advice = clashes ? advise_merge(selection, first, end) : NULL;
+    for (const Change *change = first; clashes && change < end; change++) {
+        bool adds_object = git_is_object(change->path) && change->after.type != ENTRY_NONE;
+        if ((select_is_pending(selection, change) && !adds_object) ||
+            result_of(selection, change)->status == APPLY_CONFLICT)
+            select_settle(selection, change, APPLY_CONFLICT, advice);
+    }
+}
+
+void select_changes(const Selection *selection)
+{
+    const Changes *changes = &selection->kept->changes;
+    HoldRules rules;
+    hold_rules_load(&rules, changes, selection->kept->plan.workspace, selection->workspace);
+    EACH (change, changes)
+        choose(selection, &rules, change);
+    hold_rules_free(&rules);
+    for (const Change *first = changes->items, *end;
+         first && first < changes->items + changes->count; first = end) {
+        end = repository_end(changes, first);
+        if (git_is_internal(first->path))
+            check_repository(selection, first, end);
+    }
+}
+
+typedef struct {
+    Strings digests;
+    Strings
+        repositories; // where git may have packed what it deleted into something that stayed behind
+    bool unknown;     // contents were refused unread
+} Unwritten;
+
+static void note_unwritten(const Selection *selection, const Change *change, Unwritten *unwritten)
+{
+    ApplyStatus status = result_of(selection, change)->status;
+    if (status == APPLY_DONE || status == APPLY_PENDING || change->after.type == ENTRY_NONE)
+        return;
+    unwritten->unknown |= change_refuses_contents(change);
+    if (change->after.type == ENTRY_FILE && change->after.size)
+        strings_add(&unwritten->digests, change->after.digest.hex);
+    AUTO_FREE char *folder =
+        status == APPLY_HELD || status == APPLY_REFUSED || git_is_index(change->path)
+            ? NULL
+            : git_folder_of(change->path);
+    if (folder && !strings_has(&unwritten->repositories, folder))
+        strings_add(&unwritten->repositories, folder);
+}
+
+void select_spare_deletions(const Selection *selection)
+{
+    const Changes *changes = &selection->kept->changes;
+    Unwritten unwritten = {0};
+    EACH (change, changes)
+        note_unwritten(selection, change, &unwritten);
+    strings_sort(&unwritten.digests);
+    EACH (change, changes) {
+        if (!select_is_pending(selection, change) || change->after.type != ENTRY_NONE)
+            continue;
+        AUTO_FREE char *folder = git_folder_of(change->path);
+        bool moved = change->before.type == ENTRY_FILE &&
+                     (unwritten.unknown ||
+                      sorted_strings_have(&unwritten.digests, change->before.digest.hex));
+        if (folder && strings_has(&unwritten.repositories, folder))
+            select_settle(selection, change, APPLY_CONFLICT,
+                          "what replaces it in the repository was not applied");
+        else if (moved && !strings_has(&selection->request->paths, change->path))
+            select_settle(selection, change, APPLY_HELD,
+                          "it was deleted, perhaps by a move to a path that was not applied");
+    }
+    strings_free(&unwritten.digests);
+    strings_free(&unwritten.repositories);
+}
