@@ -303,6 +303,13 @@ def test_named_paths_apply_alone(host):
     assert not any(path.is_dir() for path in (host.state / "changes").iterdir())
 
 
+def inode_of(path):
+    try:
+        return path.lstat().st_ino
+    except FileNotFoundError:
+        return None
+
+
 def test_interrupted_apply_can_be_run_again(host):
     populate(host)
     script = EVERY_KIND + python_line(
@@ -312,13 +319,9 @@ def test_interrupted_apply_can_be_run_again(host):
     host.inside(script, "--changes", "keep")
     cut_short = 0
     for reached in ["link", "n1", "n1200", "n300", "n800", "to-file"]:
-        before = (
-            os.path.lexists(host.workspace / reached) and (host.workspace / reached).lstat().st_ino
-        )
+        before = inode_of(host.workspace / reached)
         process = host.start([host.program, "apply", "last"])
-        while process.poll() is None and before == (
-            os.path.lexists(host.workspace / reached) and os.lstat(host.workspace / reached).st_ino
-        ):
+        while process.poll() is None and inode_of(host.workspace / reached) == before:
             pass
         process.kill()
         cut_short += process.wait() == -signal.SIGKILL
