@@ -13,6 +13,7 @@
 #include "jail/host.h"
 #include "jail/landlock.h"
 #include "jail/share.h"
+#include "jail/spread.h"
 #include "supervisor/notices.h"
 #include "supervisor/sandbox.h"
 #include "supervisor/sweep.h"
@@ -187,6 +188,8 @@ static bool start(Sandbox *sandbox, Error *error)
 static void conclude(Sandbox *sandbox, RunResult *result)
 {
     Error error;
+    if (sandbox->init > 0) // taking the sandbox down is init's time, and can overlap all of this
+        spread_away(sandbox->init);
     outcome_settle(sandbox);
     if (!relay_close(&sandbox->relay, &sandbox->record,
                      strcmp(sandbox->outcome.reason, "exited") != 0, &error))
