@@ -4,13 +4,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jail/landlock.h"
+
+enum {
+    SPARE_STACK = 64 * 1024
+};
 
 // Until the builder has gone, the host's files are still in view and it has the caller's authority.
 static bool await_builder(Error *error)
@@ -74,42 +78,49 @@ bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Err
     return !settings->landlock || landlock_confine(&orders->readable, &orders->writable, error);
 }
 
-static int spawn(char **arguments, const TerminalSettings *terminal, pid_t *command)
+typedef struct {
+    char **arguments;
+    int terminal; // -1 without a controlling one
+    int cause;
+} Launch;
+
+// Shares init's memory until the exec. posix_spawn would do the same, but resets all 64 signals
+// first.
+__attribute__((no_sanitize("address"))) static int become_command(void *context)
 {
-    sigset_t none;
-    sigset_t all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
+    Launch *launch = context;
+    sigset_t mask;
+    sigfillset(&mask);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    signal(SIGPIPE, SIG_DFL); // the supervisor ignores these two
+    signal(SIGXFSZ, SIG_DFL);
+    sigemptyset(&mask);
     // With init as its session's leader, the command's group is no orphan, so Ctrl-Z stops it.
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (terminal->controlling)
-        posix_spawn_file_actions_addtcsetpgrp_np(
-            &actions, terminal->streams[STDOUT_FILENO] ? STDOUT_FILENO : STDERR_FILENO);
-    int cause = posix_spawnp(command, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return cause;
+    if (setpgid(0, 0) == 0 &&
+        (launch->terminal < 0 || tcsetpgrp(launch->terminal, getpid()) == 0) &&
+        sigprocmask(SIG_SETMASK, &mask, NULL) == 0)
+        execvp(launch->arguments[0], launch->arguments);
+    launch->cause = errno;
+    return 1;
 }
 
-// A script with no "#!" line goes to the shell, as with execvp.
 int start_command(Orders *orders, pid_t *command)
 {
     const TerminalSettings *terminal = &orders->settings.terminal;
     strings_take(&orders->environment, NULL);
     strings_take(&orders->command, NULL);
     environ = orders->environment.items;
-    int cause = spawn(orders->command.items, terminal, command);
-    if (cause != ENOEXEC)
-        return cause;
-    AUTO_STRINGS Strings through_shell = strings_split("/bin/sh|-c|exec \"$@\"|sh", "|");
-    EACH (word, &orders->command)
-        strings_take(&through_shell, *word ? copy_text(*word) : NULL);
-    return spawn(through_shell.items, terminal, command);
+    Launch launch = {orders->command.items,
+                     !terminal->controlling             ? -1
+                     : terminal->streams[STDOUT_FILENO] ? STDOUT_FILENO
+                                                        : STDERR_FILENO,
+                     0};
+    // execvp copies the arguments to the stack for a script with no "#!" line.
+    size_t size = SPARE_STACK + orders->command.count * 2 * sizeof(char *);
+    char *stack =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    *command = stack == MAP_FAILED
+                   ? -1
+                   : clone(become_command, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+    return *command < 0 ? errno : launch.cause;
 }

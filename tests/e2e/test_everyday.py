@@ -310,8 +310,8 @@ def test_debugger_can_trace_its_child(host):
     assert host.python(code).stdout == "True\n"
 
 
-def test_every_processor_and_the_umask_carry_over(host):
-    same_as_outside(host, "nproc; umask", umask=0o027)
+def test_processors_umask_and_signals_carry_over(host):
+    same_as_outside(host, "nproc; umask; grep -E '^Sig(Blk|Ign)' /proc/self/status", umask=0o027)
 
 
 @pytest.mark.vm
