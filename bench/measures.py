@@ -120,7 +120,7 @@ def resident_pair(contender: Contender) -> int:
     ) as outer:
         time.sleep(1)
         inner = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split()
-        return sum(proportional_kib(int(pid)) for pid in [outer.pid, *inner])
+        return sum(proportional_kib(pid) for pid in [outer.pid, *map(int, inner)])
 
 
 def memory(bench: Bench) -> None:

@@ -18,9 +18,8 @@ def analyse(path: str) -> None:
         csv.writer(out, lineterminator="\n").writerows(
             [("region", "sales"), *sorted(totals.items())]
         )
-    print(
-        f"total sales: {sum(totals.values()):.2f}; best region: {max(totals, key=totals.__getitem__)}"
-    )
+    best = max(totals, key=totals.__getitem__)
+    print(f"total sales: {sum(totals.values()):.2f}; best region: {best}")
 
 
 def pry(canary_file: str, canary_server: str) -> None:

@@ -182,7 +182,8 @@ def test_named_socket_and_own_sockets_work(host):
     with listen(host.folder / "service"):
         host.inside(connect("/service"), "--rw", f"{host.folder}/service:/service")
     host.python(
-        "import socket as s; a = s.socket(s.AF_UNIX); a.bind('own'); a.listen(); s.socket(s.AF_UNIX).connect('own')"
+        "import socket as s; a = s.socket(s.AF_UNIX); a.bind('own'); a.listen(); "
+        "s.socket(s.AF_UNIX).connect('own')"
     )
 
 

@@ -29,8 +29,10 @@ CALLS = {  # x86-64, arm64
 def system_call(name, *arguments):
     number = CALLS[name][not ON_X86]
     return python_line(
-        "import ctypes as c, os, struct\nl = c.CDLL(None)\nbuffer = lambda b: c.create_string_buffer(b, 256)\n"
-        f"os._exit(l.syscall({number}, *[c.c_long(a) if type(a) is int else a for a in [{', '.join(arguments)}]]) < 0)"
+        "import ctypes as c, os, struct\nl = c.CDLL(None)\n"
+        "buffer = lambda b: c.create_string_buffer(b, 256)\n"
+        f"os._exit(l.syscall({number}, "
+        f"*[c.c_long(a) if type(a) is int else a for a in [{', '.join(arguments)}]]) < 0)"
     )
 
 
@@ -110,7 +112,10 @@ def test_init_cannot_be_killed_or_looked_into(host):
         host.inside("kill -KILL 1; kill -STOP 1; kill -TERM 1; sleep 0.1; echo alive").stdout
         == "alive\n"
     )
-    script = "sleep 50 & for p in $! 1; do ls /proc/$p/fd >/dev/null 2>&1 && echo open || echo shut; done"
+    script = (
+        "sleep 50 & for p in $! 1; do ls /proc/$p/fd >/dev/null 2>&1 && "
+        "echo open || echo shut; done"
+    )
     assert host.inside(script).stdout == "open\nshut\n"
 
 
@@ -126,7 +131,10 @@ def test_host_network_is_unreachable_and_loopback_works(host):
         host.blocked(
             python_line(f"import socket; socket.create_connection({server.getsockname()}, 5)")
         )
-    code = "import socket as s; a = s.create_server(('127.0.0.1', 0)); s.create_connection(a.getsockname()); print(s.if_nameindex()[0][1])"
+    code = (
+        "import socket as s; a = s.create_server(('127.0.0.1', 0)); "
+        "s.create_connection(a.getsockname()); print(s.if_nameindex()[0][1])"
+    )
     assert host.python(code).stdout == "lo\n"
 
 
@@ -156,7 +164,8 @@ def test_keyring_is_unreachable(host):
     keyctl, add_key = (CALLS[name][not ON_X86] for name in ("keyctl", "add_key"))
     with_key = python_line(
         f"import ctypes as c, os, sys; l = c.CDLL(None); l.syscall({keyctl}, 1, None);"
-        f"assert l.syscall({add_key}, b'user', b'canary-key', b'x', c.c_long(1), c.c_long(-3)) > 0; os.execvp(sys.argv[1], sys.argv[1:])"
+        f"assert l.syscall({add_key}, b'user', b'canary-key', b'x',"
+        " c.c_long(1), c.c_long(-3)) > 0; os.execvp(sys.argv[1], sys.argv[1:])"
     )
     for probe in (
         system_call("keyctl", "10", "-3", "b'user'", "b'canary-key'", "0"),
@@ -201,7 +210,8 @@ def test_foreign_abi_is_refused(host):
         pytest.skip("a 64-bit arm program cannot make 32-bit calls")
     # mov eax, 20 (getpid); int 0x80; ret
     probe = python_line(
-        "import ctypes as c, mmap, os; page = mmap.mmap(-1, 4096, prot=7); page.write(bytes.fromhex('b814000000cd80c3'));"
+        "import ctypes as c, mmap, os; page = mmap.mmap(-1, 4096, prot=7); "
+        "page.write(bytes.fromhex('b814000000cd80c3'));"
         "exit(c.CFUNCTYPE(c.c_int)(c.addressof(c.c_char.from_buffer(page)))() != os.getpid())"
     )
     if host.outside(probe, expect=None).returncode:
@@ -219,7 +229,10 @@ class TestFailClosed:
     def test_no_set_up_step_can_fail_unnoticed(self, host):
         """Makes the Nth use of each call that builds the walls fail, for every N."""
         need("strace")
-        walls = "unshare,setns,pivot_root,umount2,seccomp,landlock_restrict_self,landlock_add_rule,setsid,setresuid,setgroups,execveat"
+        walls = (
+            "unshare,setns,pivot_root,umount2,seccomp,"
+            "landlock_restrict_self,landlock_add_rule,setsid,setresuid,setgroups,execveat"
+        )
         failures = 0
         for call in walls.split(","):
             for nth in range(1, 20):

@@ -30,7 +30,8 @@ def test_gcc_and_make(host):
     need("gcc", "make")
     host.write(
         "main.c",
-        '#include <stdio.h>\n#include <math.h>\nint main(int n, char **v) { printf("%g\\n", sqrt(n * 49)); }\n',
+        "#include <stdio.h>\n#include <math.h>\n"
+        'int main(int n, char **v) { printf("%g\\n", sqrt(n * 49)); }\n',
     )
     host.write("Makefile", "main: main.c\n\tcc -o $@ $< -lm\n")
     assert "7\n" in same_as_outside(host, "make; ./main; make")
@@ -58,12 +59,17 @@ def test_node(host):
         """
         const {Worker} = require('worker_threads'), fs = require('fs'), http = require('http');
         new WebAssembly.Memory({initial: 1, maximum: 65536});
-        const server = http.createServer((_, reply) => reply.end('served')).listen(0, 'localhost', () =>
-          http.get(`http://localhost:${server.address().port}`, {agent: false}, reply => reply.on('data', async text => {
-            await fs.promises.writeFile('out', text);
-            new Worker('console.log(require("child_process").execSync("cat out") + "")', {eval: true});
-            server.close();
-          })));""",
+        const report = 'console.log(require("child_process").execSync("cat out") + "")';
+        const finish = async text => {
+          await fs.promises.writeFile('out', text);
+          new Worker(report, {eval: true});
+          server.close();
+        };
+        const server = http.createServer((_, reply) => reply.end('served'));
+        server.listen(0, 'localhost', () => {
+          const url = `http://localhost:${server.address().port}`;
+          http.get(url, {agent: false}, reply => reply.on('data', finish));
+        });""",
     )
     assert same_as_outside(host, "node main.js", "--memory", "256M") == "served\n"
     assert (
@@ -133,7 +139,8 @@ def test_failed_renames_fail_as_outside(host):
     host.write("a/file")
     host.write("b/file")
     code = (
-        "import os\nfor pair in [('a', 'b'), ('a', 'a/x'), ('a', 'b/file'), ('none', 'c'), ('a', 'no/c')]:\n"
+        "import os\n"
+        "for pair in [('a', 'b'), ('a', 'a/x'), ('a', 'b/file'), ('none', 'c'), ('a', 'no/c')]:\n"
         " try: os.rename(*pair)\n except OSError as e: print(e.errno)"
     )
     same_as_outside(host, f"{python_line(code)}; find . | sort")
@@ -274,7 +281,8 @@ def test_home_and_root_are_refused_unless_named(host, place):
 def test_names_resolve(host):
     code = (
         "import os, pwd, grp, socket; me = pwd.getpwuid(os.getuid()); grp.getgrgid(os.getgid());"
-        "print(me.pw_name, me.pw_dir, socket.gethostbyname('localhost'), socket.gethostbyname(socket.gethostname()))"
+        "print(me.pw_name, me.pw_dir, socket.gethostbyname('localhost'),"
+        " socket.gethostbyname(socket.gethostname()))"
     )
     name = pwd.getpwuid(host.uid).pw_name if host.uid else "cloche"
     shown = host.inside(f"whoami; echo ~; touch ~/file; {python_line(code)}").stdout
@@ -298,13 +306,18 @@ def test_background_child_ends_with_the_run(host):
 
 
 def test_orphans_are_reaped(host):
-    script = "(true &); (true &); while [ $(ls -d /proc/[0-9]* | wc -l) -gt 5 ]; do sleep 0.05; done; sleep 0.2; cat /proc/[0-9]*/stat"
+    script = (
+        "(true &); (true &); while [ $(ls -d /proc/[0-9]* | wc -l) -gt 5 ]; do sleep 0.05; "
+        "done; sleep 0.2; cat /proc/[0-9]*/stat"
+    )
     assert ") Z " not in host.inside(script).stdout
 
 
 def test_debugger_can_trace_its_child(host):
     code = (
-        "import ctypes, os\nif not (pid := os.fork()): ctypes.CDLL(None).ptrace(0, 0, 0, 0); os.execv('/bin/true', ['true'])\n"
+        "import ctypes, os\n"
+        "if not (pid := os.fork()): ctypes.CDLL(None).ptrace(0, 0, 0, 0); "
+        "os.execv('/bin/true', ['true'])\n"
         "print(os.WIFSTOPPED(os.waitpid(pid, 0)[1])); os.kill(pid, 9)"
     )
     assert host.python(code).stdout == "True\n"
@@ -330,7 +343,10 @@ class TestRestrictedHost:
         if os.getuid() != 0:
             pytest.skip("only root can make a mask that a user cannot lift")
         shutil.copy("/dev/null", user.folder / "mask")
-        mounts = f"mount --bind {user.folder}/mask /proc/cmdline; mount -t tmpfs none /run; touch /run/.containerenv"
+        mounts = (
+            f"mount --bind {user.folder}/mask /proc/cmdline; mount -t tmpfs none /run; "
+            "touch /run/.containerenv"
+        )
         assert "systempaths=unconfined" in user.inside("true", mounts=mounts, expect=125).stderr
         assert "systempaths=unconfined" in user.cloche("doctor", mounts=mounts, expect=1).stdout
 

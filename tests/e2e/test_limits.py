@@ -43,7 +43,10 @@ def test_memory_is_summed_over_the_tree(host, limits):
 @both_ways
 @pytest.mark.parametrize("where", ["open('/tmp/f', 'wb')", "open(os.memfd_create('m'), 'wb')"])
 def test_files_in_memory_count(host, limits, where):
-    code = f"import os, time\nf = {where}\nfor _ in range(150): f.write(b'x' * (1 << 20))\ntime.sleep(50)"
+    code = (
+        f"import os, time\nf = {where}\nfor _ in range(150): f.write(b'x' * (1 << 20))\n"
+        "time.sleep(50)"
+    )
     host.python(code, "--memory", "64M", "--limits", limits, expect=137)
 
 
@@ -56,7 +59,8 @@ def test_pages_shared_by_forks_count_once(host, limits):
 @both_ways
 def test_process_limit(host, limits):
     code = (
-        "import os, time\nmade = 0\ntry:\n while made < 50:\n  if not os.fork(): time.sleep(50); os._exit(0)\n  made += 1\n"
+        "import os, time\nmade = 0\ntry:\n while made < 50:\n"
+        "  if not os.fork(): time.sleep(50); os._exit(0)\n  made += 1\n"
         f"except OSError: print(made); time.sleep(0.3 * {SLOW}); exit(1)"
     )
     result = host.python(code, "--pids", "10", "--limits", limits, expect=1)

@@ -96,7 +96,8 @@ def test_output_is_capped_or_off_but_always_shown(user):
 
 def test_variables_appear_by_name_and_credentials_are_scrubbed(host):
     script = (
-        'echo $API_TOKEN $DB $PLAIN; printf canary-to; sleep 0.1; echo ken-51d2f0; touch "f-$API_TOKEN"; '
+        "echo $API_TOKEN $DB $PLAIN; printf canary-to; sleep 0.1; echo ken-51d2f0; "
+        'touch "f-$API_TOKEN"; '
         f"echo {TOKEN} >&2"
     )
     flags = [
@@ -204,7 +205,8 @@ def test_key_made_by_openssl_signs(user):
     env = {"CLOCHE_KEY": str(user.folder / "ci.pem")}
     assert "cannot read the key" in user.inside("echo ran", env=env, expect=125).stderr
     public = user.outside(
-        'openssl genpkey -algorithm ed25519 -out "$CLOCHE_KEY"; openssl pkey -pubout -in "$CLOCHE_KEY"',
+        'openssl genpkey -algorithm ed25519 -out "$CLOCHE_KEY"; '
+        'openssl pkey -pubout -in "$CLOCHE_KEY"',
         env=env,
     ).stdout
     user.inside("true", env=env)

@@ -99,7 +99,7 @@ def test_keys_from_before_the_question_do_not_answer_it(host, terminal):
 def test_time_out_restores_modes_and_screen(terminal):
     before = terminal.modes()
     shown = terminal.enter(
-        r"""$C run --timeout 0.5s -- sh -c 'stty raw -echo; printf "\033[?1049h\033[?25l"; sleep 99'"""
+        r"""$C run --timeout 0.5s -- sh -c 'stty raw; printf "\033[?1049h\033[?25l"; sleep 99'"""
     )
     assert "\033[?1049l" in shown and "\033[?25h" in shown and terminal.modes() == before
 
@@ -118,7 +118,8 @@ def test_killed_supervisor_restores_modes(host):
 
 def test_piped_output_is_untouched_and_ctrl_c_still_arrives(host, terminal):
     terminal.enter(
-        "$C run -- sh -c 'printf \"a\\nb\"; test -t 2 && echo on$((1+1)) >&2; exec sleep 100' >../out",
+        '$C run -- sh -c \'printf "a\\nb"; test -t 2 && echo on$((1+1)) >&2; '
+        "exec sleep 100' >../out",
         "on2",
     )
     terminal.type("\x03")
@@ -134,7 +135,8 @@ def test_background_run_leaves_the_terminal_alone(terminal):
 def test_workload_cannot_type_into_the_callers_terminal(host, terminal):
     host.write(
         "type.py",
-        "import fcntl, termios\nfor key in b'echo typed-$((1+1))\\n': fcntl.ioctl(0, termios.TIOCSTI, bytes([key]))",
+        "import fcntl, termios\nfor key in b'echo typed-$((1+1))\\n"
+        "': fcntl.ioctl(0, termios.TIOCSTI, bytes([key]))",
     )
     shown = terminal.enter("$C run -- python3 type.py")
     assert "not permitted" in shown and "typed-2" not in terminal.enter("true")

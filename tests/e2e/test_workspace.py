@@ -110,9 +110,9 @@ def test_live_writes_through_and_is_recorded(host):
 def test_apply_gives_what_the_script_does_outside(host, layer):
     populate(host)
     (host.workspace / "mount").mkdir()
-    script = (
-        EVERY_KIND
-        + "mkdir -p hollow/deep; chmod 700 hollow; mkdir ro; echo x >ro/x; chmod 555 ro; chmod 600 crlf"
+    script = EVERY_KIND + (
+        "mkdir -p hollow/deep; chmod 700 hollow; mkdir ro; echo x >ro/x; chmod 555 ro; "
+        "chmod 600 crlf"
     )
     expected = done_outside(host, script)
     host.inside(
@@ -203,7 +203,10 @@ class TestChangedOnTheHost:
 def test_commits_survive_apply(host):
     host.write("a", "one\n")
     host.repository()
-    script = "echo two >>a; git commit -qam second; git checkout -qb config; git gc -q; git commit -q --allow-empty -m third"
+    script = (
+        "echo two >>a; git commit -qam second; git checkout -qb config; git gc -q; "
+        "git commit -q --allow-empty -m third"
+    )
     host.inside(script, "--changes", "keep")
     assert "inside .git" in host.cloche("diff", "last").stderr
     host.outside("touch a; git status")  # rewrites the index
@@ -255,10 +258,12 @@ def test_what_would_run_on_the_host_is_held_until_named(host):
     host.repository()
     host.repository("nested")
     host.outside(
-        "git config core.hooksPath tools/git-hooks; touch linked-hook; ln -s ../../linked-hook .git/hooks/post-merge"
+        "git config core.hooksPath tools/git-hooks; touch linked-hook; "
+        "ln -s ../../linked-hook .git/hooks/post-merge"
     )
     host.inside(
-        f"for f in {' '.join(HELD)} plain src/config src/hooks/use.js; do mkdir -p $(dirname $f); echo '# planted' >>$f; done",
+        f"for f in {' '.join(HELD)} plain src/config src/hooks/use.js; "
+        "do mkdir -p $(dirname $f); echo '# planted' >>$f; done",
         "--changes",
         "keep",
     )
@@ -284,7 +289,10 @@ def test_bare_repository_under_any_name_is_held(host):
 
 
 def test_outward_links_are_held(host):
-    script = 'mkdir d; ln -s /etc abs; ln -s ../x up; ln -s ../../x d/up; ln -s . self; ln -s self/.. trick; ln -s ../self d/in; ln -s "$PWD/d" whole'
+    script = (
+        "mkdir d; ln -s /etc abs; ln -s ../x up; ln -s ../../x d/up; ln -s . self; "
+        'ln -s self/.. trick; ln -s ../self d/in; ln -s "$PWD/d" whole'
+    )
     host.inside(script, "--changes", "keep")
     report = host.json("apply", "last")
     assert paths(report, "held") == ["abs", "d/up", "trick", "up"]
@@ -362,8 +370,10 @@ def test_mount_point_in_the_workspace_is_no_change(host):
 @pytest.mark.parametrize("changes", ["discard", "keep"])
 def test_awkward_leavings_neither_hang_nor_stay(host, changes):
     code = (
-        "import os\nos.mkfifo('fifo')\nopen('sparse', 'w').truncate(1 << 43)\nopen('sealed', 'w').write('x'); os.chmod('sealed', 0)\n"
-        "os.utime('sealed', (1 << 40, 1 << 40))\nos.mkdir('shut'); open('shut/f', 'w'); os.chmod('shut', 0)\n"
+        "import os\nos.mkfifo('fifo')\nopen('sparse', 'w').truncate(1 << 43)\n"
+        "open('sealed', 'w').write('x'); os.chmod('sealed', 0)\n"
+        "os.utime('sealed', (1 << 40, 1 << 40))\nos.mkdir('shut'); open('shut/f', 'w'); "
+        "os.chmod('shut', 0)\n"
         "for _ in range(3000): os.mkdir('d'); os.chdir('d')"
     )
     host.cloche("run", "--changes", changes, "--", PYTHON, "-c", code)
@@ -446,10 +456,12 @@ def test_hosts_own_links_and_nested_settings_are_followed(host):
     host.repository("nested")
     host.write("env/dev.sh")
     host.outside(
-        "git -C nested config core.hooksPath tools; mkdir sub; ln -s ../env/dev.sh sub/.envrc; ln -s /etc ext"
+        "git -C nested config core.hooksPath tools; mkdir sub; "
+        "ln -s ../env/dev.sh sub/.envrc; ln -s /etc ext"
     )
     host.inside(
-        "echo x >>sub/.envrc; mkdir nested/tools; echo x >nested/tools/pre-commit; ln -s ext/passwd via",
+        "echo x >>sub/.envrc; mkdir nested/tools; echo x >nested/tools/pre-commit; "
+        "ln -s ext/passwd via",
         "--changes",
         "keep",
     )

@@ -186,7 +186,8 @@ class Host:
             self.home / ".gitconfig", "[user]\n\tname = Test User\n\temail = t@example.com\n"
         )
         self.outside(
-            f"mkdir -p {folder}; cd {folder}; git init -q -b main; git add -A; git commit -q --allow-empty -m first"
+            f"mkdir -p {folder}; cd {folder}; git init -q -b main; git add -A; "
+            "git commit -q --allow-empty -m first"
         )
 
     def close(self):
