@@ -49,36 +49,40 @@ static void digest_new(const char *root, const Stock *new, Change *change, int64
     entry_digest(&change->after, parent, path_name(whole), &change->target);
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+    return path_compare(((const Stock *)left)->path, ((const Stock *)right)->path);
+}
+
+// *is_known turns false past the end of a list that was cut short.
+static const Stock *find(const Inventory *inventory, const Stock *wanted, bool *is_known)
+{
+    const Stock *all = inventory->stock.items;
+    size_t count = inventory->stock.count;
+    *is_known = count < INVENTORY_MOST_ENTRIES || compare_paths(wanted, &all[count - 1]) <= 0;
+    return count ? bsearch(wanted, all, count, sizeof *all, compare_paths) : NULL;
+}
+
 bool inventory_compare(const Inventory *before, const char *prefix, int64_t most_hashed,
                        Changes *changes)
 {
     Inventory after = {.root = before->root, .skipped = before->skipped};
     inventory_take(&after);
-    size_t old_count = before->stock.count;
-    size_t new_count = after.stock.count;
-    // Past the end of a list that was cut short, nothing is known.
-    bool old_cut = old_count == INVENTORY_MOST_ENTRIES;
-    bool new_cut = new_count == INVENTORY_MOST_ENTRIES;
-    for (size_t i = 0, j = 0; (i < old_count || j < new_count) && !(old_cut && i == old_count) &&
-                              !(new_cut && j == new_count);) {
-        int order = i == old_count ? 1
-                    : j == new_count
-                        ? -1
-                        : path_compare(before->stock.items[i].path, after.stock.items[j].path);
-        const Stock *old = order <= 0 ? &before->stock.items[i++] : NULL;
-        const Stock *new = order >= 0 ? &after.stock.items[j++] : NULL;
-        if (old && new &&is_unchanged(old, new))
+    bool is_known;
+    EACH (old, &before->stock)
+        if (!find(&after, old, &is_known) && is_known)
+            *APPEND(changes) = (Change){.path = path_join(prefix, old->path), .before = old->entry};
+    EACH (new, &after.stock) {
+        const Stock *old = find(before, new, &is_known);
+        if (!is_known || (old && is_unchanged(old, new)))
             continue;
         Change *change = APPEND(changes);
-        change->path = path_join(prefix, order <= 0 ? before->stock.items[i - 1].path
-                                                    : after.stock.items[j - 1].path);
-        if (old)
-            change->before = old->entry;
-        if (new) {
-            change->after = new->entry;
-            digest_new(before->root, new, change, &most_hashed);
-        }
+        *change = (Change){.path = path_join(prefix, new->path),
+                           .before = old ? old->entry : (Entry){0},
+                           .after = new->entry};
+        digest_new(before->root, new, change, &most_hashed);
     }
+    changes_sort(changes);
     bool complete = before->complete && after.complete;
     inventory_free(&after);
     return complete;
