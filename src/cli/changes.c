@@ -204,7 +204,8 @@ static void say_report(const json_t *report, const Kept *kept)
         say("to take one that was held back, read it, then name it: cloche apply %s PATH",
             kept->id);
     if (to_merge)
-        say("to merge, start from `cloche diff %s`; to overwrite the host's version: cloche apply "
+        say("to merge, start from `cloche diff %s`; to overwrite or delete the host's version: "
+            "cloche apply "
             "--force %s PATH",
             kept->id, kept->id);
 }
@@ -335,7 +336,7 @@ const Command apply_command = {
         "If it is interrupted, run it again.\n\n"
         "Examples:\n  cloche apply last\n  cloche apply last src/ .vscode/settings.json\n",
     .options = (const Field[]){{"force", FIELD_SWITCH, OPTION(force), NULL,
-                                "overwrite files that changed on the host"},
+                                "overwrite or delete files that changed on the host"},
                                JSON_OPTION,
                                {0}},
     .least_operands = 1,

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -69,15 +70,27 @@ static bool make_read_only(int mounted, const char *path)
 }
 
 typedef struct {
-    Strings found;
+    Strings endpoints;
+    Strings privileged;
     size_t seen;
-} EndpointSearch;
+} HazardSearch;
 
-static TreeStep note_endpoint(const TreeEntry *entry, void *context)
+// A write through a shared mapping leaves these powers on the file.
+static bool is_privileged(const struct stat *status, const char *path)
 {
-    EndpointSearch *search = context;
+    return S_ISREG(status->st_mode) && status->st_mode & 0111 &&
+           (status->st_mode & (S_ISUID | S_ISGID) ||
+            getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+static TreeStep note_hazard(const TreeEntry *entry, void *context)
+{
+    HazardSearch *search = context;
     if (S_ISSOCK(entry->status.st_mode) || S_ISFIFO(entry->status.st_mode))
-        strings_add(&search->found, entry->path);
+        strings_add(&search->endpoints, entry->path);
+    AUTO_FREE char *path = format("%s/%s", fd_path(entry->parent).text, entry->name);
+    if (is_privileged(&entry->status, path))
+        strings_add(&search->privileged, entry->path);
     return ++search->seen < MOST_SEARCHED ? TREE_ENTER : TREE_STOP;
 }
 
@@ -99,12 +112,15 @@ static bool cover_contents(Stage *stage, const Share *share, Error *error)
         ok = ok && cover(mounted, *path, writable);
     EACH (path, &share->launchers)
         ok = ok && (!writable || make_read_only(mounted, *path));
-    EndpointSearch search = {0};
+    HazardSearch search = {0};
     if (ok && share->kind != SHARE_SYSTEM)
-        tree_walk(mounted, note_endpoint, &search);
-    EACH (path, &search.found)
+        tree_walk(mounted, note_hazard, &search);
+    EACH (path, &search.endpoints)
         ok = ok && cover(mounted, *path, false);
-    strings_free(&search.found);
+    EACH (path, &search.privileged)
+        ok = ok && (!writable || make_read_only(mounted, *path));
+    strings_free(&search.privileged);
+    strings_free(&search.endpoints);
     return ok || fail_errno(error, "cannot cover what must stay out of reach in %s", share->source);
 }
 
@@ -127,7 +143,8 @@ static bool try_overlay(Stage *stage, const Share *share, int source, int target
 static bool bind_share(const Share *share, int source, int target, bool is_owned, Error *error)
 {
     bool is_device = S_ISCHR(share->status.st_mode) || S_ISBLK(share->status.st_mode);
-    bool writable = share->kind == SHARE_WRITE_THROUGH && !strings_has(&share->launchers, "");
+    bool writable = share->kind == SHARE_WRITE_THROUGH && !strings_has(&share->launchers, "") &&
+                    !is_privileged(&share->status, share->source);
     if (writable && !is_owned && !is_device && !(share->status.st_mode & S_IWOTH))
         return fail(
             error,

@@ -35,8 +35,15 @@ static bool find_key(State *state, Error *error)
         return true;
     }
     state->key_path = path_join(state->path, KEY_FILE);
-    return faccessat(state->folder, KEY_FILE, F_OK, 0) == 0 ||
-           key_create(state->folder, KEY_FILE, error);
+    struct stat key;
+    if (fstatat(state->folder, KEY_FILE, &key, 0) < 0)
+        return key_create(state->folder, KEY_FILE, error);
+    if ((key.st_uid != geteuid() && key.st_uid != 0) || key.st_mode & S_IWOTH)
+        return fail(error,
+                    "another user could have written %s; if you trust it, make it yours alone with "
+                    "chown and chmod 600",
+                    state->key_path);
+    return true;
 }
 
 bool state_open(State *state, Error *error)

@@ -9,6 +9,7 @@
 
 static bool scan_on_disk(const Sandbox *sandbox, RunResult *result, Error *error)
 {
+    kept_save_index(sandbox->state, sandbox->id.text, sandbox->first_index);
     Kept kept;
     bool ok = kept_open(&kept, sandbox->state, sandbox->id.text, error);
     result->changes = kept.changes;

@@ -141,6 +141,14 @@ static bool is_input(int index)
     return index == STDIN_FILENO || index == RELAY_KEYS;
 }
 
+static bool pager_has_terminal(void)
+{
+    struct stat output;
+    struct termios modes;
+    return fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
+           tcgetattr(STDIN_FILENO, &modes) == 0 && !(modes.c_lflag & ICANON);
+}
+
 void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_FLOWS])
 {
     follow_terminal(relay);
@@ -155,7 +163,8 @@ void relay_wants(Relay *relay, bool started, struct pollfd watched[RELAY_FLOWS])
     if (!is_raw)
         watched[RELAY_KEYS].fd = -1;
     if (watched[STDIN_FILENO].fd >= 0 &&
-        (!started || (isatty(STDIN_FILENO) && (is_raw || !in_foreground(STDIN_FILENO)))))
+        (!started || (isatty(STDIN_FILENO) &&
+                      (is_raw || !in_foreground(STDIN_FILENO) || pager_has_terminal()))))
         watched[STDIN_FILENO].fd = -1;
 }
 

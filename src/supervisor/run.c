@@ -113,6 +113,7 @@ static bool prepare(Sandbox *sandbox, Error *error)
     if (sandbox->scan.workspace &&
         (policy_keeps_changes(policy) || policy_accepts_weaker(policy, "workspace"))) {
         sandbox->changes_folder = format("%s/changes/%s", sandbox->state->path, id);
+        sandbox->first_index = kept_hold_index(&sandbox->scan);
         if (!kept_create(sandbox->state, id, &sandbox->scan, policy_keeps_changes(policy), error))
             return false;
     }
@@ -221,6 +222,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
         unlinkat(sandbox->state->active, sandbox->id.text, 0);
     close_fd(&sandbox->marker);
     close_fd(&sandbox->user_namespace);
+    close_fd(&sandbox->first_index);
     close_fd(&sandbox->channel);
     close_fd(&sandbox->signals);
     record_close(&sandbox->record);
@@ -248,6 +250,7 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
+    sandbox.first_index = -1;
     sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
     sigset_t signals_before;

@@ -24,6 +24,7 @@ typedef struct {
     View view;
     ScanPlan scan;
     char *changes_folder; // NULL unless the workspace's changes may go to disk
+    int first_index;      // see kept_hold_index
     char *init_path;
     int landlock_abi;
     Cgroup cgroup;

@@ -246,8 +246,9 @@ void watch(Sandbox *sandbox)
         if (!relay_move(&sandbox->relay, watched, &sandbox->record, &error))
             end_run_failed(&watch, &error);
         // What the workload wrote before it stopped should be on the screen first.
-        if (channel->revents && !(sandbox->relay.interactive && watched[STDOUT_FILENO].revents &&
-                                  watch.put_off++ < MOST_PUT_OFF)) {
+        if (channel->revents &&
+            !(sandbox->relay.terminal_stream && watched[sandbox->relay.terminal_stream].revents &&
+              watch.put_off++ < MOST_PUT_OFF)) {
             watch.put_off = 0;
             on_message(&watch);
         }

@@ -146,12 +146,27 @@ static void conclude(const Apply *apply, const Change *change, bool ok)
     select_settle(&apply->selection, change, ok ? APPLY_DONE : APPLY_FAILED, ok ? NULL : reason);
 }
 
+static bool contents_wait(const Apply *apply, const Change *folder)
+{
+    const Changes *changes = &apply->kept->changes;
+    for (size_t i = (size_t)(folder - changes->items) + 1;
+         i < changes->count && path_below(folder->path, changes->items[i].path); i++)
+        if (apply->selection.results[i].status != APPLY_DONE)
+            return true;
+    return false;
+}
+
 static void delete_one(const Apply *apply, const Change *change)
 {
     select_check_host(&apply->selection, change);
-    // A folder that still holds what was hidden, held or refused stays, as it does with git.
-    if (select_is_pending(&apply->selection, change))
-        conclude(apply, change, remove_old(apply, change) || errno == ENOTEMPTY);
+    if (!select_is_pending(&apply->selection, change))
+        return;
+    // A folder that still holds what was hidden, or is the host's own, stays, as it does with git.
+    bool removed = remove_old(apply, change);
+    if (!removed && errno == ENOTEMPTY && contents_wait(apply, change))
+        select_settle(&apply->selection, change, APPLY_NOT_CHOSEN, NULL);
+    else
+        conclude(apply, change, removed || errno == ENOTEMPTY);
 }
 
 static bool clear_the_way(const Apply *apply, const Change *change)
@@ -184,9 +199,11 @@ static void write_one(const Apply *apply, const Change *change)
 static void write_all_changes(const Apply *apply)
 {
     const Changes *changes = &apply->kept->changes;
+    select_spare_deletions(&apply->selection); // before a swap can take any of them
     EACH (change, changes)
         if (git_is_object(change->path))
             write_one(apply, change);
+    select_require_objects(&apply->selection);
     EACH (change, changes)
         write_one(apply, change);
     select_spare_deletions(&apply->selection);

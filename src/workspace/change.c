@@ -168,6 +168,8 @@ json_t *change_to_json(const Change *change)
         json_set_exact_text(object, "refused", change->refusal);
     if (change->host_changed)
         json_object_set_new(object, "changed_on_host", json_true());
+    if (change->was_moved)
+        json_object_set_new(object, "moved", json_true());
     if (change->lost_set_id)
         json_object_set_new(object, "set_id_dropped", json_true());
     return object;
@@ -188,6 +190,7 @@ bool change_from_json(const json_t *object, Change *change)
         .stored = optional_text(object, "stored"),
         .refusal = optional_text(object, "refused"),
         .host_changed = json_is_true(json_at(object, "changed_on_host")),
+        .was_moved = json_is_true(json_at(object, "moved")),
         .lost_set_id = json_is_true(json_at(object, "set_id_dropped")),
     };
     return path_is_plain(change->path) &&

@@ -35,6 +35,7 @@ typedef struct {
     char *stored;      // where the new contents lie, from the folder of layers
     char *refusal;     // why it can never be applied
     bool host_changed; // during the run, so `before` is not what the workload saw
+    bool was_moved;    // it is new here, but began as a file of the host's
     bool lost_set_id;
 } Change;
 

@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
+#define GIT_INDEX ".git/index"
+
 // Adds each value of `section`.`key` in a config file's text. Includes are not followed.
 void git_config_values(const char *text, const char *section, const char *key, Strings *values);
 // Whether `path` is a repository's own folder, or lies in one.

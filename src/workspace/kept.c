@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "record/reader.h"
+#include "workspace/git.h"
 #include "workspace/layer.h"
 
 #define RUN_FILE "run.json"
@@ -27,6 +28,23 @@ bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool 
         json_from_paths(&plan->concealed), "mount_points", json_from_paths(&plan->mount_points));
     json_set_exact_text(run, "workspace", plan->workspace);
     return json_save(folder, RUN_FILE, run, error);
+}
+
+int kept_hold_index(const ScanPlan *plan)
+{
+    AUTO_CLOSE int workspace = open(plan->workspace, O_PATH | O_CLOEXEC);
+    return open_beneath(workspace, GIT_INDEX, OPEN_TO_READ);
+}
+
+void kept_save_index(const State *state, const char *id, int held)
+{
+    struct stat status;
+    if (held < 0 || fstat(held, &status) < 0 || status.st_nlink)
+        return;
+    AUTO_FREE char *path = path_join(id, BASE_FOLDER);
+    AUTO_CLOSE int bases = make_folder(state->changes, path, 0700);
+    AUTO_CLOSE int copy = open_beneath(bases, FIRST_INDEX_FILE, O_WRONLY | O_CREAT | O_TRUNC);
+    copy_contents(held, copy);
 }
 
 static bool load_plan(Kept *kept, bool *to_keep, Error *error)

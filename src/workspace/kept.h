@@ -23,6 +23,9 @@ typedef struct {
 // `to_keep` is false where the disk only stands in for memory.
 bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool to_keep,
                  Error *error);
+// Git replaces its index by rename, so a descriptor from before the run still reads the first one.
+int kept_hold_index(const ScanPlan *plan);
+void kept_save_index(const State *state, const char *id, int held);
 // Locks the changes and lists them, scanning the layers if nobody has yet. The run must be over.
 bool kept_open(Kept *kept, const State *state, const char *id, Error *error);
 void kept_close(Kept *kept);

@@ -70,7 +70,11 @@ static HostMove host_move_of(const Scan *scan, const Item *item)
     if (!S_ISDIR(host->st_mode) || !item->in->host_touched || !changed_during_run(scan, host))
         return item->in->host_move;
     bool only_ctime = nanoseconds(host->st_ctim) != nanoseconds(host->st_mtim);
-    return only_ctime || item->in->host_move == MOVE_LIKELY ? MOVE_LIKELY : MOVE_POSSIBLE;
+    if (only_ctime || item->in->host_move == MOVE_LIKELY)
+        return MOVE_LIKELY;
+    // A doubt matters only where the folder goes as a whole, with whatever it holds by now.
+    return !S_ISDIR(item->upper.st_mode) || item->in->replaces_host ? MOVE_POSSIBLE
+                                                                    : item->in->host_move;
 }
 
 // A deletion keeps no copy of what it removes, so there a doubt is enough.
@@ -175,6 +179,15 @@ static bool is_refreshed_index(const Item *item)
     return git_index_files_match(host, upper);
 }
 
+static bool host_only_refreshed_index(const Scan *scan, const Item *item)
+{
+    AUTO_CLOSE int first = strcmp(item->path, GIT_INDEX) == 0
+                               ? open_beneath(scan->bases, FIRST_INDEX_FILE, OPEN_TO_READ)
+                               : -1;
+    AUTO_CLOSE int now = first < 0 ? -1 : open_beneath(item->in->host, item->name, OPEN_TO_READ);
+    return now >= 0 && git_index_files_match(first, now);
+}
+
 // Without its base a change still applies; only `diff` is the poorer if the host edits the file.
 static void save_base(const Scan *scan, const Item *item, const Change *change)
 {
@@ -211,7 +224,10 @@ static bool scan_file_or_link(Scan *scan, const Item *item)
     if (change->after.type == ENTRY_FILE)
         change->stored = format("%td/upper/%s", scan->layer - scan->layers.items,
                                 path_below(scan->layer->prefix, item->path));
-    if (!item->host.st_mode && item->in->host_touched && has_mark(scan, item, "origin", 0))
+    change->was_moved = !item->host.st_mode && has_mark(scan, item, "origin", 0);
+    if (change->host_changed && host_only_refreshed_index(scan, item))
+        change->host_changed = false;
+    if (change->was_moved && item->in->host_touched)
         strings_add(&scan->vanished, item->path);
     save_base(scan, item, change);
     return descend(scan, item);
@@ -314,19 +330,16 @@ static bool scan_layer(Scan *scan, int layers, int workspace)
 }
 
 // A file that came from the host, and is no longer there, was removed on the host: unless the
-// workload only moved it here, and so deleted the same contents elsewhere.
+// workload moved it here, and so deleted a file elsewhere.
 static void mark_vanished(const Scan *scan)
 {
-    AUTO_STRINGS Strings deleted = {0};
     EACH (change, scan->changes)
-        if (scan->vanished.count && change->after.type == ENTRY_NONE)
-            strings_add(&deleted, change->before.digest.hex);
-    strings_sort(&deleted);
-    EACH (path, &scan->vanished) {
-        Change *change = (Change *)changes_find(scan->changes, *path);
-        change->host_changed =
-            scan->bases >= 0 && !sorted_strings_have(&deleted, change->after.digest.hex);
-    }
+        if (change->before.type == ENTRY_FILE && change->after.type != ENTRY_FILE &&
+            !git_is_internal(change->path))
+            return;
+    EACH (path, &scan->vanished)
+        if (!git_is_internal(*path))
+            ((Change *)changes_find(scan->changes, *path))->host_changed = true;
 }
 
 static bool load_layers(Scan *scan, int layers)

@@ -4,6 +4,10 @@
 
 #include "workspace/change.h"
 
+// Among the bases: the top repository's index as the run found it, if the host has replaced it
+// since.
+#define FIRST_INDEX_FILE "index"
+
 typedef struct {
     char *workspace;
     int64_t started;     // a host file with a later ctime changed during the run

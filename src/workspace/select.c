@@ -72,6 +72,8 @@ static Entry host_entry(int workspace, const char *path)
 
 static bool host_is_as_before(const Selection *selection, const Change *change, const Entry *host)
 {
+    if (host->type == ENTRY_NONE && git_is_object(change->path))
+        return true; // the host packed it; a second copy does no harm
     if (change->host_changed)
         return false;
     // A new folder may be there already, and an earlier apply may have been cut off before its mode
@@ -92,12 +94,21 @@ static bool host_is_as_before(const Selection *selection, const Change *change, 
     return git_index_files_match(base, current);
 }
 
+static bool index_is_as_wanted(const Selection *selection, const Change *change)
+{
+    AUTO_CLOSE int host = git_is_index(change->path) && change->stored
+                              ? open_beneath(selection->workspace, change->path, OPEN_TO_READ)
+                              : -1;
+    AUTO_CLOSE int wanted = host < 0 ? -1 : kept_open_new(selection->kept, change);
+    return wanted >= 0 && git_index_files_match(host, wanted);
+}
+
 void select_check_host(const Selection *selection, const Change *change)
 {
     if (!select_is_pending(selection, change))
         return;
     Entry host = host_entry(selection->workspace, change->path);
-    if (entry_same(&host, &change->after))
+    if (entry_same(&host, &change->after) || index_is_as_wanted(selection, change))
         select_settle(selection, change, APPLY_DONE, NULL);
     else if (!selection->request->force && !host_is_as_before(selection, change, &host))
         select_settle(selection, change, APPLY_CONFLICT,
@@ -151,6 +162,23 @@ static void check_repository(const Selection *selection, const Change *first, co
     }
 }
 
+void select_require_objects(const Selection *selection)
+{
+    const Changes *changes = &selection->kept->changes;
+    for (const Change *first = changes->items, *end;
+         first && first < changes->items + changes->count; first = end) {
+        end = repository_end(changes, first);
+        bool missing = false;
+        for (const Change *change = first; change < end; change++)
+            missing |=
+                git_is_object(change->path) && result_of(selection, change)->status == APPLY_FAILED;
+        for (const Change *change = first; missing && change < end; change++)
+            if (select_is_pending(selection, change) && !git_is_object(change->path))
+                select_settle(selection, change, APPLY_FAILED,
+                              "an object of the repository could not be written");
+    }
+}
+
 void select_changes(const Selection *selection)
 {
     const Changes *changes = &selection->kept->changes;
@@ -171,7 +199,7 @@ typedef struct {
     Strings digests;
     Strings
         repositories; // where git may have packed what it deleted into something that stayed behind
-    bool unknown;     // contents were refused unread
+    bool unknown;     // contents were refused unread, or moved and perhaps edited
 } Unwritten;
 
 static void note_unwritten(const Selection *selection, const Change *change, Unwritten *unwritten)
@@ -179,7 +207,8 @@ static void note_unwritten(const Selection *selection, const Change *change, Unw
     ApplyStatus status = result_of(selection, change)->status;
     if (status == APPLY_DONE || status == APPLY_PENDING || change->after.type == ENTRY_NONE)
         return;
-    unwritten->unknown |= change_refuses_contents(change);
+    unwritten->unknown |=
+        change_refuses_contents(change) || (change->was_moved && !git_is_internal(change->path));
     if (change->after.type == ENTRY_FILE && change->after.size)
         strings_add(&unwritten->digests, change->after.digest.hex);
     AUTO_FREE char *folder =

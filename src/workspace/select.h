@@ -15,7 +15,9 @@ typedef struct {
 void select_changes(const Selection *selection);
 // Compares one pending change with the host as it is now: it may be done already, or clash.
 void select_check_host(const Selection *selection, const Change *change);
-// Once all is written: keeps back each deletion whose contents were meant to arrive elsewhere, and
+// Once git's objects are written: keeps back the rest of each repository where one failed.
+void select_require_objects(const Selection *selection);
+// Keeps back each deletion whose contents were meant to arrive elsewhere, and
 // did not.
 void select_spare_deletions(const Selection *selection);
 

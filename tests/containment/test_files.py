@@ -292,3 +292,10 @@ class TestCopyOut:
         assert "altered" in host.cloche("apply", "last", expect=1).stderr and not os.listdir(
             host.workspace
         )
+
+    def test_existing_set_id_program_cannot_be_rewritten(self, host):
+        tool = host.write("tool", "original")
+        host.hand_over()
+        tool.chmod(0o4755)
+        probe = "import mmap; f = open('tool', 'r+b'); mmap.mmap(f.fileno(), 0)[:6] = b'canary'"
+        host.blocked(python_line(probe), "--changes", "live")

@@ -326,3 +326,8 @@ def test_run_stops_if_recording_fails(host):
     mounts = f"mount -t tmpfs -o size=64k,mode=777 none {host.state}"
     result = host.inside("seq 100000; sleep 50", mounts=mounts, expect=125)
     assert "No space left" in result.stderr
+
+
+def test_key_that_others_can_write_is_refused(user, record):
+    (user.state / "key.pem").chmod(0o666)
+    assert "chmod 600" in user.inside("true", expect=125).stderr

@@ -479,3 +479,46 @@ def test_read_only_folders_take_changes(host):
     expected = done_outside(host, script)
     host.inside(script, "--changes", "apply")
     assert snapshot(host.workspace) == expected
+
+
+def test_person_and_agent_work_side_by_side(host):
+    for name in ("README", "src/a", "src/b", "src/old/c"):
+        host.write(name, name)
+    host.repository()
+    host.outside("git branch spare")
+    agent = "git mv src/a src/n; echo x >>src/n; git rm -q src/old/c; git branch -qD spare"
+    process = host.begin(f"{agent}; git commit -qam agent; echo ready; read x", "--changes", "keep")
+    time.sleep(0.02)  # file times come from a coarse clock
+    host.outside("for f in README src/b; do cp $f $f.new; mv $f.new $f; done; git status")
+    finish(process)
+    host.cloche("apply", "last")
+    assert host.outside("git status -s; git log -1 --format=%s; ls src").stdout == "agent\nb\nn\n"
+
+
+@pytest.mark.parametrize(
+    "script", ["mv d/a AGENTS.md; echo x >>AGENTS.md", "mv d .vscode; echo x >d"]
+)
+def test_source_of_a_held_move_survives_an_edit_or_a_swap(host, script):
+    source = host.write("d/a", "the only copy")
+    host.inside(script, "--changes", "keep")
+    host.cloche("apply", "last", expect=None)
+    assert source.read_text() == "the only copy"
+
+
+def test_refs_wait_for_their_objects(host):
+    host.repository()
+    host.inside(
+        "head -c 300000 /dev/urandom >big; git add big; git commit -qm big", "--changes", "keep"
+    )
+    host.outside(f"trap '' XFSZ; ulimit -f 100; {host.program} apply last", expect=1)
+    assert host.outside("git log --format=%s").stdout == "first\n"
+    host.cloche("apply", "last")
+    assert host.outside("git status -s; git log --format=%s").stdout == "big\nfirst\n"
+
+
+def test_move_applied_in_two_steps_leaves_no_folder(host):
+    host.write("src/old/a", "a")
+    host.inside("mv src lib", "--changes", "keep")
+    host.cloche("apply", "last", "src")
+    host.cloche("apply", "last")
+    assert list(snapshot(host.workspace)) == ["lib", "lib/old", "lib/old/a"]
