@@ -32,7 +32,8 @@ typedef struct {
 // A request has at most one Host field, and in HTTP/1.1 exactly one.
 Parse http_parse_request(Bytes input, HttpHead *head, size_t *used, Error *error);
 Parse http_parse_response(Bytes input, HttpHead *head, size_t *used, Error *error);
-// A request if `method` is set, else a response. With its closing empty line.
+// A request if `method` is set, else a response. With its closing empty line. A NULL `reason`
+// stands for the usual one. Text that was not parsed is the caller's to check.
 void http_write_head(const HttpHead *head, Buffer *out);
 void http_head_free(HttpHead *head);
 
