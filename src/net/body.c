@@ -17,6 +17,7 @@ enum {
 typedef enum {
     SIZE_START,
     SIZE,
+    SIZE_PADDING,
     EXTENSION_START,
     EXTENSION_NAME,
     EXTENSION_VALUE_START,
@@ -29,6 +30,8 @@ typedef enum {
     CONTENT_CR,
     CONTENT_LF,
     TRAILER_START,
+    TRAILER_LIKE_LENGTH,
+    TRAILER_LIKE_ENCODING,
     TRAILER_NAME,
     TRAILER_VALUE,
     TRAILER_LF,
@@ -51,10 +54,12 @@ typedef struct {
     Stage next;
 } Move;
 
-// RFC 9112, section 7.1, with blanks only after a semicolon. The first move that fits is taken.
+// RFC 9112, section 7.1, with blanks only after a semicolon, and after a lone size, which some
+// servers pad. The first move that fits is taken.
 static const Move moves[BROKEN + 1][MOST_MOVES] = {
     [SIZE_START] = {{ANY_HEX, SIZE}},
-    [SIZE] = {{'\r', SIZE_LF}, {ANY_HEX, SIZE}, {';', EXTENSION_START}},
+    [SIZE] = {{'\r', SIZE_LF}, {ANY_HEX, SIZE}, {';', EXTENSION_START}, {ANY_BLANK, SIZE_PADDING}},
+    [SIZE_PADDING] = {{'\r', SIZE_LF}, {ANY_BLANK, SIZE_PADDING}},
     [EXTENSION_START] = {{ANY_BLANK, EXTENSION_START}, {ANY_TOKEN, EXTENSION_NAME}},
     [EXTENSION_NAME] = {{'\r', SIZE_LF},
                         {';', EXTENSION_START},
@@ -71,10 +76,19 @@ static const Move moves[BROKEN + 1][MOST_MOVES] = {
     [CONTENT_CR] = {{'\r', CONTENT_LF}},
     [CONTENT_LF] = {{'\n', SIZE_START}},
     [TRAILER_START] = {{'\r', LAST_LF}, {ANY_TOKEN, TRAILER_NAME}},
+    [TRAILER_LIKE_LENGTH] = {{':', TRAILER_VALUE}, {ANY_TOKEN, TRAILER_NAME}},
+    [TRAILER_LIKE_ENCODING] = {{':', TRAILER_VALUE}, {ANY_TOKEN, TRAILER_NAME}},
     [TRAILER_NAME] = {{':', TRAILER_VALUE}, {ANY_TOKEN, TRAILER_NAME}},
     [TRAILER_VALUE] = {{'\r', TRAILER_LF}, {ANY_TEXT, TRAILER_VALUE}},
     [TRAILER_LF] = {{'\n', TRAILER_START}},
     [LAST_LF] = {{'\n', FINISHED}},
+};
+
+// Some readers merge trailers into the head, so none may be a framing field. A reader stays in one
+// of these stages for as long as the line spells its text.
+static const char *const barred_trailers[] = {
+    [TRAILER_LIKE_LENGTH] = "content-length:",
+    [TRAILER_LIKE_ENCODING] = "transfer-encoding:",
 };
 
 static bool frame_by_length(const HttpHead *head, BodyReader *reader, Error *error)
@@ -118,18 +132,31 @@ static bool frame_by_fields(const HttpHead *head, Framing otherwise, BodyReader 
 
 bool body_of_request(const HttpHead *head, BodyReader *reader, Error *error)
 {
-    return frame_by_fields(head, BODY_NONE, reader, error);
+    // Behind CGI and its heirs, these are the same fields as those with a hyphen.
+    if (http_get(head, "Content_Length") || http_get(head, "Transfer_Encoding"))
+        return fail(error, "a framing field is spelled with an underscore");
+    BodyReader found;
+    if (!frame_by_fields(head, BODY_NONE, &found, error))
+        return false;
+    if (strcmp(head->method, "CONNECT") == 0 && (found.left || found.framing == BODY_CHUNKED))
+        return fail(error, "a CONNECT request has a body");
+    *reader = found;
+    return true;
 }
 
 bool body_of_response(const HttpHead *head, const char *method, BodyReader *reader, Error *error)
 {
     // The fields are checked even where they frame nothing, because they are passed on.
-    if (!frame_by_fields(head, BODY_UNTIL_CLOSE, reader, error))
+    BodyReader found;
+    if (!frame_by_fields(head, BODY_UNTIL_CLOSE, &found, error))
         return false;
+    bool never_has_body = head->status < 200 || head->status == 204;
+    if (never_has_body && found.left)
+        return fail(error, "Content-Length promises a body that the status rules out");
     bool opens_tunnel = strcmp(method, "CONNECT") == 0 && head->status < 300;
-    if (head->status < 200 || head->status == 204 || head->status == 304 || opens_tunnel ||
-        strcmp(method, "HEAD") == 0)
-        *reader = (BodyReader){.framing = BODY_NONE};
+    if (never_has_body || head->status == 304 || opens_tunnel || strcmp(method, "HEAD") == 0)
+        found = (BodyReader){.framing = BODY_NONE};
+    *reader = found;
     return true;
 }
 
@@ -150,8 +177,13 @@ static bool fits(int on, unsigned char byte)
     }
 }
 
-static Stage stage_after(Stage stage, unsigned char byte)
+static Stage stage_after(const BodyReader *reader, unsigned char byte)
 {
+    Stage stage = reader->stage;
+    for (Stage like = TRAILER_LIKE_LENGTH; like <= TRAILER_LIKE_ENCODING; like++)
+        if ((stage == TRAILER_START || stage == like) &&
+            tolower(byte) == barred_trailers[like][reader->line_length])
+            return byte == ':' ? BROKEN : like;
     for (size_t i = 0; i < MOST_MOVES && moves[stage][i].on; i++)
         if (fits(moves[stage][i].on, byte))
             return moves[stage][i].next;
@@ -160,18 +192,18 @@ static Stage stage_after(Stage stage, unsigned char byte)
 
 static const char *complaint_at(Stage stage)
 {
-    if (stage <= SIZE || stage == SIZE_LF)
+    if (stage <= SIZE_PADDING || stage == SIZE_LF)
         return "a chunk's size is malformed";
     if (stage <= EXTENSION_END)
         return "a chunk's extension is malformed";
     return stage <= CONTENT_LF ? "a chunk does not end where its size says"
-                               : "a trailer is malformed";
+                               : "a trailer is malformed, or is a framing field";
 }
 
 static bool is_overhead(Stage stage)
 {
-    return (stage >= EXTENSION_START && stage <= EXTENSION_END) || stage == TRAILER_NAME ||
-           stage == TRAILER_VALUE;
+    return (stage >= SIZE_PADDING && stage <= EXTENSION_END) ||
+           (stage > TRAILER_START && stage <= TRAILER_VALUE);
 }
 
 static bool add_size_digit(BodyReader *reader, unsigned char digit, Error *error)
@@ -185,7 +217,7 @@ static bool add_size_digit(BodyReader *reader, unsigned char digit, Error *error
 
 static bool take_framing_byte(BodyReader *reader, unsigned char byte, Error *error)
 {
-    Stage next = stage_after(reader->stage, byte);
+    Stage next = stage_after(reader, byte);
     if (next == BROKEN)
         return fail(error, "%s", complaint_at(reader->stage));
     if (++reader->line_length > LONGEST_LINE)
@@ -213,6 +245,10 @@ static void take_content(BodyReader *reader, Bytes input, size_t *used, Bytes *p
 
 static Parse read_chunked(BodyReader *reader, Bytes input, size_t *used, Bytes *piece, Error *error)
 {
+    if (reader->stage == BROKEN) {
+        error_set(error, "the chunked framing was refused before");
+        return PARSE_BAD;
+    }
     while (*used < input.length && reader->stage != CONTENT && reader->stage != FINISHED) {
         if (!take_framing_byte(reader, (unsigned char)input.data[(*used)++], error)) {
             reader->stage = BROKEN;

@@ -20,7 +20,8 @@ typedef struct {
     size_t overhead; // bytes of extensions and trailers that content has not made up for
 } BodyReader;
 
-// False where the framing is ambiguous, or uses a transfer coding other than chunked.
+// False where the framing is ambiguous, uses a transfer coding other than chunked, or promises
+// content that a CONNECT request, or a 1xx or 204 response, cannot have.
 bool body_of_request(const HttpHead *head, BodyReader *reader, Error *error);
 bool body_of_response(const HttpHead *head, const char *method, BodyReader *reader, Error *error);
 // Takes *used bytes of the input, and points *piece at the content among them, which may be empty.

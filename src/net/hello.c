@@ -9,6 +9,7 @@ enum {
     RECORD_HANDSHAKE = 22,
     RECORD_HEADER_SIZE = 5,
     LARGEST_RECORD = 1 << 14,
+    MOST_RECORDS = 64, // every call gathers them anew
     MAJOR_VERSION = 3,
     MESSAGE_CLIENT_HELLO = 1,
     MESSAGE_HEADER_SIZE = 4,
@@ -177,7 +178,11 @@ static Parse gather_message(Bytes input, Buffer *message, Error *error)
 {
     bool is_full = input.length >= HELLO_LARGEST;
     Cursor records = {(const uint8_t *)input.data, is_full ? HELLO_LARGEST : input.length};
-    while (records.length) {
+    for (int count = 1; records.length; count++) {
+        if (count > MOST_RECORDS) {
+            error_set(error, "the hello is spread over more than %d records", MOST_RECORDS);
+            return PARSE_BAD;
+        }
         if (!gather_record(&records, message, error))
             return PARSE_BAD;
         if (message->length && message->length == message_size(message))

@@ -7,7 +7,7 @@
 #define HELLO_LARGEST (32 * KIB) // with its record headers
 
 typedef struct {
-    char server_name[254]; // lower case, with no closing dot; "" if there is none
+    char server_name[254];    // lower case, with no closing dot; "" if there is none
     bool has_encrypted_hello; // browsers also send a dummy of this extension
 } ClientHello;
 

@@ -29,7 +29,8 @@ typedef struct {
 #define AUTO_HEAD __attribute__((cleanup(http_head_free)))
 
 // Call again from the same start when there are more bytes. Only PARSE_DONE sets *head and *used.
-// A request has at most one Host field, and in HTTP/1.1 exactly one.
+// A request has at most one Host field, and in HTTP/1.1 exactly one. It may be empty, and whether
+// it agrees with the target is the caller's to check.
 Parse http_parse_request(Bytes input, HttpHead *head, size_t *used, Error *error);
 Parse http_parse_response(Bytes input, HttpHead *head, size_t *used, Error *error);
 // A request if `method` is set, else a response. With its closing empty line. A NULL `reason`

@@ -5,7 +5,9 @@
 
 enum {
     MOST_LEADING_LINES = 4,
+    MOST_LINES = MOST_LEADING_LINES + 1 + HTTP_MOST_FIELDS,
     STATUS_DIGITS = 3,
+    GLANCE = 256, // enough to refuse another protocol at once
 };
 
 // The verdict is sticky: once it is not PARSE_DONE, no step moves on or changes it.
@@ -37,10 +39,30 @@ static bool is_blank(unsigned char byte)
     return byte == ' ' || byte == '\t';
 }
 
+static bool is_letter(unsigned char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+static inline bool is_alphanumeric_or(unsigned char byte, const char *others)
+{
+    return is_letter(byte) || is_digit(byte) || (byte && strchr(others, byte));
+}
+
 static bool is_token_byte(unsigned char byte)
 {
-    bool is_letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-    return is_letter || byte == '-' || is_digit(byte) || (byte && strchr("!#$%&'*+.^_`|~", byte));
+    return byte == '-' || is_alphanumeric_or(byte, "!#$%&'*+.^_`|~");
+}
+
+static bool is_scheme_byte(unsigned char byte)
+{
+    return is_alphanumeric_or(byte, "+-.");
+}
+
+// No user name, escape or list: readers differ on which host those name.
+static bool is_authority_byte(unsigned char byte)
+{
+    return is_alphanumeric_or(byte, ".-_:[]");
 }
 
 static bool is_value_byte(unsigned char byte)
@@ -59,6 +81,25 @@ static inline size_t span(Bytes bytes, bool (*belongs)(unsigned char))
     while (length < bytes.length && belongs((unsigned char)bytes.data[length]))
         length++;
     return length;
+}
+
+static bool is_text(Bytes bytes, const char *text)
+{
+    return bytes.length == strlen(text) && memcmp(bytes.data, text, bytes.length) == 0;
+}
+
+static Bytes trimmed(Bytes bytes)
+{
+    size_t blanks = span(bytes, is_blank);
+    bytes = (Bytes){bytes.data + blanks, bytes.length - blanks};
+    while (bytes.length && is_blank((unsigned char)bytes.data[bytes.length - 1]))
+        bytes.length--;
+    return bytes;
+}
+
+static bool is_authority(Bytes bytes)
+{
+    return span(bytes, is_authority_byte) == bytes.length;
 }
 
 bool http_is_token(const char *text)
@@ -163,6 +204,27 @@ static int take_status(Scanner *scanner)
     return status;
 }
 
+static bool is_absolute_target(Bytes target)
+{
+    Error unused;
+    Scanner url = {target, PARSE_DONE, &unused};
+    take_while(&url, is_scheme_byte);
+    expect(&url, "://", "");
+    if (!is_letter((unsigned char)*target.data) || !take_while(&url, is_authority_byte).length)
+        return false;
+    return !url.rest.length || take_if(&url, '/') || take_if(&url, '?');
+}
+
+// RFC 9112, section 3.2. Joined to a host name, a target such as "@other/" would name another.
+static bool has_known_form(Bytes method, Bytes target)
+{
+    if (is_text(method, "CONNECT"))
+        return is_authority(target);
+    if (is_text(target, "*"))
+        return is_text(method, "OPTIONS");
+    return *target.data == '/' || is_absolute_target(target);
+}
+
 static void scan_request_line(Scanner *scanner, Outline *outline)
 {
     // Some clients send an empty line after a body.
@@ -171,6 +233,8 @@ static void scan_request_line(Scanner *scanner, Outline *outline)
             refuse(scanner, "too many empty lines come before the request");
     outline->method = take_word(scanner, is_token_byte, ' ', "the method is malformed");
     outline->target = take_word(scanner, is_target_byte, ' ', "the target is malformed");
+    if (scanner->verdict == PARSE_DONE && !has_known_form(outline->method, outline->target))
+        refuse(scanner, "the target has no form that its method allows");
     outline->minor = take_version(scanner);
     end_line(scanner, "the request line goes on after the version");
 }
@@ -195,8 +259,10 @@ static void scan_field(Scanner *scanner, Outline *outline)
                    strncasecmp(name.data, "Host", name.length) == 0;
     if (is_host && ++outline->host_count > 1)
         refuse(scanner, "the request has more than one Host field");
-    take_while(scanner, is_value_byte);
+    Bytes value = take_while(scanner, is_value_byte);
     end_line(scanner, "a field's value holds a control character");
+    if (is_host && !is_authority(trimmed(value)))
+        refuse(scanner, "the Host field is not just a host and a port");
 }
 
 static void scan_fields(Scanner *scanner, Outline *outline)
@@ -218,13 +284,10 @@ static HttpField copy_field(Scanner *lines)
 {
     Bytes name = take_while(lines, is_token_byte);
     advance(lines, strlen(":"));
-    take_while(lines, is_blank);
     const char *end = memchr(lines->rest.data, '\r', lines->rest.length);
     Bytes value = advance(lines, (size_t)(end - lines->rest.data));
     advance(lines, strlen("\r\n"));
-    while (value.length && is_blank((unsigned char)value.data[value.length - 1]))
-        value.length--;
-    return (HttpField){copy_bytes(name), copy_bytes(value)};
+    return (HttpField){copy_bytes(name), copy_bytes(trimmed(value))};
 }
 
 static HttpHead copy_head(const Outline *outline)
@@ -242,11 +305,32 @@ static HttpHead copy_head(const Outline *outline)
     return head;
 }
 
+// Whether the line ends alone show that a scan would come to a verdict.
+static bool is_decidable(Bytes input)
+{
+    bool has_begun = false;
+    for (size_t at = 0, lines = 1; at < input.length; lines++) {
+        const char *line = input.data + at;
+        const char *end = memchr(line, '\n', input.length - at);
+        if (!end)
+            break;
+        bool is_empty = end == line + 1;
+        if (end == line || end[-1] != '\r' || (is_empty && has_begun) || lines > MOST_LINES)
+            return true;
+        has_begun = !is_empty;
+        at += (size_t)(end - line) + 1;
+    }
+    return false;
+}
+
 static Parse parse_head(Bytes input, void (*scan_first_line)(Scanner *, Outline *), HttpHead *head,
                         size_t *used, Error *error)
 {
-    if (input.length > HTTP_LARGEST_HEAD)
+    // Every call starts over, so a head that drips in gets only a glance until it can be judged.
+    if (input.length >= HTTP_LARGEST_HEAD)
         input.length = HTTP_LARGEST_HEAD;
+    else if (input.length > GLANCE && !is_decidable(input))
+        input.length = GLANCE;
     Scanner scanner = {input, PARSE_DONE, error};
     Outline outline = {0};
     scan_first_line(&scanner, &outline);
@@ -295,6 +379,16 @@ static void write_status_line(const HttpHead *head, Buffer *out)
     write_line(head->minor ? "HTTP/1.1 " : "HTTP/1.0 ", status, reason, out);
 }
 
+// Some readers take a length with a leading zero for octal.
+static const char *plain_value(const HttpField *field)
+{
+    const char *value = field->value;
+    if (strcasecmp(field->name, "Content-Length") == 0)
+        while (value[0] == '0' && is_digit((unsigned char)value[1]))
+            value++;
+    return value;
+}
+
 void http_write_head(const HttpHead *head, Buffer *out)
 {
     if (head->method)
@@ -302,6 +396,6 @@ void http_write_head(const HttpHead *head, Buffer *out)
     else
         write_status_line(head, out);
     EACH (field, &head->fields)
-        write_line(field->name, ": ", field->value, out);
+        write_line(field->name, ": ", plain_value(field), out);
     buffer_add_text(out, "\r\n");
 }
