@@ -16,7 +16,11 @@ typedef struct {
     // The rest starts as zeros.
     Buffer window;
     size_t window_start;
-    size_t searched;
+    size_t searched;                    // the blocks before this are done with
+    size_t settled;                     // where the stream was last whole
+    size_t covered[FINDING_KIND_COUNT]; // the end of each kind's last finding
+    unsigned char *reported;            // by offset % SIEVE_REACH: kinds reported to start there
+    bool stopped;                       // by the visitor, for good
 } Sieve;
 
 // Searches at each call, so the caller gathers small pieces first. `settle` says that what came so
