@@ -102,17 +102,29 @@ static bool is_path_byte(uint8_t byte)
     return is_base64url(byte) || byte == '.';
 }
 
+static bool is_slash(uint8_t byte)
+{
+    return byte == '/' || byte == '\\';
+}
+
+// JSON may have escaped the scheme's slashes.
+static bool follows_scheme(const View *view, size_t at)
+{
+    size_t slashes = run_before(view, at, is_slash, 16);
+    return slashes >= 2 && peek(view, at - 1) == '/' && peek(view, at - slashes - 1) == ':';
+}
+
 // As in ssh://user@host and user@host:folder/file.
 static bool is_login(const View *view, size_t start, size_t sign, size_t end)
 {
     size_t login = sign - run_before(view, sign, is_login_byte, LONGEST_LOGIN);
-    if ((login >= 3 && has_text_at(view, login - 3, "://")) ||
-        is_listed(view, start, sign, " git hg "))
+    if (follows_scheme(view, login) || is_listed(view, start, sign, " git hg "))
         return true;
     if (peek(view, end) != ':')
         return false;
     size_t path_end = end + 1 + run_from(view, end + 1, is_path_byte, LONGEST_LOGIN);
-    return is_one_of(peek(view, path_end), "/~") || has_text_at(view, path_end - 4, ".git");
+    return is_one_of(peek(view, path_end), "/~") || has_text_at(view, path_end, "\\/") ||
+           has_text_at(view, path_end - 4, ".git");
 }
 
 // Random bytes spell a short address under a country's domain once in some hundred megabytes.
