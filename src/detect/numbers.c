@@ -7,6 +7,7 @@ enum {
         1 << FINDING_CARD | 1 << FINDING_IBAN | 1 << FINDING_SSN | 1 << FINDING_NATIONAL_ID,
     FEWEST_DIGITS = 6,
     OPENING_LENGTH = 12,
+    MOST_OPENING_LETTERS = 6,
 };
 
 static bool fits(uint8_t byte, char place)
@@ -96,15 +97,22 @@ static void find_at_word(const View *view, size_t at)
         find_national_id_at(view, at);
 }
 
+// Only words at or just before a digit are tried.
 void find_numbers(const View *view)
 {
     if (!(view->search->kinds & NUMBER_KINDS))
         return;
-    bool in_word = is_alnum(peek(view, view->from - 1));
-    for (size_t at = view->from; at < view->to; at++) {
-        bool was_in_word = in_word;
-        in_word = is_alnum(view->bytes[at]);
-        if (in_word && !was_in_word)
-            find_at_word(view, at);
+    size_t end = lesser(view->to + MOST_OPENING_LETTERS, view->length);
+    for (size_t at = view->from; at < view->to;) {
+        size_t digit = at;
+        while (digit < end && !is_digit(view->bytes[digit]))
+            digit++;
+        if (digit - at > MOST_OPENING_LETTERS)
+            at = digit - MOST_OPENING_LETTERS;
+        for (; at <= digit && at < view->to; at++)
+            if (!is_alnum(peek(view, at - 1)) && is_alnum(view->bytes[at]))
+                find_at_word(view, at);
+        if (is_digit(peek(view, digit)))
+            at += run_from(view, at, is_alnum, back_from(view->to, at));
     }
 }

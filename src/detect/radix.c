@@ -3,11 +3,13 @@
 #include "detect/search.h"
 
 enum {
+    GAP = 0xff,
     LONGEST_GAP = 16,
+    FEWEST_DIGITS = SHORTEST_EXACT_VALUE * 8 / 6,
     SHORTEST_WRAPPED_LINE = 40,
 };
 
-// Each digit's value plus one, so that 0 is no digit.
+// For each byte: a digit's value plus one, GAP for what may stand between digits, or else 0.
 #define FOUR_DIGITS(first, value)                                                                  \
     [(first)] = (value) + 1, [(first) + 1] = (value) + 2, [(first) + 2] = (value) + 3,             \
     [(first) + 3] = (value) + 4
@@ -18,11 +20,13 @@ enum {
     TEN_DIGITS(first, value), TEN_DIGITS((first) + 10, (value) + 10),                              \
         SIX_DIGITS((first) + 20, (value) + 20)
 
-static const uint8_t hex_digits[256] = {TEN_DIGITS('0', 0), SIX_DIGITS('a', 10),
-                                        SIX_DIGITS('A', 10)};
+#define BLANKS [' '] = GAP, ['\t'] = GAP, ['\r'] = GAP, ['\n'] = GAP
+
+static const uint8_t hex_digits[256] = {
+    TEN_DIGITS('0', 0), SIX_DIGITS('a', 10), SIX_DIGITS('A', 10), BLANKS, [':'] = GAP, ['+'] = GAP};
 static const uint8_t base64_digits[256] = {
     ALPHABET('A', 0), ALPHABET('a', 26), TEN_DIGITS('0', 52), ['+'] = 63,
-    ['-'] = 63,       ['/'] = 64,        ['_'] = 64,
+    ['-'] = 63,       ['/'] = 64,        ['_'] = 64,          BLANKS,
 };
 
 typedef struct {
@@ -43,7 +47,29 @@ typedef struct {
 
 int hex_value(uint8_t byte)
 {
-    return hex_digits[byte] - 1;
+    return hex_digits[byte] == GAP ? -1 : hex_digits[byte] - 1;
+}
+
+static bool has_value(uint8_t entry)
+{
+    return entry && entry != GAP;
+}
+
+// The first place from `at` on with `count` bytes in a row that `table` knows, or `length`. One
+// stranger rules out every place up to it, so noise is passed in strides.
+static inline size_t next_stretch(const uint8_t *table, const uint8_t *bytes, size_t at,
+                                  size_t length, size_t count)
+{
+    while (at + count <= length) {
+        unsigned strangers = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            strangers |= (unsigned)!table[bytes[at + i]] << i;
+        if (!strangers)
+            return at;
+        at += 32 - __builtin_clz(strangers);
+    }
+    return length;
 }
 
 // Searches bytes `start` to `end` of what the digits from `first` on were decoded to.
@@ -85,26 +111,18 @@ static size_t stretch_end(const uint8_t *in_findings, const uint8_t *bytes, size
     return at;
 }
 
-// Every stretch of the shortest length covers one probe, so noise is passed in strides. A stretch
-// keeps the byte on each side, which tells a matcher that it stands in binary data.
+// A stretch keeps the byte on each side, which tells a matcher that it stands in binary data.
 static void search_alignment(const Run *run, size_t first, size_t last)
 {
     const uint8_t *in_findings = run->view->search->detector->in_findings;
     uint8_t bytes[WINDOW_SIZE];
     size_t length = decode(run, first, last, bytes);
-    for (size_t start = 0; start + SHORTEST_EXACT_VALUE <= length;) {
-        unsigned outside = 0;
-        for (size_t i = 0; i < SHORTEST_EXACT_VALUE; i++)
-            outside |= (in_findings[bytes[start + i]] ^ 1U) << i;
-        if (outside) {
-            start += 32 - __builtin_clz(outside);
-            continue;
-        }
-        if (run->places[first + start * 8 / run->radix->bits] >= run->view->to)
+    for (size_t end = 0;;) {
+        size_t start = next_stretch(in_findings, bytes, end, length, SHORTEST_EXACT_VALUE);
+        if (start == length || run->places[first + start * 8 / run->radix->bits] >= run->view->to)
             return;
-        size_t end = stretch_end(in_findings, bytes, start, length);
+        end = stretch_end(in_findings, bytes, start, length);
         search_stretch(run, first, bytes, back_from(start, 1), lesser(end + 1, length));
-        start = end + 1;
     }
 }
 
@@ -135,7 +153,7 @@ static size_t add_digits(Run *run, size_t at)
     const uint8_t *digits = run->radix->digits;
     const uint8_t *bytes = run->view->bytes;
     size_t count = run->count;
-    for (size_t end = run->view->length; at < end && digits[bytes[at]]; at++, count++) {
+    for (size_t end = run->view->length; at < end && has_value(digits[bytes[at]]); at++, count++) {
         run->values[count] = digits[bytes[at]] - 1;
         run->places[count] = at;
     }
@@ -152,7 +170,7 @@ static size_t search_run(Run *run, size_t at)
     for (;;) {
         size_t end = add_digits(run, at);
         size_t next = end + gap_at(run->view, run->radix, end);
-        if (!run->radix->digits[peek(run->view, next)]) {
+        if (!has_value(run->radix->digits[peek(run->view, next)])) {
             if (piece)
                 search_digits(run, piece, run->count);
             search_digits(run, 0, run->count);
@@ -171,9 +189,14 @@ static void search_runs(const View *view, const Radix *radix)
     Run run;
     run.view = view;
     run.radix = radix;
-    for (size_t at = 0; at < view->to; at++)
-        if (radix->digits[view->bytes[at]])
+    size_t at = 0;
+    while ((at = next_stretch(radix->digits, view->bytes, at, view->length, FEWEST_DIGITS)) <
+           view->to) {
+        while (radix->digits[peek(view, at)] == GAP)
+            at++;
+        if (radix->digits[peek(view, at)])
             at = search_run(&run, at);
+    }
 }
 
 void decode_radixes(const View *view)
