@@ -60,6 +60,14 @@ executable(
   install: true,
   install_dir: helper_folder,
 )
+executable(
+  'cloche-gate',
+  gate_sources,
+  dependencies: [detect, gate_libraries],
+  install: true,
+  install_dir: helper_folder,
+)
+subdir('presets')
 
 if get_option('tests')
   subdir('tests')

@@ -20,9 +20,10 @@ def installed():
     """The programs, where any user can run them."""
     folder = Path(tempfile.mkdtemp(prefix="cloche-bin-", dir="/var/tmp"))
     folder.chmod(0o755)
-    for name in ("cloche", "cloche-init"):
+    for name in ("cloche", "cloche-init", "cloche-gate"):
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
+    shutil.copytree(BUILD / "presets", folder / "presets")
     yield folder / "cloche"
     _remove(folder)
 

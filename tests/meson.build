@@ -1,24 +1,45 @@
 cmocka = dependency('cmocka')
 
 foreach name : [
+  'body',
   'buffer',
+  'detect',
   'digest',
+  'dns',
   'environment',
   'files',
   'git',
   'held',
+  'hello',
   'host',
+  'http',
   'hunks',
   'merkle',
   'merkle_vectors',
   'mount_table',
   'path',
+  'reach',
   'scrub',
   'seccomp',
+  'sieve',
   'text',
   'tree',
   'units',
+  'websocket',
   'yaml',
 ]
-  executable('unit_' + name, 'unit' / name + '.c', dependencies: [core, cmocka])
+  executable('unit_' + name, 'unit' / name + '.c', dependencies: [core, detect, cmocka])
 endforeach
+executable(
+  'unit_replace',
+  files('unit/replace.c', '../src/gate/base64.c', '../src/gate/replace.c'),
+  dependencies: [core, cmocka],
+)
+
+executable('http_driver', 'fuzz/http_driver.c', dependencies: core)
+# scripts/fuzz builds these with clang. Here they are only compiled, for the linter's sake.
+static_library(
+  'fuzz_targets',
+  files('fuzz/dns.c', 'fuzz/hello.c', 'fuzz/http.c', 'fuzz/websocket.c'),
+  include_directories: headers,
+)

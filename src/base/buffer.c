@@ -37,6 +37,17 @@ bool buffer_add(Buffer *buffer, const void *bytes, size_t length)
     return true;
 }
 
+char *buffer_room(Buffer *buffer, size_t length)
+{
+    return make_room(buffer, length) ? buffer->data + buffer->length : NULL;
+}
+
+void buffer_extend(Buffer *buffer, size_t length)
+{
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+}
+
 bool buffer_add_text(Buffer *buffer, const char *text)
 {
     return buffer_add(buffer, text, strlen(text));

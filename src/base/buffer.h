@@ -20,6 +20,9 @@ Buffer buffer_with_maximum(size_t maximum);
 bool buffer_add(Buffer *buffer, const void *bytes, size_t length);
 bool buffer_add_text(Buffer *buffer, const char *text);
 bool buffer_format(Buffer *buffer, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+// Room for a read of up to `length` bytes, or NULL past the maximum. Follow it with buffer_extend.
+char *buffer_room(Buffer *buffer, size_t length);
+void buffer_extend(Buffer *buffer, size_t length);
 void buffer_drop_front(Buffer *buffer, size_t length);
 // The contents, or "" when empty.
 const char *buffer_text(const Buffer *buffer);

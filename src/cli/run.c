@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/changes.h"
 #include "cli/command.h"
+#include "supervisor/replay.h"
 #include "supervisor/run.h"
 #include "supervisor/terminal.h"
 
@@ -68,7 +69,9 @@ static bool can_ask(void)
 
 static bool open_request(Request *request, Error *error)
 {
-    if (!policy_settle(&request->policy, can_ask(), error) || !state_open(&request->state, error))
+    if (!state_open(&request->state, error) ||
+        !replay_adopt(&request->state, &request->policy, error) ||
+        !policy_settle(&request->policy, can_ask(), error))
         return false;
     const char *path = request->options.id_file;
     request->id_file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
@@ -141,11 +144,13 @@ const Command run_command = {
     .summary = "Run a command in a sandbox, and record it",
     .details =
         "The command sees the system's programs, a private home and /tmp, and the workspace.\n"
-        "It has no network, and none of your other files or variables.\n\n"
+        "It has none of your other files or variables, and no network unless you allow some.\n\n"
         "Examples:\n"
         "  cloche run -- make test\n"
         "  cloche run --memory 512M --timeout 30s --hide .env -- sh untrusted.sh\n"
         "  cloche run --ro ~/.pyenv --ro ~/data:/data --changes keep -- python3 analyse.py\n"
+        "  cloche run --preset pip --allow api.example.com --secret KEY@api.example.com -- "
+        "./agent\n"
         "  cloche run --policy ci.yaml -- npm test\n\n"
         "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
         "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell "

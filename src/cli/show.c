@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/show.h"
 #include "record/reader.h"
 #include "record/seal.h"
 #include "workspace/git.h"
@@ -83,8 +84,7 @@ static int ls(Call *call)
     return EXIT_PASS;
 }
 
-// Takes `text` over.
-static void print_line(const char *label, char *text)
+void print_line(const char *label, char *text)
 {
     AUTO_FREE char *safe = text_for_terminal(text);
     if (*text)
@@ -114,7 +114,8 @@ static void print_usage(const json_t *summary)
 
 static void print_grants(const json_t *summary)
 {
-    static const char *const keys[] = {"ro", "rw", "hide", "env"};
+    static const char *const keys[] = {"ro",        "rw",      "hide", "env",   "allow",
+                                       "host-port", "publish", "rule", "secret"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         const json_t *values = json_object_get(json_at(summary, "policy"), keys[i]);
         AUTO_STRINGS Strings texts = {0};
@@ -231,6 +232,7 @@ static int show(Call *call)
     print_usage(summary);
     print_output(summary);
     print_changes(call, summary);
+    print_network(summary);
     print_controls(summary);
     print_line("record", format("%s (%s)", call->run.path,
                                 json_is_true(json_at(summary, "sealed"))

@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "config/yaml.h"
 
 static bool same_name(const char *name, const char *typed)
 {
@@ -28,6 +30,22 @@ void field_names(const Field *table, Strings *names)
 {
     for (; table->name; table++)
         strings_add(names, table->name);
+}
+
+const Field *field_require(const Field *table, const char *name, Error *error)
+{
+    const Field *field = field_find(table, name);
+    if (field)
+        return field;
+    AUTO_STRINGS Strings names = {0};
+    field_names(table, &names);
+    const char *nearest = nearest_word(name, &names, true);
+    AUTO_FREE char *all = strings_join(&names, ", ");
+    if (nearest)
+        error_set(error, "unknown key '%.100s'; did you mean '%s'?", name, nearest);
+    else
+        error_set(error, "unknown key '%.100s'; the keys are %s", name, all);
+    return NULL;
 }
 
 int choice_find(const char *choices, const char *text, Error *error)
@@ -65,10 +83,8 @@ static bool set_text(const Field *field, void *slot, const char *text, Error *er
         return false;
     if (field->kind == FIELD_TEXT)
         replace_text(slot, copy_text(value));
-    else if (((Strings *)slot)->count < FIELD_LONGEST_LIST)
-        strings_add(slot, value);
     else
-        return fail(error, "a list holds at most %d values", FIELD_LONGEST_LIST);
+        strings_add(slot, value);
     return true;
 }
 
@@ -107,6 +123,55 @@ static bool set_number(const Field *field, int64_t *slot, const char *text, Erro
     return true;
 }
 
+bool field_has_room(const Field *field, const void *target, Error *error)
+{
+    const Groups *list = (const Groups *)((const char *)target + field->offset);
+    return list->count < FIELD_LONGEST_LIST ||
+           fail(error, "a list holds at most %d values", FIELD_LONGEST_LIST);
+}
+
+void *field_group_at(const Field *field, const Groups *groups, size_t index)
+{
+    return groups->items + index * field->group->size;
+}
+
+void *field_add_group(const Field *field, void *target)
+{
+    Groups *groups = (Groups *)((char *)target + field->offset);
+    groups->items = grow_by_one(groups->items, groups->count, field->group->size);
+    return field_group_at(field, groups, groups->count++);
+}
+
+static bool set_words(const Field *table, void *group, const char *text, Error *error)
+{
+    AUTO_STRINGS Strings words = strings_split(text, " \t");
+    AUTO_STRINGS Strings seen = {0};
+    EACH (word, &words) {
+        char *value = *word;
+        const char *key = strchr(value, '=') ? strsep(&value, "=") : table->name;
+        if (value == *word && word != words.items)
+            return fail(error, "'%.100s' has no '='; write KEY=VALUE", value);
+        const Field *field = field_require(table, key, error);
+        if (!field)
+            return false;
+        if (strings_has(&seen, field->name))
+            return fail(error, "duplicate key '%s'; keep one of them", field->name);
+        strings_add(&seen, field->name);
+        if (!field_set(field, group, value, error))
+            return fail_within(error, "%s", field->name);
+    }
+    return true;
+}
+
+static bool set_group(const Field *field, void *target, const char *text, Error *error)
+{
+    void *group = field_add_group(field, target);
+    const Buffer mapping = {.data = (char *)text, .length = strlen(text)};
+    return (*text == '{' ? yaml_read_fields("value", &mapping, field->group->fields, group, error)
+                         : set_words(field->group->fields, group, text, error)) &&
+           field->group->finish(group, error);
+}
+
 bool field_set(const Field *field, void *target, const char *text, Error *error)
 {
     void *slot = (char *)target + field->offset;
@@ -114,8 +179,11 @@ bool field_set(const Field *field, void *target, const char *text, Error *error)
     case FIELD_SWITCH:
         return set_switch(slot, text, error);
     case FIELD_TEXT:
-    case FIELD_LIST:
         return set_text(field, slot, text, error);
+    case FIELD_LIST:
+        return field_has_room(field, target, error) && set_text(field, slot, text, error);
+    case FIELD_GROUPS:
+        return field_has_room(field, target, error) && set_group(field, target, text, error);
     case FIELD_CHOICE:
         *(int *)slot = choice_find(field->placeholder, text, error);
         return *(int *)slot != 0;
@@ -139,6 +207,14 @@ void fields_print_help(const Field *table, FILE *out)
     }
 }
 
+static void free_groups(const Field *field, Groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        fields_free(field->group->fields, field_group_at(field, groups, i));
+    free(groups->items);
+    *groups = (Groups){0};
+}
+
 void fields_free(const Field *table, void *target)
 {
     for (; table->name; table++) {
@@ -147,5 +223,7 @@ void fields_free(const Field *table, void *target)
             replace_text(slot, NULL);
         else if (table->kind == FIELD_LIST)
             strings_free(slot);
+        else if (table->kind == FIELD_GROUPS)
+            free_groups(table, slot);
     }
 }

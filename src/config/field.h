@@ -16,10 +16,13 @@ typedef enum {
     FIELD_DURATION,    // int64_t, in nanoseconds
     FIELD_COUNT,       // int64_t
     FIELD_THOUSANDTHS, // int64_t
+    FIELD_GROUPS,      // a LIST of the structs that `group` describes; each use adds one
 } FieldKind;
 
 // Vets a text value, and may replace it with its settled form.
 typedef bool FieldCheck(char **value, Error *error);
+
+typedef struct Group Group;
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best
 typedef struct {
@@ -31,7 +34,17 @@ typedef struct {
     FieldCheck *check;
     int64_t least, most; // bounds of a number; a `most` of 0 means none
     bool takes_pairs;    // in YAML, this list may be a mapping: `A: b` reads as "A=b"
+    const Group *group;
 } Field;
+
+// Written as a YAML mapping, or as words: the first field's value, then KEY=VALUE for the others.
+struct Group {
+    const Field *fields;
+    size_t size;
+    bool (*finish)(void *group, Error *error); // checks the whole, and fills in defaults
+};
+
+typedef LIST(char) Groups;
 
 enum {
     FIELD_LONGEST_LIST = 1024
@@ -41,6 +54,12 @@ enum {
 const Field *field_find(const Field *table, const char *name);
 void field_names(const Field *table, Strings *names);
 bool field_set(const Field *field, void *target, const char *text, Error *error);
+void *field_add_group(const Field *field, void *target);
+void *field_group_at(const Field *field, const Groups *groups, size_t index);
+// Fails if the field's list is full.
+bool field_has_room(const Field *field, const void *target, Error *error);
+// The error names the nearest key.
+const Field *field_require(const Field *table, const char *name, Error *error);
 // The place of `text` in "a|b|c", from 1; 0 and an error if it is not there.
 int choice_find(const char *choices, const char *text, Error *error);
 char *choice_name(const char *choices, int place);

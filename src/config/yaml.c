@@ -65,8 +65,31 @@ static bool is_blank(const yaml_event_t *event)
            !event->data.scalar.length;
 }
 
+static bool is_list(const Field *field)
+{
+    return field->kind == FIELD_LIST || field->kind == FIELD_GROUPS;
+}
+
+static bool read_mapping(Reader *reader, const Field *table);
+
+static bool read_group(Reader *reader, const Field *field)
+{
+    void *outer = reader->target;
+    yaml_mark_t start = reader->mark;
+    if (!field_has_room(field, outer, reader->error))
+        return false;
+    void *group = reader->target = field_add_group(field, outer);
+    bool ok = read_mapping(reader, field->group->fields);
+    reader->target = outer;
+    if (ok)
+        reader->mark = start;
+    return ok && field->group->finish(group, reader->error);
+}
+
 static bool read_single(Reader *reader, const Field *field)
 {
+    if (field->kind == FIELD_GROUPS && reader->event.type == YAML_MAPPING_START_EVENT)
+        return read_group(reader, field);
     const char *text = scalar(reader, field->placeholder ? field->placeholder : "true or false");
     return text && field_set(field, reader->target, text, reader->error);
 }
@@ -95,7 +118,7 @@ static bool read_pairs(Reader *reader, const Field *field)
 
 static bool read_value(Reader *reader, const Field *field)
 {
-    if (field->kind != FIELD_LIST)
+    if (!is_list(field))
         return read_single(reader, field);
     if (reader->event.type == YAML_MAPPING_START_EVENT && field->takes_pairs)
         return read_pairs(reader, field);
@@ -110,23 +133,6 @@ static bool read_value(Reader *reader, const Field *field)
     return false;
 }
 
-static const Field *read_key(Reader *reader, const Field *table)
-{
-    const char *key = scalar(reader, "a key");
-    const Field *field = key ? field_find(table, key) : NULL;
-    if (key && !field) {
-        AUTO_STRINGS Strings names = {0};
-        field_names(table, &names);
-        const char *nearest = nearest_word(key, &names, true);
-        AUTO_FREE char *all = strings_join(&names, ", ");
-        if (nearest)
-            error_set(reader->error, "unknown key '%.100s'; did you mean '%s'?", key, nearest);
-        else
-            error_set(reader->error, "unknown key '%.100s'; the keys are %s", key, all);
-    }
-    return field;
-}
-
 static bool read_mapping(Reader *reader, const Field *table)
 {
     size_t count = 0;
@@ -136,14 +142,15 @@ static bool read_mapping(Reader *reader, const Field *table)
     while (advance(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             return true;
-        const Field *field = read_key(reader, table);
+        const char *key = scalar(reader, "a key");
+        const Field *field = key ? field_require(table, key, reader->error) : NULL;
         if (!field)
             return false;
         size_t *first_line = &first_lines[field - table];
         if (*first_line)
             return fail(reader->error, "duplicate key '%s', first set on line %zu; %s", field->name,
                         *first_line,
-                        field->kind == FIELD_LIST ? "join them into one list" : "keep one of them");
+                        is_list(field) ? "join them into one list" : "keep one of them");
         *first_line = reader->mark.line + 1;
         if (!advance(reader) || !read_value(reader, field))
             return fail_within(reader->error, "%s", field->name);

@@ -1,6 +1,7 @@
 #include "detect/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(WINDOW_SIZE <= UINT16_MAX, "an Origin must hold any offset in a window");
 
@@ -71,11 +72,15 @@ void search_decoded(const View *parent, const char *encoding, const uint8_t *byt
         search_view(&view);
 }
 
-// A placeholder before an "@" looks like an address that runs on past it.
+// A placeholder before an "@" looks like an address that runs on past it. Nothing else can hide in
+// one, but for a secret that is a plain word of it.
 static bool is_placeholder(const View *view, const Match *match)
 {
     size_t end = placeholder_end(view, match->start);
-    return end >= match->end || (end && match->kind == FINDING_EMAIL && peek(view, end) == '@');
+    if (match->kind == FINDING_EMAIL)
+        return end && peek(view, end) == '@';
+    return match->kind == FINDING_SECRET && end >= match->end &&
+           (end == match->end || match->end - match->start <= strlen("placeholder"));
 }
 
 void report_match(const View *view, Match match)

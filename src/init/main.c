@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "init/rename.h"
+#include "init/sockets.h"
 #include "init/start.h"
 
 // The supervisor keeps the time limit. This later one holds even while it is suspended.
@@ -22,6 +23,7 @@ typedef struct {
     pid_t command;
     int children; // a signalfd
     int listener;
+    int plug;
     int64_t deadline;
 } Init;
 
@@ -83,11 +85,13 @@ static void obey(const Init *init)
              message.value);
 }
 
-static _Noreturn void serve(const Init *init)
+static _Noreturn void serve(Init *init)
 {
     for (;;) {
-        struct pollfd watched[] = {
-            {INIT_CHANNEL_FD, POLLIN, 0}, {init->children, POLLIN, 0}, {init->listener, POLLIN, 0}};
+        struct pollfd watched[] = {{INIT_CHANNEL_FD, POLLIN, 0},
+                                   {init->children, POLLIN, 0},
+                                   {init->listener, POLLIN, 0},
+                                   {init->plug, POLLIN, 0}};
         int64_t left = init->deadline - monotonic_now();
         if (init->deadline && left <= 0)
             finish(SIGKILL);
@@ -99,6 +103,8 @@ static _Noreturn void serve(const Init *init)
             reap(init);
         if (watched[2].revents & POLLIN)
             rename_serve(init->listener);
+        if (watched[3].revents && !sockets_serve(init->plug))
+            close_fd(&init->plug);
     }
 }
 
@@ -118,10 +124,12 @@ int main(void)
         fcntl(INIT_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
         prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || !watch_children(&init) ||
         !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 ||
+        (orders.settings.publishes && fcntl(INIT_PLUG_FD, F_SETFD, FD_CLOEXEC) < 0) ||
         !start_confine(&orders, &init.listener, &terminal, &error)) {
         message_send_failure(INIT_CHANNEL_FD, &error);
         _exit(1);
     }
+    init.plug = orders.settings.publishes ? INIT_PLUG_FD : -1;
     int cause = start_command(&orders, &init.command);
     message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
     passed_fds_close(&terminal);

@@ -11,10 +11,11 @@
 #include "base/memory.h"
 #include "jail/seccomp.h"
 
-// cloche-init starts with these two open, beside the workload's standard streams.
+// cloche-init starts with these open, beside the workload's standard streams.
 enum {
     INIT_CHANNEL_FD = 3,
-    INIT_ORDERS_FD = 4
+    INIT_ORDERS_FD = 4,
+    INIT_PLUG_FD = 5, // to the gate, only where a port is published
 };
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     uint32_t size; // of this struct, so that programs of different builds refuse each other
     FilterOptions filter;
     bool landlock;
+    bool publishes;
     TerminalSettings terminal;
     cpu_set_t processors;
     int64_t most_processes;

@@ -1,7 +1,24 @@
-// The sandbox's network namespace.
+// The sandbox's network namespace. With a gate there is a second one, joined to it and to nothing
+// else, in which every address is local. The gate's sockets lie there, out of the workload's sight.
 #pragma once
 
 #include "base/error.h"
+#include "policy/reach.h"
 
-// Moves the caller into a new one, with loopback alone.
+#define NAMESERVER "198.18.0.1"
+extern const Address nameserver_address;
+// Each allowed name is answered with an address from here. The first few are the link's own.
+extern const AddressRange stand_in_addresses;
+
+// Sent to the gate over the plug, each with one socket.
+typedef enum {
+    PLUG_LISTENER,
+    PLUG_DNS,
+    PLUG_RAW_TCP, // these two see what no listener takes
+    PLUG_RAW_UDP,
+    PLUG_END, // its socket keeps the sandbox's namespace alive while the last bytes drain
+} PlugRole;
+
+// Each moves the caller into a new namespace: the first with loopback alone.
 bool network_enter(Error *error);
+bool network_enter_gated(const Doors *doors, int plug, Error *error);

@@ -44,6 +44,14 @@ static const char *const etc_entries[] = {
 // Each mount costs start-up time, and these matter only to a person at a terminal.
 static const char *const etc_terminal_entries[] = {"inputrc", "terminfo",       "vim",
                                                    "vimrc",   "manpath.config", "groff"};
+const char *const system_bundles[] = {
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/ca-certificates/extracted/tls-ca-bundle.pem",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+    NULL,
+};
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
 
@@ -191,6 +199,22 @@ void rootfs_writable(const Identity *identity, Strings *paths)
     strings_add(paths, identity->home);
 }
 
+// For the clients that read no variable.
+static bool cover_system_bundle(const Stage *stage, Error *error)
+{
+    for (const char *const *bundle = system_bundles; *bundle; bundle++) {
+        AUTO_CLOSE int target = open_beneath(stage->root, *bundle + 1, O_PATH | O_CLOEXEC);
+        struct stat status;
+        if (target < 0 || fstat(target, &status) < 0 || !S_ISREG(status.st_mode))
+            continue;
+        AUTO_CLOSE int source =
+            open_beneath(stage->root, &TRUSTED_BUNDLE_PATH[1], O_PATH | O_CLOEXEC);
+        return stage_bind(source, target, MOUNT_ATTR_RDONLY) ||
+               fail_errno(error, "cannot add the gate's certificate to %s", *bundle);
+    }
+    return true;
+}
+
 bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
 {
     for (size_t i = 0; i + 1 < orders->files.count; i += 2) {
@@ -204,6 +228,8 @@ bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
             !(make_folders(stage->skeleton, parent, 0755) &&
               create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
             return fail_errno(error, "cannot create %s", path);
+        if (strcmp(path, TRUSTED_BUNDLE_PATH) == 0 && !cover_system_bundle(stage, error))
+            return false;
     }
     return true;
 }

@@ -4,6 +4,10 @@
 #include "jail/handover.h"
 #include "jail/stage.h"
 
+#define TRUSTED_BUNDLE_PATH "/etc/cloche/roots.pem"
+// Where distributions keep their root certificates. NULL ends the list.
+extern const char *const system_bundles[];
+
 // System programs, a minimal /etc, /proc, /dev, and the private /tmp, /dev/shm and home.
 bool rootfs_build(Stage *stage, Error *error);
 // Adds the paths of those that may be written.

@@ -106,6 +106,19 @@ static void check_arguments(Builder *builder, CallRule rule)
     case CALL_ORDINARY_SOCKET:
         check_socket(builder);
         break;
+    case CALL_INTERNET_SOCKET:
+        load_argument(builder, 0);
+        answer_if(builder, BPF_JEQ, AF_UNIX, REFUSE(EAFNOSUPPORT));
+        check_socket(builder);
+        break;
+    case CALL_NEW_THREAD:
+        load_argument(builder, 0);
+        answer_unless(builder, BPF_JSET, CLONE_THREAD, REFUSE(EPERM));
+        refuse_bits(builder, 0, NAMESPACE_FLAGS);
+        break;
+    case CALL_OPEN_TO_READ:
+        refuse_bits(builder, 2, O_ACCMODE | O_CREAT | O_TRUNC);
+        break;
     case CALL_UNLESS_TYPING:
         load_argument(builder, 1);
         answer_if(builder, BPF_JEQ, TIOCSTI, REFUSE(EPERM));
@@ -159,7 +172,7 @@ static void emit_tree(Builder *builder, const Range *ranges, size_t count)
 bool filter_build(const FilterOptions *options, Filter *filter)
 {
     uint8_t rules[SYSCALL_COUNT];
-    syscall_rules(rules);
+    (options->is_for_gate ? syscall_rules_for_gate : syscall_rules)(rules);
     if (options->refused_mode_bits)
         syscall_rules_refuse_set_id(rules);
     // The last range has no end, so it also covers x32's numbers.

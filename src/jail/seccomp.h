@@ -16,6 +16,7 @@ enum {
 typedef struct {
     bool notify_renames;
     mode_t refused_mode_bits; // S_ISUID, S_ISGID or none
+    bool is_for_gate;
 } FilterOptions;
 
 typedef struct {

@@ -83,16 +83,50 @@ static const short allowed[] = {
     S(eventfd), S(signalfd), S(inotify_init),
 #endif
 };
+
+static const short allowed_for_gate[] = {
+    // reading the resolver's settings, its plug-ins and certificates
+    S(close), S(read), S(pread64), S(lseek), S(fcntl), S(fstat), S(newfstatat), S(statx),
+    S(faccessat), S(getdents64),
+    // sockets
+    S(write), S(writev), S(bind), S(accept4), S(connect), S(shutdown), S(getsockname),
+    S(getpeername), S(getsockopt), S(setsockopt), S(sendto), S(recvfrom), S(sendmsg), S(recvmsg),
+    S(sendmmsg), S(ppoll), S(epoll_ctl), S(epoll_pwait), S(epoll_pwait2), S(timerfd_settime),
+    // memory and threads
+    S(brk), S(mmap), S(munmap), S(mremap), S(mprotect), S(madvise), S(futex), S(set_robust_list),
+    S(rseq), S(sched_yield), S(sched_getaffinity), S(rt_sigaction), S(rt_sigprocmask),
+    S(rt_sigreturn), S(sigaltstack), S(restart_syscall), S(exit), S(exit_group),
+    // facts
+    S(getpid), S(gettid), S(getuid), S(geteuid), S(getgid), S(getegid), S(uname), S(sysinfo),
+    S(getrandom), S(clock_gettime), S(gettimeofday), S(clock_nanosleep),
+#ifdef __x86_64__
+    S(stat), S(access), S(poll), S(epoll_wait), S(time),
+#endif
+};
 // clang-format on
 
-void syscall_rules(uint8_t rules[SYSCALL_COUNT])
+static void allow_only(uint8_t rules[SYSCALL_COUNT], const short *calls, size_t count)
 {
     memset(rules, CALL_REFUSED, FIRST_NEWER_CALL);
     memset(rules + FIRST_NEWER_CALL, CALL_ABSENT, SYSCALL_COUNT - FIRST_NEWER_CALL);
-    for (size_t i = 0; i < COUNT(allowed); i++)
-        rules[allowed[i]] = CALL_ALLOWED;
+    for (size_t i = 0; i < count; i++)
+        rules[calls[i]] = CALL_ALLOWED;
     // These take their arguments in memory, where a filter cannot look.
     rules[S(clone3)] = rules[S(io_uring_setup)] = CALL_ABSENT;
+}
+
+void syscall_rules_for_gate(uint8_t rules[SYSCALL_COUNT])
+{
+    allow_only(rules, allowed_for_gate, COUNT(allowed_for_gate));
+    rules[S(openat)] = CALL_OPEN_TO_READ;
+    rules[S(clone)] = CALL_NEW_THREAD;
+    rules[S(socket)] = CALL_INTERNET_SOCKET;
+    rules[S(ioctl)] = CALL_UNLESS_TYPING;
+}
+
+void syscall_rules(uint8_t rules[SYSCALL_COUNT])
+{
+    allow_only(rules, allowed, COUNT(allowed));
     rules[S(clone)] = rules[S(unshare)] = CALL_UNLESS_NAMESPACE;
     rules[S(socket)] = rules[S(socketpair)] = CALL_ORDINARY_SOCKET;
     rules[S(ioctl)] = CALL_UNLESS_TYPING;

@@ -13,6 +13,9 @@ typedef enum {
     CALL_ALLOWED,
     CALL_UNLESS_NAMESPACE,
     CALL_ORDINARY_SOCKET,
+    CALL_INTERNET_SOCKET,
+    CALL_NEW_THREAD,
+    CALL_OPEN_TO_READ,
     CALL_UNLESS_TYPING, // ioctl, but not those that push input into a terminal
     CALL_PLAIN_PERSONALITY,
     CALL_RENAME,       // handed to init first
@@ -23,5 +26,7 @@ typedef enum {
 } CallRule;
 
 void syscall_rules(uint8_t rules[SYSCALL_COUNT]);
+// Far fewer: it can start no program, signal no process and reach no Unix socket.
+void syscall_rules_for_gate(uint8_t rules[SYSCALL_COUNT]);
 // Changes the rules for a sandbox whose files land on the host.
 void syscall_rules_refuse_set_id(uint8_t rules[SYSCALL_COUNT]);

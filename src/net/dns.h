@@ -7,6 +7,7 @@
 #include "net/parse.h"
 
 enum {
+    DNS_PORT = 53,
     DNS_TYPE_A = 1,
     DNS_LONGEST_NAME = 253,
 };

@@ -1,6 +1,5 @@
 #include "policy/policy.h"
 
-#include <errno.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,23 +11,11 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "config/yaml.h"
+#include "policy/named.h"
 
 // A settled share is "SOURCE:DESTINATION" with the destination's leading slash doubled. Neither
 // clean path holds "//", so colons in both survive.
 static const char share_separator[] = "://";
-
-static bool require_existing(const char *path, Error *error)
-{
-    if (access(path, F_OK) == 0)
-        return true;
-    if (errno != ENOENT)
-        return fail_errno(error, "cannot reach %s", path);
-    AUTO_FREE char *nearest = nearest_path(path);
-    if (nearest && strcmp(nearest, path) != 0)
-        return fail(error, "%s does not exist; did you mean %s?", path, nearest);
-    return fail(error, "%s does not exist; create it, or correct the path", path);
-}
 
 static bool check_workspace(char **value, Error *error)
 {
@@ -141,49 +128,54 @@ const Field policy_fields[] = {
     {"no-output", FIELD_SWITCH, AT(no_output), NULL, "record no output; it is still shown"},
     {"accept-weaker", FIELD_LIST, AT(accept_weaker), "CONTROL",
      "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
+    {"allow", FIELD_LIST, AT(network.allow), "HOST[:PORT]",
+     "reach this name, *.suffix, address or range (ports 80, 443)", .check = check_allow},
+    {"preset", FIELD_LIST, AT(network.preset), "NAME",
+     "reach what pip, npm, cargo, github-readonly, openai... need"},
+    {"resolve", FIELD_LIST, AT(network.resolve), "HOST=ADDRESS",
+     "pin an allowed name, also to a private address", .check = check_resolve, .takes_pairs = true},
+    {"host-port", FIELD_LIST, AT(network.host_port), "PORT",
+     "reach this port of the host's loopback, as localhost", .check = check_port},
+    {"publish", FIELD_LIST, AT(network.publish), "[HOSTPORT:]PORT",
+     "serve a port inside on the host's 127.0.0.1", .check = check_publish},
+    {"proxy", FIELD_TEXT, AT(network.proxy), "URL|none",
+     "the way out (default: HTTPS_PROXY, HTTP_PROXY, NO_PROXY)", .check = check_proxy},
+    {"ca", FIELD_LIST, AT(network.ca), "FILE", "also trust this root certificate",
+     .check = check_file},
+    {"inspect", FIELD_LIST, AT(network.inspect), "HOST", "end TLS, and record each request",
+     .check = check_hosts},
+    {"rule", FIELD_LIST, AT(network.rule), "RULE", "as in 'allow GET,HEAD example.com/docs/*'",
+     .check = check_rule},
+    {"budget", FIELD_GROUPS, AT(network.budget), "'HOST KEY=VALUE...'",
+     "cap requests, bytes, sent or received", .group = &budget_group},
+    {"secret", FIELD_LIST, AT(network.secret), "NAME@HOST",
+     "keep $NAME outside, and add it to that host's requests", .check = check_secret},
+    {"secret-header", FIELD_LIST, AT(network.secret_header), "NAME",
+     "one more header that may carry a secret", .check = check_header_name},
+    {"leak", FIELD_GROUPS, AT(network.leak), "'HOST [find=KINDS] [action=flag]'",
+     "block outgoing canaries, credentials and personal data", .group = &leak_group},
+    {"canary", FIELD_LIST, AT(network.canary), "TEXT", "a text that must not leave",
+     .check = check_canary},
+    {"mock", FIELD_GROUPS, AT(network.mock), "'{host: HOST, routes: [...]}'",
+     "answer for a host from text or files", .group = &mock_group},
+    {"fault", FIELD_GROUPS, AT(network.fault), "'HOST KEY=VALUE...'",
+     "inject delay, jitter, bandwidth, reset, error or status", .group = &fault_group},
+    {"seed", FIELD_COUNT, AT(network.seed), "N", "picks where faults fall (default: 1)",
+     .least = 1},
+    {"record-net", FIELD_SWITCH, AT(network.record_net), NULL,
+     "keep the HTTP exchanges, with secrets removed"},
+    {"record-net-limit", FIELD_SIZE, AT(network.record_net_limit), "SIZE",
+     "how much of them (default: 256M)", .least = KIB},
+    {"replay", FIELD_TEXT, AT(network.replay), "RUN",
+     "serve that run's exchanges, with no network"},
+    {"replay-key", FIELD_LIST, AT(network.replay_key), "PEM",
+     "trust this public key for that run's record", .check = check_file},
     {0},
 };
 
-static char *find_named(const char *name, Error *error)
-{
-    AUTO_FREE char *config = xdg_folder("XDG_CONFIG_HOME", ".config");
-    AUTO_STRINGS Strings folders = {0};
-    strings_take(&folders, path_join(config, "policies"));
-    strings_take(&folders, shipped_path("cloche-policies", "../share/cloche/policies"));
-    AUTO_STRINGS Strings names = {0};
-    EACH (folder, &folders) {
-        AUTO_STRINGS Strings files = {0};
-        list_folder(AT_FDCWD, *folder, &files);
-        EACH (file, &files) {
-            if (!ends_with(*file, ".yaml") && !ends_with(*file, ".yml"))
-                continue;
-            strings_take(&names, format("%.*s", (int)(strrchr(*file, '.') - *file), *file));
-            if (strings_has(&names, name))
-                return path_join(*folder, *file);
-        }
-    }
-    const char *nearest = nearest_word(name, &names, true);
-    error_set(error, "no policy is named '%s' in %s or among those shipped; ", name,
-              folders.items[0]);
-    if (nearest)
-        error_append(error, "did you mean '%s'?", nearest);
-    else
-        error_append(error, "for a file here, write ./%s", name);
-    return NULL;
-}
-
 bool policy_load(Policy *policy, const char *file_or_name, Error *error)
 {
-    // A bare name is never looked for in the working folder, which a workload may have written.
-    bool is_file = strchr(file_or_name, '/') || strcasestr(file_or_name, ".yaml") ||
-                   strcasestr(file_or_name, ".yml") || strcasestr(file_or_name, ".json");
-    AUTO_FREE char *path = is_file ? copy_text(file_or_name) : find_named(file_or_name, error);
-    if (!path)
-        return false;
-    AUTO_FREE char *absolute = expand_path(path);
-    AUTO_BUFFER Buffer contents = buffer_with_maximum(YAML_LARGEST_FILE);
-    return require_existing(absolute, error) && read_file(AT_FDCWD, absolute, &contents, error) &&
-           yaml_read_fields(path, &contents, policy_fields, policy, error);
+    return load_named("policy", "policies", file_or_name, policy_fields, policy, error);
 }
 
 static bool default_workspace(Policy *policy, Error *error)
@@ -237,7 +229,7 @@ bool policy_settle(Policy *policy, bool can_ask, Error *error)
                      in_workspace ? path_absolute(policy->workspace, *path) : expand_path(*path));
     }
     default_limits(policy);
-    return true;
+    return network_settle(&policy->network, error);
 }
 
 bool policy_accepts_weaker(const Policy *policy, const char *control)
@@ -252,5 +244,6 @@ bool policy_keeps_changes(const Policy *policy)
 
 void policy_free(Policy *policy)
 {
+    network_free(&policy->network);
     fields_free(policy_fields, policy);
 }

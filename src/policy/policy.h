@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/field.h"
+#include "policy/network.h"
 
 #define CHANGES_CHOICES "ask|discard|keep|apply|live"
 typedef enum {
@@ -39,6 +40,7 @@ typedef struct {
     int64_t output_limit;
     bool no_output;
     Strings accept_weaker;
+    Network network;
 } Policy;
 
 typedef struct {

@@ -33,20 +33,53 @@ bool record_each_line(int folder, const char *name, LineVisitor *visit, void *co
     return true;
 }
 
+static json_t *child(json_t *parent, const char *key, json_t *(*create)(void))
+{
+    if (!json_object_get(parent, key))
+        json_object_set_new(parent, key, create());
+    return json_object_get(parent, key);
+}
+
+static void fold_network_event(json_t *summary, const char *type, json_t *event)
+{
+    static const struct {
+        const char *type;
+        const char *key;
+        size_t most;
+    } lists[] = {
+        {"host", "hosts", 2000}, {"denial", "first_denials", 100}, {"leak", "first_leaks", 100}};
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        if (strcmp(type, lists[i].type) != 0)
+            continue;
+        json_t *list = child(child(summary, "network", json_object), lists[i].key, json_array);
+        if (json_array_size(list) < lists[i].most)
+            json_array_append(list, event);
+    }
+    if (strcmp(type, "replay_difference") == 0 && !json_at(summary, "network.first_difference"))
+        json_object_set(child(summary, "network", json_object), "first_difference", event);
+    if (strcmp(type, "network") != 0)
+        return;
+    json_t *network = child(summary, "network", json_object);
+    json_object_update(network, event);
+    for (size_t i = 0; i < COUNT(lists); i++)
+        child(network, lists[i].key, json_array);
+}
+
 static bool fold_event(const char *line, size_t length, bool ended, void *summary)
 {
     AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
-    const char *type = json_text_at(event, "type");
+    AUTO_FREE char *type = copy_text(json_text_at(event, "type"));
     if (strcmp(type, "start") == 0)
         json_object_set(summary, "started", json_at(event, "time"));
     else if (strcmp(type, "end") == 0)
         json_object_set(summary, "ended", json_at(event, "time"));
-    else if (strcmp(type, "controls") != 0)
-        return true;
     json_object_del(event, "seq");
     json_object_del(event, "time");
     json_object_del(event, "type");
-    json_object_update(summary, event);
+    if (strcmp(type, "start") == 0 || strcmp(type, "controls") == 0 || strcmp(type, "end") == 0)
+        json_object_update(summary, event);
+    else
+        fold_network_event(summary, type, event);
     return true;
 }
 

@@ -8,8 +8,8 @@ typedef bool LineVisitor(const char *line, size_t length, bool ended, void *cont
 
 bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context,
                       Error *error);
-// The start, controls and end events as one object. A record with no seal gets the outcome
-// "running" or "interrupted", whatever its events say.
+// The start, controls and end events, and the network's totals, as one object. A record with no
+// seal gets the outcome "running" or "interrupted", whatever its events say.
 json_t *record_summary(int folder, bool running, Error *error);
 // Appends the event that marks an unsealed record, once.
 void record_mark_interrupted(int folder);

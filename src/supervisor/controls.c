@@ -84,12 +84,32 @@ static void add_limits(json_t *controls, const Sandbox *sandbox)
     add(controls, "timeout", sandbox->policy->timeout ? enforced : off, NULL);
 }
 
+static void add_gate(json_t *controls, const Sandbox *sandbox)
+{
+    const Network *network = &sandbox->policy->network;
+    const GateOrders *orders = &sandbox->gate.orders;
+    bool has_proxy = orders->http_proxy || orders->https_proxy;
+    add(controls, "gate", enforced, network->replay ? "a replay: nothing leaves" : NULL);
+    add(controls, "address_check", has_proxy ? weaker : enforced,
+        has_proxy ? "a proxy resolves names, and the gate cannot see to which address" : NULL);
+    bool blocks = false;
+    EACH (leak, &network->leak)
+        blocks |= leak->action == LEAK_BLOCK;
+    add(controls, "leak_filter",
+        blocks                ? enforced
+        : network->leak.count ? weaker
+                              : off,
+        !blocks && network->leak.count ? "findings are flagged, not blocked" : NULL);
+}
+
 bool record_controls(Sandbox *sandbox, Error *error)
 {
     json_t *controls = json_object();
     add_isolation(controls, sandbox);
     add_files(controls, sandbox);
     add_limits(controls, sandbox);
+    if (sandbox->gate.process)
+        add_gate(controls, sandbox);
     return record_event(&sandbox->record, "controls", json_pack("{so}", "controls", controls),
                         error);
 }

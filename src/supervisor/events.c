@@ -43,14 +43,22 @@ static json_t *shares(const Record *record, const Strings *values)
     return texts(record, &spelled);
 }
 
-static json_t *field_value(const Record *record, const Policy *policy, const Field *field)
+static json_t *settings(const Record *record, const Field *table, const void *source);
+
+static json_t *groups(const Record *record, const Field *field, const Groups *list)
 {
-    const void *slot = (const char *)policy + field->offset;
-    if (slot == &policy->env)
-        return names_only(slot);
-    if (slot == &policy->ro || slot == &policy->rw)
-        return shares(record, slot);
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(
+            array, settings(record, field->group->fields, field_group_at(field, list, i)));
+    return array;
+}
+
+static json_t *field_value(const Record *record, const Field *field, const void *slot)
+{
     switch (field->kind) {
+    case FIELD_GROUPS:
+        return groups(record, field, slot);
     case FIELD_SWITCH:
         return json_boolean(*(const bool *)slot);
     case FIELD_TEXT:
@@ -72,6 +80,15 @@ static json_t *field_value(const Record *record, const Policy *policy, const Fie
                                               : json_integer(number);
 }
 
+static json_t *settings(const Record *record, const Field *table, const void *source)
+{
+    json_t *object = json_object();
+    for (; table->name; table++)
+        json_object_set_new(object, table->name,
+                            field_value(record, table, (const char *)source + table->offset));
+    return object;
+}
+
 static json_t *platform(const Sandbox *sandbox)
 {
     struct utsname host;
@@ -84,9 +101,10 @@ static json_t *platform(const Sandbox *sandbox)
 bool record_start(Sandbox *sandbox, Error *error)
 {
     Record *record = &sandbox->record;
-    json_t *policy = json_object();
-    for (const Field *field = policy_fields; field->name; field++)
-        json_object_set_new(policy, field->name, field_value(record, sandbox->policy, field));
+    json_t *policy = settings(record, policy_fields, sandbox->policy);
+    json_object_set_new(policy, "env", names_only(&sandbox->policy->env));
+    json_object_set_new(policy, "ro", shares(record, &sandbox->policy->ro));
+    json_object_set_new(policy, "rw", shares(record, &sandbox->policy->rw));
     return record_event(record, "start",
                         json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
                                   sandbox->id.text, "kind", "run", "command",

@@ -58,6 +58,6 @@ void furnish_etc(const View *view, const Identity *identity, const char *user, O
     add_file(orders, "/etc/hosts",
              copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
     add_file(orders, "/etc/nsswitch.conf",
-             copy_text("passwd: files\ngroup: files\nhosts: files\n"));
+             copy_text("passwd: files\ngroup: files\nhosts: files dns\n"));
     add_file(orders, "/etc/gitconfig", git_settings(view));
 }

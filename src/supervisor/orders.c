@@ -17,6 +17,7 @@ static Settings settings_for(const Sandbox *sandbox)
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
                    .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0},
         .landlock = sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
+        .publishes = sandbox->policy->network.published.count,
         .terminal = relay_terminal_settings(&sandbox->relay),
         .processors = *spread_allowed(),
         .most_processes =
@@ -32,6 +33,9 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     orders->settings = settings_for(sandbox);
     orders->environment = environment_build(sandbox->policy, sandbox->identity.home, user);
     environment_secrets(&orders->environment, &sandbox->secrets);
+    gate_note_proxy_secret(&sandbox->policy->network, &sandbox->secrets);
+    if (sandbox->gate.process && !gate_draw_up(sandbox, error))
+        return false;
     strings_add(&orders->folder, sandbox->view.workspace ? sandbox->view.workspace->destination
                                                          : sandbox->identity.home);
     EACH (word, sandbox->command)

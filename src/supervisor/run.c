@@ -75,6 +75,8 @@ static bool plan(Sandbox *sandbox, Error *error)
     strings_add(&view->reserved, sandbox->state->path);
     strings_add(&view->reserved, sandbox->state->key_path);
     strings_add(&view->launchers, sandbox->init_path);
+    sandbox->gate_path = shipped_path("cloche-gate", CLOCHE_LIBEXEC "/cloche-gate");
+    strings_add(&view->launchers, sandbox->gate_path);
     char *program = own_program();
     if (program)
         strings_take(&view->launchers, program);
@@ -163,12 +165,16 @@ static bool send_go(Sandbox *sandbox, Error *error)
 static bool start(Sandbox *sandbox, Error *error)
 {
     Error later;
+    const Network *network = &sandbox->policy->network;
     bool ok = relay_open(&sandbox->relay, &sandbox->identity,
                          sandbox->policy->no_output ? 0 : sandbox->policy->output_limit, error) &&
+              (!network_needs_gate(network) ||
+               gate_start(&sandbox->gate, sandbox->gate_path, network, error)) &&
               launch(sandbox, error) && make_user_namespace(sandbox, error) &&
               marker_note_init(sandbox->marker, sandbox->init, error) &&
               (sandbox->cgroup.version == 2 || create_cgroups(sandbox, error));
     relay_drop_workload_ends(&sandbox->relay);
+    close_fd(&sandbox->gate.plug);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
     sweep(sandbox->state);
     if (!key_check(sandbox->state->key_path, error) ||
@@ -181,7 +187,8 @@ static bool start(Sandbox *sandbox, Error *error)
         notices_give(sandbox->policy, &sandbox->view, sandbox->command->items[0]);
         take_inventories(sandbox);
     }
-    ok = ok && send_go(sandbox, error);
+    ok = ok && (!sandbox->gate.process || gate_complete_orders(sandbox, error)) &&
+         send_go(sandbox, error);
     state_set_last(sandbox->state, sandbox->id.text);
     return ok;
 }
@@ -195,6 +202,9 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     if (!relay_close(&sandbox->relay, &sandbox->record,
                      strcmp(sandbox->outcome.reason, "exited") != 0, &error))
         outcome_fail(sandbox, &error);
+    if (sandbox->gate.process && !gate_finish(&sandbox->gate, &sandbox->record, &error))
+        outcome_fail(sandbox, &error);
+    gate_show_notices(&sandbox->gate, false, true);
     // Init may have started the command and died before it could say so.
     bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
     json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
@@ -215,6 +225,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     Error error;
     meter_close(&sandbox->meter);
     kill_sandbox(sandbox);
+    gate_close(&sandbox->gate);
     cgroup_remove(&sandbox->cgroup);
     bool cleared = !sandbox->changes_folder || keep_changes ||
                    kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
@@ -231,6 +242,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     free(sandbox->inventories.items);
     free(sandbox->changes_folder);
     free(sandbox->init_path);
+    free(sandbox->gate_path);
     free(sandbox->identity.home);
     orders_free(&sandbox->orders);
     strings_free(&sandbox->secrets);
@@ -251,6 +263,7 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
     sandbox.first_index = -1;
+    sandbox.gate = (GateProcess)GATE_ABSENT;
     sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
     sigset_t signals_before;

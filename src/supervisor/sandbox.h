@@ -5,6 +5,7 @@
 
 #include "jail/handover.h"
 #include "jail/view.h"
+#include "supervisor/gate.h"
 #include "supervisor/meter.h"
 #include "supervisor/relay.h"
 #include "supervisor/run.h"
@@ -26,6 +27,8 @@ typedef struct {
     char *changes_folder; // NULL unless the workspace's changes may go to disk
     int first_index;      // see kept_hold_index
     char *init_path;
+    char *gate_path;
+    GateProcess gate;
     int landlock_abi;
     Cgroup cgroup;
     Relay relay;
@@ -62,6 +65,10 @@ _Noreturn void build(const Sandbox *sandbox, int channel);
 void explain_refusal(Error *error);
 // orders.c
 bool orders_draw_up(Sandbox *sandbox, Error *error);
+// gate_orders.c: the gate's part of the above, and the rest once the gate is ready.
+void gate_note_proxy_secret(const Network *network, Strings *secrets);
+bool gate_draw_up(Sandbox *sandbox, Error *error);
+bool gate_complete_orders(Sandbox *sandbox, Error *error);
 // watch.c: serves the sandbox until it is empty and its output is delivered.
 void watch(Sandbox *sandbox);
 // Makes sure of the same, by force.

@@ -63,8 +63,11 @@ static bool start_builder(const Setup *setup, Error *error)
 static bool isolate(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
+    const GateProcess *gate = &setup->sandbox->gate;
     bool ok = (identity->from_root || identity_map_self(identity, error)) &&
-              start_builder(setup, error) && network_enter(error) &&
+              start_builder(setup, error) &&
+              (gate->process ? network_enter_gated(&gate->doors, gate->plug, error)
+                             : network_enter(error)) &&
               ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 &&
                 setdomainname("(none)", strlen("(none)")) == 0) ||
                fail_errno(error, "cannot name the sandbox"));
@@ -99,18 +102,23 @@ static bool become_init(Setup *setup, Error *error)
 {
     const int *ends = setup->sandbox->relay.workload_ends;
     int orders = setup->given.fds[0];
-    int wanted[] = {ends[0], ends[1],
-                    ends[2], [INIT_CHANNEL_FD] = setup->channel, [INIT_ORDERS_FD] = orders};
+    int wanted[] = {ends[0],
+                    ends[1],
+                    ends[2],
+                    [INIT_CHANNEL_FD] = setup->channel,
+                    [INIT_ORDERS_FD] = orders,
+                    [INIT_PLUG_FD] = setup->sandbox->gate.plug};
+    unsigned count = COUNT(wanted) - !setup->sandbox->policy->network.published.count;
     // All move out of the way first, since any of them may sit on another's number. Where init will
     // put the terminal, the orders hold the place.
     setup->program = fcntl(setup->program, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-    for (size_t i = 0; i < COUNT(wanted); i++)
+    for (size_t i = 0; i < count; i++)
         wanted[i] = fcntl(wanted[i] < 0 ? orders : wanted[i], F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
     setup->channel = wanted[INIT_CHANNEL_FD];
-    for (size_t i = 0; i < COUNT(wanted); i++)
+    for (size_t i = 0; i < count; i++)
         if (dup2(wanted[i], (int)i) < 0)
             return fail_errno(error, "cannot hand over the workload's streams");
-    if (close_range(COUNT(wanted), ~0U, CLOSE_RANGE_CLOEXEC) == 0)
+    if (close_range(count, ~0U, CLOSE_RANGE_CLOEXEC) == 0)
         syscall(SYS_execveat, setup->program, "", (char *[]){"cloche-init", NULL}, (char *[]){NULL},
                 AT_EMPTY_PATH);
     return fail_errno(error, "cannot start cloche-init");
@@ -122,6 +130,7 @@ _Noreturn void set_up(const Sandbox *sandbox, int channel)
     // With these closed, the supervisor's death shows at once, here and to the next command.
     close(sandbox->channel);
     close(sandbox->marker);
+    close(sandbox->gate.channel);
     Setup setup = {.sandbox = sandbox, .channel = channel};
     Error error;
     if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) &&

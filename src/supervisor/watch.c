@@ -179,6 +179,15 @@ static void on_signal(Watch *watch)
         message_send(watch->sandbox->channel, MESSAGE_SIGNAL, number, NULL);
 }
 
+static void on_gate(Watch *watch)
+{
+    Sandbox *sandbox = watch->sandbox;
+    Error error = {.text = "the gate ended before the workload did"};
+    if (!gate_take_report(&sandbox->gate, &sandbox->record, &error) || sandbox->gate.is_done)
+        end_run_failed(watch, &error);
+    gate_show_notices(&sandbox->gate, sandbox->relay.terminal.is_raw, false);
+}
+
 static void check_limits(Watch *watch)
 {
     Meter *meter = &watch->sandbox->meter;
@@ -234,14 +243,18 @@ void watch(Sandbox *sandbox)
     Watch watch = {.sandbox = sandbox};
     while (!is_over(&watch)) {
         struct timespec wait = as_timespec(keep_time(&watch));
-        struct pollfd watched[RELAY_FLOWS + 2];
+        struct pollfd watched[RELAY_FLOWS + 3];
         struct pollfd *channel = &watched[RELAY_FLOWS];
         struct pollfd *signals = channel + 1;
+        struct pollfd *gate = channel + 2;
+        *gate = (struct pollfd){sandbox->gate.is_done ? -1 : sandbox->gate.channel, POLLIN, 0};
         relay_wants(&sandbox->relay, sandbox->started, watched);
         *channel = (struct pollfd){sandbox->emptied ? -1 : sandbox->channel, POLLIN, 0};
         *signals = (struct pollfd){sandbox->signals, POLLIN, 0};
         if (ppoll(watched, COUNT(watched), &wait, NULL) <= 0)
             continue;
+        if (gate->revents)
+            on_gate(&watch);
         Error error;
         if (!relay_move(&sandbox->relay, watched, &sandbox->record, &error))
             end_run_failed(&watch, &error);

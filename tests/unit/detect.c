@@ -211,14 +211,15 @@ TEST(only_a_real_password_in_a_url_is_found)
 
 TEST(a_placeholder_is_never_a_finding)
 {
-    static const char *const cases[] = {PLACEHOLDER, "app:" PLACEHOLDER "@example.com",
-                                        "cloche-secret-" CARD "-placeholder"};
-    Detector *detector = make_detector("placeholder", "secret|API_KEY");
+    static const char *const cases[] = {PLACEHOLDER, "app:" PLACEHOLDER "@example.com"};
+    Detector *detector = make_detector("a_canary", "secret|API_KEY|placeholder|a_longer_secret");
     EACH_OF (one, cases) {
         check_details(detector, *one, "", "");
         check_details(detector, *one, "b", "");
     }
     check_details(detector, PLACEHOLDER "-secret", "", "exact value;");
+    check_details(detector, "cloche-secret-a_canary-placeholder", "", "exact value;");
+    check_details(detector, "cloche-secret-a_longer_secret-placeholder", "", "exact value;");
     detector_free(detector);
 }
 

@@ -99,6 +99,13 @@ static uint32_t promised(CallRule rule, const FilterOptions *options, const uint
         return args[0] == AF_UNIX || args[0] == AF_INET || args[0] == AF_INET6
                    ? ALLOW
                    : ERRNO(EAFNOSUPPORT);
+    case CALL_INTERNET_SOCKET:
+        return args[0] == AF_UNIX ? ERRNO(EAFNOSUPPORT)
+                                  : promised(CALL_ORDINARY_SOCKET, options, args);
+    case CALL_NEW_THREAD:
+        return refused_if(!(args[0] & 0x10000) || args[0] & 0x7e020080); // CLONE_THREAD
+    case CALL_OPEN_TO_READ:
+        return refused_if(args[2] & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC));
     case CALL_UNLESS_TYPING:
         return refused_if(args[1] == TIOCSTI || args[1] == TIOCLINUX || args[1] == TIOCSETD);
     case CALL_PLAIN_PERSONALITY:
@@ -154,6 +161,20 @@ TEST(every_number_gets_its_rule)
             }
         }
     }
+}
+
+TEST(the_gate_starts_nothing_and_writes_no_file)
+{
+    Filter filter = build(&(FilterOptions){.is_for_gate = true});
+    static const int refused[] = {SYS_execve, SYS_execveat, SYS_ptrace,   SYS_kill,
+                                  SYS_clone,  SYS_unlinkat, SYS_renameat2};
+    EACH_OF (call, refused)
+        assert_verdict(&filter, ERRNO(EPERM), *call, 0);
+    assert_verdict(&filter, ALLOW, SYS_clone, 0x10000);
+    assert_verdict(&filter, ALLOW, SYS_openat, 0, 0, O_RDONLY | O_CLOEXEC);
+    assert_verdict(&filter, ERRNO(EPERM), SYS_openat, 0, 0, O_WRONLY);
+    assert_verdict(&filter, ALLOW, SYS_socket, AF_INET6);
+    assert_verdict(&filter, ERRNO(EAFNOSUPPORT), SYS_socket, AF_UNIX);
 }
 
 TEST(other_abis_reach_nothing)
@@ -268,6 +289,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_number_gets_its_rule),
+        cmocka_unit_test(the_gate_starts_nothing_and_writes_no_file),
         cmocka_unit_test(other_abis_reach_nothing),
         cmocka_unit_test(every_jump_lands_inside),
         cmocka_unit_test(dangerous_calls_are_refused),

@@ -5,11 +5,15 @@ SUITE = "bookworm"
 # The kernel is unpacked apart (kernel.py), which spares initramfs-tools and udev.
 SYSTEM = (
     "bubblewrap",
+    "ca-certificates",
+    "curl",
     "dbus",
     "dbus-user-session",
     "git",
+    "iproute2",
     "kmod",
     "libcmocka0",
+    "libevent-core-2.1-7",
     "libjansson4",
     "libpam-systemd",
     "libsodium23",
@@ -17,6 +21,7 @@ SYSTEM = (
     "libyaml-0-2",
     "mawk",
     "mount",
+    "openssl",
     "passwd",
     "procps",
     "python3",
@@ -31,8 +36,10 @@ SYSTEM = (
 SYSROOT = (
     "libc6-dev",
     "libcmocka-dev",
+    "libevent-dev",
     "libjansson-dev",
     "libsodium-dev",
     "libssl-dev",
     "libyaml-dev",
+    "zlib1g-dev",
 )

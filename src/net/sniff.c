@@ -1,0 +1,44 @@
+#include "net/sniff.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+
+static const struct {
+    const char *start;
+    Sniff protocol;
+} openings[] = {
+    {"\x16\x03", SNIFF_TLS},   {"SSH-2.0-", SNIFF_SSH},    {"GET /", SNIFF_HTTP},
+    {"HEAD /", SNIFF_HTTP},    {"POST /", SNIFF_HTTP},     {"PUT /", SNIFF_HTTP},
+    {"PATCH /", SNIFF_HTTP},   {"DELETE /", SNIFF_HTTP},   {"OPTIONS /", SNIFF_HTTP},
+    {"GET http:", SNIFF_HTTP}, {"POST http:", SNIFF_HTTP},
+};
+
+static bool first_line_names_http(Bytes input)
+{
+    size_t length = 0;
+    while (length < input.length && input.data[length] && input.data[length] != '\n')
+        length++;
+    AUTO_FREE char *line = format("%.*s", (int)length, input.data);
+    return strcasestr(line, " HTTP/1") || strcasestr(line, "\tHTTP/1");
+}
+
+Sniff sniff(Bytes input)
+{
+    size_t blank = 0;
+    while (blank < input.length && (input.data[blank] == '\r' || input.data[blank] == '\n'))
+        blank++;
+    Bytes rest = {input.data + blank, input.length - blank};
+    Sniff verdict = SNIFF_OTHER;
+    for (size_t i = 0; i < COUNT(openings); i++) {
+        Bytes seen = openings[i].protocol == SNIFF_HTTP ? rest : input;
+        size_t length = strlen(openings[i].start);
+        if (memcmp(seen.data, openings[i].start, length < seen.length ? length : seen.length) != 0)
+            continue;
+        if (seen.length >= length)
+            return openings[i].protocol;
+        verdict = SNIFF_UNSURE;
+    }
+    return first_line_names_http(rest) ? SNIFF_HTTP : verdict;
+}

@@ -1,0 +1,12 @@
+// Files that a policy names: by path, or by a name among the user's and those shipped.
+#pragma once
+
+#include "config/field.h"
+
+bool require_existing(const char *path, Error *error);
+// Makes the path absolute, and requires a plain file.
+FieldCheck check_file;
+// Adds a YAML file's settings. `file_or_name` is a name if it has no slash and no YAML ending; it
+// is then looked up in folders called `kinds`.
+bool load_named(const char *kind, const char *kinds, const char *file_or_name, const Field *table,
+                void *target, Error *error);

@@ -1,0 +1,129 @@
+// Works out what the gate is told, and what a gate changes inside the sandbox.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "jail/network.h"
+#include "net/proxy.h"
+#include "policy/environment.h"
+#include "supervisor/sandbox.h"
+#include "supervisor/trust.h"
+
+enum {
+    SHORTEST_SECRET = 4,
+    LONGEST_SECRET = 16384,
+};
+
+// A file's line end often comes along with its contents, so the value is trimmed.
+static char *read_secret(const char *name, Error *error)
+{
+    AUTO_FREE char *given = copy_text(getenv(name) ? getenv(name) : "");
+    const char *value = trim(given);
+    if (!*value)
+        error_set(error, "the secret %s is not set here; export it before you run cloche", name);
+    else if (strlen(value) < SHORTEST_SECRET || strlen(value) > LONGEST_SECRET ||
+             !http_is_field_value(value))
+        error_set(error, "the secret %s must be one line of %d to %d characters, to go in a header",
+                  name, SHORTEST_SECRET, LONGEST_SECRET);
+    else
+        return copy_text(value);
+    return NULL;
+}
+
+static bool withhold_secrets(Sandbox *sandbox, Error *error)
+{
+    const Network *network = &sandbox->policy->network;
+    EACH (grant, &network->grants) {
+        AUTO_FREE char *placeholder = secret_placeholder(grant->name);
+        environment_set(&sandbox->orders.environment, grant->name, placeholder);
+        if (network->replay)
+            continue;
+        char *value = read_secret(grant->name, error);
+        if (!value)
+            return false;
+        strings_add(&sandbox->secrets, value);
+        strings_take(&sandbox->gate.orders.secrets, value);
+    }
+    return true;
+}
+
+// Lower case first, as curl does. `names` is a list with spaces.
+static const char *first_set(const char *names, char **which)
+{
+    AUTO_STRINGS Strings list = strings_split(names, " ");
+    EACH (name, &list) {
+        const char *value = getenv(*name);
+        if (value && *value) {
+            *which = copy_text(*name);
+            return value;
+        }
+    }
+    return NULL;
+}
+
+static bool choose_proxy(Sandbox *sandbox, const char *names, char **slot, Error *error)
+{
+    const Network *network = &sandbox->policy->network;
+    AUTO_FREE char *variable = NULL;
+    const char *url = network->proxy ? network->proxy : first_set(names, &variable);
+    if (!url || strcmp(url, NO_PROXY_WANTED) == 0 || network->replay ||
+        !sandbox->gate.doors.ports.count)
+        return true;
+    *slot = copy_text(url);
+    if (check_proxy(slot, error))
+        return true;
+    error_prefix(error, "%s", variable ? variable : "proxy");
+    return fail_with_remedy(error, "; name another with --proxy, or go direct with --proxy none");
+}
+
+void gate_note_proxy_secret(const Network *network, Strings *secrets)
+{
+    AUTO_STRINGS Strings setting = {0};
+    if (network->proxy)
+        strings_take(&setting, format("proxy=%s%s", strstr(network->proxy, "://") ? "" : "http://",
+                                      network->proxy));
+    environment_secrets(&setting, secrets);
+}
+
+static bool choose_proxies(Sandbox *sandbox, Error *error)
+{
+    GateOrders *orders = &sandbox->gate.orders;
+    AUTO_FREE char *variable = NULL;
+    const char *bypassed = first_set("no_proxy NO_PROXY", &variable);
+    orders->no_proxy = copy_text(bypassed ? bypassed : "");
+    return choose_proxy(sandbox, "https_proxy HTTPS_PROXY all_proxy ALL_PROXY",
+                        &orders->https_proxy, error) &&
+           choose_proxy(sandbox, "http_proxy HTTP_PROXY all_proxy ALL_PROXY", &orders->http_proxy,
+                        error);
+}
+
+bool gate_draw_up(Sandbox *sandbox, Error *error)
+{
+    const Network *network = &sandbox->policy->network;
+    GateOrders *orders = &sandbox->gate.orders;
+    if (!withhold_secrets(sandbox, error) || !choose_proxies(sandbox, error) ||
+        !trust_gather(network, orders, error))
+        return false;
+    if (trust_differs(network, orders))
+        trust_point_at_bundle(&sandbox->orders.environment);
+    strings_add(&sandbox->orders.files, "/etc/resolv.conf");
+    strings_add(&sandbox->orders.files, "nameserver " NAMESERVER "\n");
+    EACH (secret, &sandbox->secrets)
+        strings_add(&orders->scrubbed, *secret);
+    EACH (path, &sandbox->view.reserved)
+        strings_add(&orders->reserved, *path);
+    orders->user = sandbox->identity.from_root ? sandbox->identity.host_uid : 0;
+    const char *sudo_user = sandbox->identity.from_root ? getenv("SUDO_UID") : NULL;
+    orders->sudo_user = sudo_user ? strtoll(sudo_user, NULL, 10) : 0;
+    return gate_instruct(&sandbox->gate, sandbox->policy, error);
+}
+
+bool gate_complete_orders(Sandbox *sandbox, Error *error)
+{
+    AUTO_FREE char *authority = NULL;
+    if (!gate_await(&sandbox->gate, sandbox->channel, &authority, error))
+        return false;
+    if (trust_differs(&sandbox->policy->network, &sandbox->gate.orders))
+        trust_add_files(&sandbox->gate.orders, authority, &sandbox->orders.files);
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "supervisor/replay.h"
+
+#include <stdlib.h>
+
+#include "record/reader.h"
+#include "record/verify.h"
+
+static bool require_whole(const State *state, const Network *network, const RunRef *run,
+                          Error *error)
+{
+    TrustedKeys trusted = {0};
+    bool ok = key_load_public(state->key_path, APPEND(&trusted), error);
+    EACH (path, &network->replay_key)
+        ok = ok && key_load_public(*path, APPEND(&trusted), error);
+    Verification result = ok ? record_verify(run->folder, run->in_state ? run->id : NULL, &trusted)
+                             : (Verification){0};
+    if (result.problems.count)
+        ok = fail(error, "%s does not verify: %s%s", run->path, result.problems.items[0],
+                  *result.statement.run || run->in_state
+                      ? ""
+                      : "; for a record from elsewhere, name its signer with --replay-key PEM");
+    verification_free(&result);
+    free(trusted.items);
+    return ok;
+}
+
+static bool adopt_value(Policy *policy, const char *key, const char *value, Error *error)
+{
+    const Field *field = field_find(policy_fields, key);
+    return strings_has((const Strings *)((const char *)policy + field->offset), value) ||
+           field_set(field, policy, value, error);
+}
+
+// No connection leaves during a replay, so these grant nothing.
+static bool adopt_hosts(const json_t *recorded, Policy *policy, Error *error)
+{
+    static const char *const keys[] = {"allow", "host-port", "rule", "secret"};
+    bool ok = true;
+    size_t index;
+    const json_t *value;
+    for (size_t i = 0; i < COUNT(keys); i++)
+        json_array_foreach (json_object_get(recorded, keys[i]), index, value)
+            ok = ok && (!json_is_string(value) ||
+                        adopt_value(policy, keys[i], json_string_value(value), error));
+    json_array_foreach (json_object_get(recorded, "mock"), index, value)
+        ok = ok && adopt_value(policy, "allow", json_text_at(value, "host"), error);
+    return ok;
+}
+
+static bool adopt(const State *state, const RunRef *run, Policy *policy, Error *error)
+{
+    AUTO_JSON json_t *summary = require_whole(state, &policy->network, run, error)
+                                    ? record_summary(run->folder, false, error)
+                                    : NULL;
+    if (!summary)
+        return false;
+    if (!json_is_true(json_at(summary, "policy.record-net")))
+        return fail(error, "run %s kept no exchanges; name one that ran with --record-net",
+                    run->id);
+    replace_text(&policy->network.replay, copy_text(run->path));
+    return adopt_hosts(json_at(summary, "policy"), policy, error);
+}
+
+bool replay_adopt(const State *state, Policy *policy, Error *error)
+{
+    if (!policy->network.replay)
+        return true;
+    RunRef run = {.folder = -1};
+    bool ok = state_find_run(state, policy->network.replay, &run, error) &&
+              adopt(state, &run, policy, error);
+    run_ref_free(&run);
+    return ok || fail_within(error, "replay");
+}
