@@ -17,7 +17,7 @@
 #include "record/json.h"
 #include "supervisor/run.h"
 
-static _Noreturn void run_trial(const State *state, const char *workspace, int report)
+static _Noreturn void run_trial(const State *state, const char *workspace, bool gated, int report)
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -27,6 +27,11 @@ static _Noreturn void run_trial(const State *state, const char *workspace, int r
                      .timeout = 20 * SECOND,
                      .accept_weaker = strings_split("landlock", "")};
     Strings command = strings_split("/bin/sh|-c|mkdir trial && rmdir trial", "|");
+    if (gated) { // a mock, so that nothing can leave
+        policy.network.proxy = copy_text(NO_PROXY_WANTED);
+        field_set(field_find(policy_fields, "mock"), &policy,
+                  "{host: doctor.invalid, routes: {status: 204}}", &(Error){0});
+    }
     RunResult result = {0};
     Error error;
     if (policy_settle(&policy, false, &error))
@@ -39,13 +44,13 @@ static _Noreturn void run_trial(const State *state, const char *workspace, int r
 }
 
 // The controls of a trial run, which then leaves no trace; NULL if it failed.
-static json_t *try_sandbox(const State *state, Error *error)
+static json_t *try_sandbox(const State *state, bool gated, Error *error)
 {
     char workspace[] = "/tmp/cloche-doctor-XXXXXX";
     AUTO_CLOSE int report = memfd_create("report", MFD_CLOEXEC);
     pid_t child = report >= 0 && mkdtemp(workspace) ? fork() : -1;
     if (child == 0)
-        run_trial(state, workspace, report);
+        run_trial(state, workspace, gated, report);
     int status = -1;
     if (child < 0 || waitpid(child, &status, 0) < 0) {
         error_set_errno(error, "cannot prepare a trial run in /tmp");
@@ -68,6 +73,16 @@ static json_t *try_sandbox(const State *state, Error *error)
         return json_incref(json_at(summary, "controls"));
     error_set(error, "%s", message.length ? message.data : "a trial run of /bin/sh failed");
     return NULL;
+}
+
+// Without a gate, a host can still run all that needs no network.
+static json_t *try_gate(const State *state)
+{
+    Error error;
+    AUTO_JSON json_t *controls = try_sandbox(state, true, &error);
+    return controls ? json_incref(json_at(controls, "gate"))
+                    : json_pack("{ss ss so}", "state", "off", "detail", "--allow would be refused",
+                                "remedy", json_text(error.text));
 }
 
 static char *remedy_for(const char *name, const json_t *control)
@@ -114,8 +129,10 @@ static int doctor(Call *call)
 {
     Error error;
     AUTO_JSON json_t *controls =
-        state_open(&call->state, &error) ? try_sandbox(&call->state, &error) : NULL;
+        state_open(&call->state, &error) ? try_sandbox(&call->state, false, &error) : NULL;
     json_object_del(controls, "hide"); // a matter of policy, not of the host
+    if (controls)
+        json_object_set_new(controls, "gate", try_gate(&call->state));
     const char *name;
     json_t *control;
     json_object_foreach (controls, name, control) {

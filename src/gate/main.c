@@ -132,7 +132,7 @@ int main(void)
     while (!gate.is_finishing || connections_open()) {
         if (event_base_loop(gate.loop, EVLOOP_ONCE) < 0)
             _exit(1);
-        report_flush();
+        report_soon();
     }
     report_summary();
     report_packet(GATE_DONE, NULL, 0);

@@ -7,11 +7,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "gate/refusals.h"
 #include "gate/replay.h"
 #include "gate/transcript.h"
 
 #define PAYLOAD (GATE_LARGEST_PACKET - 1)
+#define BETWEEN_FLUSHES (10 * MILLISECOND) // waking the supervisor costs more than an event does
 #define FLUSH_AT (GATE_LARGEST_PACKET / 2)
 enum {
     LONGEST_TEXT = 1000
@@ -25,6 +27,7 @@ static Buffer exchanges = {.maximum = 16 * MIB};
 static int64_t counts[EVENT_TYPES];
 static int64_t written[2]; // of ordinary events, and of alarms
 static int64_t folded;
+static int64_t last_flush;
 static Strings notices;
 static LIST(Tally *) tallies;
 static Tally other_hosts = {.host = {.name = "*"}};
@@ -45,10 +48,30 @@ static void flush(GatePacket kind, Buffer *waiting)
     buffer_drop_front(waiting, waiting->length);
 }
 
-void report_flush(void)
+static void report_flush(void)
 {
     flush(GATE_EVENTS, &events);
     flush(GATE_EXCHANGES, &exchanges);
+    last_flush = monotonic_now();
+}
+
+static void on_flush_due(int fd, short what, void *is_planned)
+{
+    (void)fd, (void)what;
+    *(bool *)is_planned = false;
+    report_flush();
+}
+
+void report_soon(void)
+{
+    static bool is_planned;
+    if (is_planned || !(events.length || exchanges.length))
+        return;
+    struct timeval pause = {0, BETWEEN_FLUSHES / 1000};
+    is_planned = monotonic_now() - last_flush < BETWEEN_FLUSHES &&
+                 event_base_once(gate.loop, -1, EV_TIMEOUT, on_flush_due, &is_planned, &pause) == 0;
+    if (!is_planned)
+        report_flush();
 }
 
 void report_exchanges(const char *bytes, size_t length)

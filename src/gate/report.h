@@ -62,7 +62,8 @@ void report_denial(const Denial *denial);
 // Each distinct line is shown once.
 void report_notice(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 void report_exchanges(const char *bytes, size_t length);
-void report_flush(void);
+// Sends what waits: at once after a quiet spell, else in a batch within a few milliseconds.
+void report_soon(void);
 
 // Past the limit, hosts share one tally.
 Tally *tally_of(const Host *host, bool is_allowed);

@@ -129,6 +129,9 @@ static bool pass_form(Connection *connection)
     bool names_host_rightly = vet_host(connection, head, &error);
     exchange->method = copy_text(head->method);
     exchange->path = format("%.*s", (int)strcspn(head->target, "?"), head->target);
+    LeakWatch *watch = exchange->request.screen.watch = leak_watch(connection);
+    if (watch) // before any refusal, which would record the path
+        leak_search_head(watch, head);
     if (strcmp(head->method, "CONNECT") == 0 && !connection->is_inbound)
         exchange_refuse(connection, 403,
                         (Denial){"protocol", .reason = "a proxy would lead past the allow-list"});
@@ -150,9 +153,6 @@ void request_begin(Connection *connection)
         request->head.minor && http_has_member(&request->head, "Expect", "100-continue");
     http_remove(&request->head, "Expect");
     take_hop_fields(connection);
-    request->screen.watch = leak_watch(connection);
-    if (request->screen.watch)
-        leak_search_head(request->screen.watch, &request->head);
     if (!pass_leak_filter(connection) || !pass_rules(connection) || !allowance_is_left(connection))
         return;
     exchange->transcript = transcript_open(connection, &request->head);

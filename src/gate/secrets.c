@@ -71,7 +71,7 @@ static void insert_one(Connection *connection, size_t index, HttpHead *request, 
     needles_add(&swap, placeholder, gate.orders.secrets.items[index]);
     EACH (field, &request->fields) {
         AUTO_FREE char *value = with_secret(field->value, &swap);
-        if (!value || strings_has(used, name))
+        if (!value)
             continue;
         AUTO_FREE char *remedy = format("--secret-header %s", field->name);
         AUTO_FREE char *reason =
@@ -79,7 +79,8 @@ static void insert_one(Connection *connection, size_t index, HttpHead *request, 
                    is_safe ? "in a credential header" : "over TLS or to a pinned loopback address");
         if (is_safe && is_credential_header(field->name) && strlen(value) < HTTP_LARGEST_HEAD / 2) {
             replace_text(&field->value, copy_text(value));
-            strings_add(used, name);
+            if (!strings_has(used, name))
+                strings_add(used, name);
         } else {
             connection_deny(connection, (Denial){"secret", .reason = reason,
                                                  .remedy = is_safe ? remedy : NULL});

@@ -5,6 +5,10 @@
 
 #include "base/memory.h"
 
+enum {
+    LONGEST_BANNER = 255
+};
+
 static const struct {
     const char *start;
     Sniff protocol;
@@ -24,8 +28,22 @@ static bool first_line_names_http(Bytes input)
     return strcasestr(line, " HTTP/1") || strcasestr(line, "\tHTTP/1");
 }
 
+// "SSH-2.0-" would also pass for a method, so its whole line has to be seen.
+static Sniff confirm(Sniff protocol, Bytes input)
+{
+    if (protocol != SNIFF_SSH)
+        return protocol;
+    size_t length = input.length < LONGEST_BANNER ? input.length : LONGEST_BANNER;
+    return first_line_names_http(input)       ? SNIFF_HTTP
+           : memchr(input.data, '\n', length) ? SNIFF_SSH
+           : length < LONGEST_BANNER          ? SNIFF_UNSURE
+                                              : SNIFF_OTHER;
+}
+
 Sniff sniff(Bytes input)
 {
+    if (input.length == 1 && *input.data == *openings[0].start)
+        return SNIFF_TLS; // or a pause after one byte would get a hello past unread
     size_t blank = 0;
     while (blank < input.length && (input.data[blank] == '\r' || input.data[blank] == '\n'))
         blank++;
@@ -37,7 +55,7 @@ Sniff sniff(Bytes input)
         if (memcmp(seen.data, openings[i].start, length < seen.length ? length : seen.length) != 0)
             continue;
         if (seen.length >= length)
-            return openings[i].protocol;
+            return confirm(openings[i].protocol, seen);
         verdict = SNIFF_UNSURE;
     }
     return first_line_names_http(rest) ? SNIFF_HTTP : verdict;

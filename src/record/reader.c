@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "record/writer.h"
 
 bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context, Error *error)
@@ -65,8 +66,22 @@ static void fold_network_event(json_t *summary, const char *type, json_t *event)
         child(network, lists[i].key, json_array);
 }
 
+// A busy run has a great many of these, and `ls` would parse them all for nothing.
+static bool is_routine(const char *line, size_t length)
+{
+    static const char *const types[] = {"connection\"", "disconnect\"", "request\""};
+    static const char key[] = "\",\"type\":\"";
+    const char *found = memmem(line, length, key, strlen(key));
+    for (size_t i = 0; found && i < COUNT(types); i++)
+        if (starts_with(found + strlen(key), types[i]))
+            return true;
+    return false;
+}
+
 static bool fold_event(const char *line, size_t length, bool ended, void *summary)
 {
+    if (is_routine(line, length))
+        return true;
     AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
     AUTO_FREE char *type = copy_text(json_text_at(event, "type"));
     if (strcmp(type, "start") == 0)

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "jail/network.h"
 #include "workspace/git.h"
 
 static void add_file(Orders *orders, const char *path, char *contents)
@@ -47,7 +48,8 @@ static char *git_settings(const View *view)
     return buffer_take(&out);
 }
 
-void furnish_etc(const View *view, const Identity *identity, const char *user, Orders *orders)
+void furnish_etc(const View *view, const Identity *identity, const char *user, bool has_gate,
+                 Orders *orders)
 {
     add_file(orders, "/etc/passwd",
              format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/"
@@ -58,6 +60,8 @@ void furnish_etc(const View *view, const Identity *identity, const char *user, O
     add_file(orders, "/etc/hosts",
              copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
     add_file(orders, "/etc/nsswitch.conf",
-             copy_text("passwd: files\ngroup: files\nhosts: files dns\n"));
+             format("passwd: files\ngroup: files\nhosts: files%s\n", has_gate ? " dns" : ""));
+    if (has_gate)
+        add_file(orders, "/etc/resolv.conf", copy_text("nameserver " NAMESERVER "\n"));
     add_file(orders, "/etc/gitconfig", git_settings(view));
 }

@@ -7,4 +7,5 @@
 
 #define SANDBOX_HOSTNAME "cloche"
 
-void furnish_etc(const View *view, const Identity *identity, const char *user, Orders *orders);
+void furnish_etc(const View *view, const Identity *identity, const char *user, bool has_gate,
+                 Orders *orders);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "jail/network.h"
 #include "net/proxy.h"
 #include "policy/environment.h"
 #include "supervisor/sandbox.h"
@@ -106,8 +105,6 @@ bool gate_draw_up(Sandbox *sandbox, Error *error)
         return false;
     if (trust_differs(network, orders))
         trust_point_at_bundle(&sandbox->orders.environment);
-    strings_add(&sandbox->orders.files, "/etc/resolv.conf");
-    strings_add(&sandbox->orders.files, "nameserver " NAMESERVER "\n");
     EACH (secret, &sandbox->secrets)
         strings_add(&orders->scrubbed, *secret);
     EACH (path, &sandbox->view.reserved)

@@ -45,7 +45,7 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     EACH (share, &sandbox->view.shares)
         strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable,
                     share->destination);
-    furnish_etc(&sandbox->view, &sandbox->identity, user, orders);
+    furnish_etc(&sandbox->view, &sandbox->identity, user, sandbox->gate.process != 0, orders);
     if (!tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
         return false;
     tools_announce_stand_ins(&sandbox->view, orders);

@@ -47,27 +47,27 @@ static bool adopt_hosts(const json_t *recorded, Policy *policy, Error *error)
     return ok;
 }
 
-static bool adopt(const State *state, const RunRef *run, Policy *policy, Error *error)
+// A replay stands for the run that it replayed, so that `--replay last` can be repeated.
+static bool adopt(const State *state, Policy *policy, bool may_follow, Error *error)
 {
-    AUTO_JSON json_t *summary = require_whole(state, &policy->network, run, error)
-                                    ? record_summary(run->folder, false, error)
+    __attribute__((cleanup(run_ref_free))) RunRef run = {.folder = -1};
+    AUTO_JSON json_t *summary = state_find_run(state, policy->network.replay, &run, error) &&
+                                        require_whole(state, &policy->network, &run, error)
+                                    ? record_summary(run.folder, false, error)
                                     : NULL;
     if (!summary)
         return false;
-    if (!json_is_true(json_at(summary, "policy.record-net")))
-        return fail(error, "run %s kept no exchanges; name one that ran with --record-net",
-                    run->id);
-    replace_text(&policy->network.replay, copy_text(run->path));
-    return adopt_hosts(json_at(summary, "policy"), policy, error);
+    bool has_exchanges = json_is_true(json_at(summary, "policy.record-net"));
+    const char *earlier = json_text_at(summary, "policy.replay");
+    if (!has_exchanges && !(may_follow && *earlier))
+        return fail(error, "run %s kept no exchanges; name one that ran with --record-net", run.id);
+    replace_text(&policy->network.replay, copy_text(has_exchanges ? run.path : earlier));
+    return has_exchanges ? adopt_hosts(json_at(summary, "policy"), policy, error)
+                         : adopt(state, policy, false, error);
 }
 
 bool replay_adopt(const State *state, Policy *policy, Error *error)
 {
-    if (!policy->network.replay)
-        return true;
-    RunRef run = {.folder = -1};
-    bool ok = state_find_run(state, policy->network.replay, &run, error) &&
-              adopt(state, &run, policy, error);
-    run_ref_free(&run);
-    return ok || fail_within(error, "replay");
+    return !policy->network.replay || adopt(state, policy, true, error) ||
+           fail_within(error, "replay");
 }

@@ -392,6 +392,11 @@ print(peer.recv(512)[3] & 15)
     def test_web_ports_carry_no_unknown_protocol(self, user, tcp):
         server = tcp(echo_bytes)
         flags = ["--allow", "api.test", *server.posing_as("api.test")]
-        replies = send_raw(user, 443, [b"\x00\x01\x02\x03", b"SSH-2.0-test\r\n"], *flags)
-        assert replies[0].startswith(b"HTTP/1.1 400") and replies[1] == b"SSH-2.0-test\r\n"
+        posing = b"SSH-2.0-x / HTTP/1.1\r\nHost: other.test\r\n\r\n"
+        replies = send_raw(user, 443, [b"\x00\x01", posing, b"SSH-2.0-test\r\n"], *flags)
+        assert [reply[:12] for reply in replies] == [
+            b"HTTP/1.1 400",
+            b"HTTP/1.1 421",
+            b"SSH-2.0-test",
+        ]
         assert server.connections == 1

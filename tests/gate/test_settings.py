@@ -103,3 +103,21 @@ def test_bad_setting_is_refused_with_its_remedy(user, flags, message):
 def test_bad_policy_names_its_line(user, text, message):
     result = user.inside("true", "--policy", user.write("../p.yaml", text), expect=125)
     assert message in result.stderr
+
+
+def test_example_policy_loads(user):
+    example = user.write("../agent.yaml", (CHECKOUT / "examples/agent.yaml").read_text())
+    result = user.inside(
+        "echo $ANTHROPIC_API_KEY", "--policy", example, env={"ANTHROPIC_API_KEY": "made-up"}
+    )
+    assert result.stdout == "cloche-secret-ANTHROPIC_API_KEY-placeholder\n"
+
+
+def test_missing_gate_refuses_the_run_and_doctor_says_so(user):
+    assert user.json("doctor")["controls"]["gate"]["state"] == "enforced"
+    for name in ("cloche", "cloche-init"):
+        user.write(f"../bin/{name}", (user.program.parent / name).read_bytes(), 0o755)
+    user.program = user.home / "bin/cloche"
+    result = user.inside("echo ran", "--allow", "api.test", expect=125)
+    assert "cloche-gate" in result.stderr and not result.stdout
+    assert "cloche-gate" in user.json("doctor")["controls"]["gate"]["remedy"]

@@ -77,7 +77,8 @@ class TestReplay:
         assert host.show()["network"]["exchanges_recorded"] == 8
         host.cloche("verify", "last")
         connections = secure.connections
-        assert host.inside(script, "--replay", "last").stdout == first
+        for _ in range(2):
+            assert host.inside(script, "--replay", "last").stdout == first
         assert secure.connections == connections
         network = host.show()["network"]
         assert (network["replay_differences"], network["replay_unused"]) == (0, 0)
