@@ -105,7 +105,7 @@ def web_server(bench: Bench) -> Iterator[int]:
 
 
 def inspecting(bench: Bench) -> None:
-    """h2load asks for 1,000 bytes over and over. It knows no proxy, so mitmproxy is a reverse one."""
+    """h2load asks for 1,000 bytes again and again. It knows no proxy, so mitmproxy is reversed."""
     proxy, count = free_port(), 4000
     with web_server(bench) as port:
         mitmproxy = [program("mitmdump"), "-q", "--listen-host", "127.0.0.1", "-p", str(proxy)]

@@ -27,7 +27,7 @@ static char *counted(const json_t *object, const char *key, const char *noun)
 
 static char *describe_host(const json_t *host)
 {
-    if (!json_number_at(host, "connections"))
+    if (!json_number_at(host, "reached_connections"))
         return NULL;
     AUTO_FREE char *name = host_of(host);
     AUTO_FREE char *connections = counted(host, "connections", "connection");
@@ -40,19 +40,34 @@ static char *describe_host(const json_t *host)
                   show_size(json_number_at(host, "received")).text);
 }
 
+static char *describe_simulated(const json_t *host)
+{
+    AUTO_FREE char *name = host_of(host);
+    AUTO_FREE char *requests = counted(host, "simulated_requests", "request");
+    return json_number_at(host, "simulated_requests") ? format("%s: %s", name, requests) : NULL;
+}
+
+static char *describe_failure(const json_t *host)
+{
+    AUTO_FREE char *name = host_of(host);
+    return json_at(host, "failure") ? format("%s: %s", name, json_text_at(host, "failure")) : NULL;
+}
+
 static char *describe_denial(const json_t *denial)
 {
     AUTO_FREE char *name = host_of(denial);
     const char *remedy = json_text_at(denial, "remedy");
-    return format("%s%s%s%s%s%s%s", name, json_text_at(denial, "path"), *name ? ": " : "",
-                  json_text_at(denial, "reason"), *remedy ? " (" : "", remedy, *remedy ? ")" : "");
+    const char *method = json_text_at(denial, "method");
+    return format("%s%s%s%s%s%s%s%s%s", method, *method ? " " : "", name,
+                  json_text_at(denial, "path"), *name ? ": " : "", json_text_at(denial, "reason"),
+                  *remedy ? " (" : "", remedy, *remedy ? ")" : "");
 }
 
 static char *describe_leak(const json_t *leak)
 {
     AUTO_FREE char *name = host_of(leak);
-    return format("%s in the %s, to %s: %s", json_text_at(leak, "kind"),
-                  json_text_at(leak, "where"), name,
+    return format("%s in the %s, %s%s: %s", json_text_at(leak, "kind"), json_text_at(leak, "where"),
+                  *name ? "to " : "in a DNS query", name,
                   strcmp(json_text_at(leak, "action"), "block") == 0 ? "blocked" : "let through");
 }
 
@@ -82,7 +97,11 @@ static void print_simulation(const json_t *network)
                                       json_is_true(json_at(network, "recording_truncated"))
                                           ? ", and then the recording was full"
                                           : ""));
-    if (difference)
+    AUTO_FREE char *host = host_of(difference);
+    if (difference && !json_at(difference, "request"))
+        print_line("replay", format("%s is the first to differ: %s", host,
+                                    json_text_at(difference, "reason")));
+    else if (difference)
         print_line("replay",
                    format("request %" PRId64 ", %s %s, is the first to differ: %s",
                           json_number_at(difference, "request"), json_text_at(difference, "method"),
@@ -95,6 +114,10 @@ void print_network(const json_t *summary)
 {
     const json_t *network = json_at(summary, "network");
     print_distinct("reached", json_at(network, "hosts"), describe_host);
+    print_distinct("simulated", json_at(network, "hosts"), describe_simulated);
+    print_distinct("failed", json_at(network, "hosts"), describe_failure);
+    if (json_number_at(network, "inbound_connections"))
+        print_line("served", counted(network, "inbound_connections", "connection"));
     print_distinct("denied", json_at(network, "first_denials"), describe_denial);
     print_distinct("leaks", json_at(network, "first_leaks"), describe_leak);
     print_simulation(network);

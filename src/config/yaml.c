@@ -42,6 +42,8 @@ static bool advance(Reader *reader)
         return fail(reader->error, "%s; save the file as UTF-8", parser->problem);
     }
     reader->mark = parser->problem_mark;
+    if (parser->context && strstr(parser->context, "alias"))
+        return fail(reader->error, "put a value that starts with '*' in quotes");
     return fail(reader->error,
                 "not valid YAML: %s; check quotes, brackets and indents (spaces, not tabs)",
                 parser->problem ? parser->problem : "unreadable");
@@ -51,7 +53,10 @@ static const char *scalar(Reader *reader, const char *expected)
 {
     const yaml_event_t *event = &reader->event;
     if (event->type != YAML_SCALAR_EVENT)
-        error_set(reader->error, "expected %s, not a list or mapping", expected);
+        error_set(reader->error, "expected %s, not a list or mapping%s", expected,
+                  event->type == YAML_SEQUENCE_START_EVENT
+                      ? "; put a value that starts with '[' in quotes"
+                      : "");
     else if (strlen((const char *)event->data.scalar.value) != event->data.scalar.length)
         error_set(reader->error, "the text holds a NUL character; remove it");
     else

@@ -15,7 +15,6 @@ enum {
 static Connection *first;
 static size_t open_count;
 static int64_t last_id;
-static Tally inbound;
 
 static void on_timer(int fd, short what, void *connection)
 {
@@ -37,7 +36,7 @@ Connection *connection_open(int fd, const Host *host, bool is_inbound)
         .host = *host,
         .is_inbound = is_inbound,
         .look = is_inbound ? LOOK_NEVER : network_look(gate.network, host),
-        .tally = is_inbound ? &inbound : tally_of(host, true),
+        .tally = is_inbound ? tally_of_visitors() : tally_of(host, true),
         .timer = evtimer_new(gate.loop, on_timer, connection),
         .next = first,
     };
@@ -100,6 +99,7 @@ static void destroy(Connection *connection)
     frames_end(connection);
     // Nothing passed unread on a connection whose protocol never became known.
     connection_report(connection, "none", connection->look != LOOK_NEVER);
+    connection->tally->reached += connection->has_reached_server;
     connection->tally->sent += connection->sent;
     connection->tally->received += connection->received;
     const Dial *dial = &connection->dial;

@@ -32,6 +32,7 @@ typedef struct Connection {
     Phase phase;
     bool is_reported;
     bool has_had_request;
+    bool has_reached_server;
     bool ends_abruptly;
     char *problem;
     Stream client;

@@ -89,6 +89,7 @@ static void give_up(Connection *connection, const char *why)
                            : connection->is_inbound ? " inside"
                                                     : "",
                            dial->proxy ? host_text(&dial->proxy->host).text : "", why);
+    replace_text(&connection->tally->failure, copy_text(why));
     connection_note_problem(connection, dial->failure);
     report_notice("%s", dial->failure);
 }
@@ -222,12 +223,14 @@ static void await_proxy(Connection *connection)
     size_t used;
     Error error;
     Parse verdict = http_parse_response(stream_input(server), &reply, &used, &error);
-    AUTO_FREE char *answer = verdict == PARSE_DONE ? format("it answered %d", reply.status) : NULL;
+    AUTO_FREE char *answer =
+        format("it answered %d%s", reply.status,
+               reply.status == 407 ? "; write the proxy as http://USER:PASSWORD@HOST:PORT" : "");
     if (verdict == PARSE_DONE && reply.status / 100 == 2) {
         stream_consume(server, used);
         connection->dial.state = DIAL_OPEN;
     } else if (verdict != PARSE_MORE) {
-        give_up(connection, answer ? answer : error.text);
+        give_up(connection, verdict == PARSE_DONE ? answer : error.text);
     } else if (server->has_ended || connection_is_due(connection, connection->dial.deadline)) {
         give_up(connection, "it gave no answer");
     }
@@ -271,4 +274,6 @@ void dial_step(Connection *connection)
     if (dial->state == DIAL_OPEN && connection->server.needs_tls && !dial->is_secured)
         secure(connection);
     connection->server.is_held = dial->state != DIAL_OPEN;
+    connection->has_reached_server |=
+        dial->state == DIAL_OPEN && (dial->is_secured || !connection->server.needs_tls);
 }

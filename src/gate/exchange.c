@@ -47,6 +47,8 @@ static void report_request(Connection *connection, const Exchange *exchange)
         exchange->secrets.count ? strings_join(&exchange->secrets, ",") : NULL;
     const char *path = path_for_record(exchange);
     connection->tally->requests++;
+    connection->tally->simulated +=
+        exchange->source == FROM_MOCK || exchange->source == FROM_REPLAY;
     REPORT(EVENT_REQUEST, NUMBER("connection", connection->id), HOST(&connection->host),
            TEXT("method", path ? exchange->method : NULL), TEXT("path", path),
            NONZERO("status", exchange->reply.is_head_sent ? exchange->reply.head.status : 0),
@@ -95,7 +97,8 @@ static void on_client_gone(Connection *connection)
     if (client->tls && !connection->has_had_request && client->failure &&
         strstr(client->failure, "TLS")) {
         AUTO_FREE char *reason =
-            format("%s; an inspected host needs HTTP/1.1, and a client that trusts $SSL_CERT_FILE",
+            format("%s; an inspected host needs HTTP/1.1, and a client that trusts "
+                   "/etc/cloche/extra-roots.pem",
                    client->failure);
         connection_deny(connection, (Denial){"tls", .reason = reason});
     }

@@ -39,7 +39,11 @@ static bool on_finding(const Finding *finding, void *context)
     if (!blocks)
         report_notice("flagged a request to %s: %s", host_text(&connection->host).text, what);
     else if (!watch->verdict)
-        watch->verdict = copy_text(what);
+        watch->verdict =
+            format("%s%s", what,
+                   finding->kind > FINDING_SECRET
+                       ? "; if that is wrong, narrow the rule with find= or action=flag"
+                       : "");
     return true;
 }
 
@@ -54,6 +58,26 @@ LeakWatch *leak_watch(const Connection *connection)
         (LeakWatch){connection, "message", blocked, .sieve = {detector, kinds, on_finding, watch},
                     .unsearched = buffer_with_maximum(64 * MIB)};
     return watch;
+}
+
+static bool on_finding_in_name(const Finding *finding, void *found)
+{
+    *(Finding *)found = (Finding){.kind = finding->kind, .detail = finding->detail};
+    return false;
+}
+
+const char *leak_search_name(const char *name)
+{
+    Finding found = {0};
+    if (detector)
+        detect_encoded(detector, 1U << FINDING_CANARY | 1U << FINDING_SECRET, name, strlen(name),
+                       on_finding_in_name, &found);
+    if (!found.detail)
+        return NULL;
+    const char *kind = found.kind == FINDING_CANARY ? "canary" : "secret";
+    REPORT(EVENT_LEAK, TEXT("kind", kind), TEXT("detail", found.detail), TEXT("where", "name"),
+           TEXT("action", "block"));
+    return kind;
 }
 
 void leak_search_whole(LeakWatch *watch, Bytes bytes)

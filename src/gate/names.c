@@ -3,10 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "gate/leak.h"
 #include "gate/report.h"
 #include "jail/network.h"
 #include "net/dns.h"
 
+#define STAND_INS_IN_REVERSE ".18.198.in-addr.arpa" // programs ask who their peer is
 enum {
     FIRST_STAND_IN = 16,
     MOST_NAMES = 16384,
@@ -48,11 +51,18 @@ static void deny_name(const DnsQuery *query, bool is_a_host)
     static DnsQuery last;
     bool is_twin = last.type && last.type != query->type && strcmp(last.name, query->name) == 0;
     last = is_twin ? (DnsQuery){0} : *query;
-    if (is_twin)
+    if (is_twin || ends_with(query->name, STAND_INS_IN_REVERSE))
         return;
+    const char *leaked = leak_search_name(query->spelling);
+    if (leaked) {
+        AUTO_FREE char *reason = format("it looks up a name that holds a %s", leaked);
+        report_denial(&(Denial){"leak", .reason = reason});
+        return;
+    }
     Host host = {0};
     memcpy(host.name, query->name, sizeof host.name);
-    AUTO_FREE char *remedy = is_a_host ? format("--allow %s", query->name) : NULL;
+    AUTO_FREE char *remedy =
+        is_a_host && !ends_with(query->name, ".arpa") ? format("--allow %s", query->name) : NULL;
     report_denial(&(Denial){"name", &host, "it is not on the allow-list", remedy,
                             .is_quiet = query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA});
 }

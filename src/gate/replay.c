@@ -119,6 +119,25 @@ static void report_difference(Connection *connection)
     reply_with_text(exchange, 412, text);
 }
 
+static void report_gap(const Host *host, int64_t connection, const char *reason)
+{
+    REPORT(EVENT_REPLAY_DIFFERENCE, NONZERO("connection", connection), HOST(host),
+           TEXT("reason", reason));
+}
+
+void replay_note_denial(const Denial *denial)
+{
+    if (denial->host && !strings_has(&gate.orders.denied_before, denial->host->name))
+        report_gap(denial->host, denial->connection, "it was denied, unlike in the recorded run");
+}
+
+// The recording's end may have cut off what the server delivered whole.
+static void note_cut_off(const Connection *connection)
+{
+    if (gate.orders.is_recording_truncated)
+        report_gap(&connection->host, connection->id, "the recording was full before its reply");
+}
+
 static bool begin_reply(Exchange *exchange, Recorded *recorded)
 {
     AUTO_JSON json_t *reply = recording_read(&recording, recorded->reply);
@@ -156,6 +175,8 @@ void replay_answer(Connection *connection)
     }
     recorded->is_used = true;
     served++;
+    if (!recorded->is_whole)
+        note_cut_off(connection);
     if (exchange->upgrade)
         exchange_refuse(connection, 501,
                         (Denial){"protocol", .reason = "a WebSocket cannot be replayed"});

@@ -30,6 +30,7 @@ static int64_t folded;
 static int64_t last_flush;
 static Strings notices;
 static LIST(Tally *) tallies;
+static Tally visitors;
 static Tally other_hosts = {.host = {.name = "*"}};
 
 void report_packet(GatePacket kind, const char *bytes, size_t length)
@@ -142,18 +143,21 @@ void report_notice(const char *pattern, ...)
 void report_denial(const Denial *denial)
 {
     const Host *host = denial->host;
+    const char *remedy =
+        gate.network->replay ? NULL : denial->remedy; // no flag adds to a recording
+    if (gate.network->replay)
+        replay_note_denial(denial);
     if (host)
         tally_of(host, false)->denials++;
     REPORT(EVENT_DENIAL, TEXT("kind", denial->kind), TEXT("host", host ? host->name : NULL),
            NONZERO("port", host ? host->port : 0), NONZERO("connection", denial->connection),
            TEXT("method", denial->method), TEXT("path", denial->path),
-           TEXT("reason", denial->reason), TEXT("remedy", denial->remedy));
+           TEXT("reason", denial->reason), TEXT("remedy", remedy));
     if (!denial->is_quiet)
         report_notice("denied %s%s%s%s: %s%s%s", denial->method ? denial->method : "",
                       denial->method ? " " : "", host ? host_text(host).text : "a packet",
                       denial->path ? denial->path : "", denial->reason,
-                      denial->remedy ? "; to allow it, add " : "",
-                      denial->remedy ? denial->remedy : "");
+                      remedy ? "; to allow it, add " : "", remedy ? remedy : "");
 }
 
 // Denied hosts get half of the room, so that they cannot crowd out those that were reached.
@@ -169,6 +173,11 @@ Tally *tally_of(const Host *host, bool is_allowed)
     return tally;
 }
 
+Tally *tally_of_visitors(void)
+{
+    return &visitors;
+}
+
 static void write_tally(const Tally *tally)
 {
     if (!tally->connections && !tally->denials)
@@ -179,7 +188,10 @@ static void write_tally(const Tally *tally)
                                                          tally->inspected == tally->connections),
                                  NUMBER("connections", tally->connections),
                                  NUMBER("inspected_connections", tally->inspected),
+                                 NUMBER("reached_connections", tally->reached),
                                  NUMBER("requests", tally->requests),
+                                 NUMBER("simulated_requests", tally->simulated),
+                                 TEXT("failure", tally->failure),
                                  NUMBER("denials", tally->denials),
                                  NUMBER("sent", tally->sent),
                                  NUMBER("received", tally->received),
@@ -196,6 +208,7 @@ void report_summary(void)
     write_event("network",
                 (const Detail[]){
                     NUMBER("connections", counts[EVENT_CONNECTION]),
+                    NUMBER("inbound_connections", visitors.connections),
                     NUMBER("requests", counts[EVENT_REQUEST]),
                     NUMBER("denials", counts[EVENT_DENIAL]),
                     NUMBER("leaks", counts[EVENT_LEAK]),

@@ -37,10 +37,13 @@ typedef struct {
     Host host;
     int64_t connections;
     int64_t inspected; // connections whose every request the gate read
+    int64_t reached;   // connections that got as far as the real server
     int64_t requests;
+    int64_t simulated; // requests that a mock or a recording answered
     int64_t denials;
     int64_t sent;
     int64_t received;
+    char *failure; // why the server could last not be reached
     uint64_t fault_draws;
 } Tally;
 
@@ -67,4 +70,5 @@ void report_soon(void);
 
 // Past the limit, hosts share one tally.
 Tally *tally_of(const Host *host, bool is_allowed);
+Tally *tally_of_visitors(void);
 void report_summary(void);

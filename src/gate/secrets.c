@@ -62,6 +62,15 @@ static char *with_secret(const char *value, const Needles *swap)
     return format(BASIC "%s", encoded);
 }
 
+// The request itself goes on, so a person is not told that it was denied.
+static void withhold(Connection *connection, const char *reason, const char *remedy)
+{
+    connection_deny(connection,
+                    (Denial){"secret", .reason = reason, .remedy = remedy, .is_quiet = true});
+    report_notice("to %s, %s%s%s", host_text(&connection->host).text, reason,
+                  remedy ? "; to send the secret, add " : "", remedy ? remedy : "");
+}
+
 static void insert_one(Connection *connection, size_t index, HttpHead *request, Strings *used)
 {
     const char *name = gate.network->grants.items[index].name;
@@ -82,9 +91,13 @@ static void insert_one(Connection *connection, size_t index, HttpHead *request, 
             if (!strings_has(used, name))
                 strings_add(used, name);
         } else {
-            connection_deny(connection, (Denial){"secret", .reason = reason,
-                                                 .remedy = is_safe ? remedy : NULL});
+            withhold(connection, reason, is_safe ? remedy : NULL);
         }
+    }
+    if (strstr(request->target, placeholder)) {
+        AUTO_FREE char *reason =
+            format("the secret %s never goes in a URL, so its placeholder was sent", name);
+        withhold(connection, reason, NULL);
     }
     needles_free(&swap);
 }

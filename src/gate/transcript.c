@@ -13,6 +13,7 @@
 #include "record/scrub.h"
 
 #define FIXED_BOUNDARY "cloche-boundary"
+#define SCRUBBED_COOKIE "scrubbed"
 #define LARGEST_PIECE (16 * MIB)
 
 static int64_t kept;
@@ -69,15 +70,26 @@ static json_t *clean_text(const Transcript *transcript, const char *text)
     return json_text(fixed);
 }
 
-// A credential that the gate was never told of is left out too.
+// A credential that the gate was never told of is left out too. A cookie that a server sets keeps
+// its name and attributes, since a client acts on those.
+static char *without_credential(const HttpField *field)
+{
+    const char *value = field->value;
+    size_t name_length = strcspn(value, "=;");
+    if (strcasecmp(field->name, "Set-Cookie") == 0 && value[name_length] == '=')
+        return format("%.*s=" SCRUBBED_COOKIE "%s", (int)name_length, value,
+                      value + strcspn(value, ";"));
+    bool is_private = is_credential_header(field->name) || strcasestr(field->name, "cookie");
+    return copy_text(is_private ? SCRUBBED : value);
+}
+
 static json_t *clean_headers(const Transcript *transcript, const HttpHead *head)
 {
     json_t *headers = json_array();
     EACH (field, &head->fields) {
-        bool is_private = is_credential_header(field->name) || strcasestr(field->name, "cookie");
-        json_array_append_new(
-            headers, json_pack("[oo]", clean_text(transcript, field->name),
-                               clean_text(transcript, is_private ? SCRUBBED : field->value)));
+        AUTO_FREE char *value = without_credential(field);
+        json_array_append_new(headers, json_pack("[oo]", clean_text(transcript, field->name),
+                                                 clean_text(transcript, value)));
     }
     return headers;
 }

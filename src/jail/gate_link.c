@@ -24,6 +24,8 @@ static const Field order_fields[] = {
     MEMBER(reserved, FIELD_LIST),
     MEMBER(user, FIELD_COUNT),
     MEMBER(sudo_user, FIELD_COUNT),
+    MEMBER(denied_before, FIELD_LIST),
+    MEMBER(is_recording_truncated, FIELD_SWITCH),
     {0},
 };
 

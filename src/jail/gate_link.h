@@ -52,6 +52,8 @@ typedef struct {
     Strings reserved; // the state folder and the key
     int64_t user;     // to become; 0 to stay
     int64_t sudo_user;
+    Strings denied_before; // hosts, in the run that is replayed
+    bool is_recording_truncated;
 } GateOrders;
 
 // A memory file that holds both, or -1.

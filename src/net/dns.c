@@ -62,7 +62,7 @@ static bool add_label(Bytes label, char *name, Error *error)
         unsigned char byte = (unsigned char)label.data[i];
         if (byte > 0x7f || !(isalnum(byte) || byte == '-' || byte == '_'))
             return fail(error, "the name holds a character that no host name has");
-        name[length++] = (char)tolower(byte);
+        name[length++] = (char)byte;
     }
     return true;
 }
@@ -101,8 +101,10 @@ bool dns_parse_query(Bytes packet, DnsQuery *query, Error *error)
 {
     DnsQuery found = {0};
     size_t at = HEADER_SIZE;
-    if (!check_header(packet, error) || !read_name(packet, &at, found.name, error))
+    if (!check_header(packet, error) || !read_name(packet, &at, found.spelling, error))
         return false;
+    for (size_t i = 0; found.spelling[i]; i++)
+        found.name[i] = (char)tolower((unsigned char)found.spelling[i]);
     if (packet.length - at < TYPE_AND_CLASS_SIZE)
         return fail(error, "the question is cut short");
     if (word_at(packet, at + 2) != CLASS_IN)

@@ -23,7 +23,8 @@ typedef struct {
     // Lower case, with no closing dot; "" for the root. Labels hold letters, digits, '-' and '_'.
     char name[DNS_LONGEST_NAME + 1];
     uint16_t type;
-    size_t question_end; // the offset just past the question
+    size_t question_end;                 // the offset just past the question
+    char spelling[DNS_LONGEST_NAME + 1]; // the name, in its own case
 } DnsQuery;
 
 // Takes a standard query with one uncompressed question of class IN, then at most an OPT record.

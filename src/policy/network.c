@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/buffer.h"
 #include "detect/kinds.h"
@@ -126,20 +127,44 @@ static bool check_ports(const Network *network, Error *error)
                 count, MOST_PORTS);
 }
 
+static bool finds_canaries(const LeakRule *leak)
+{
+    EACH (kinds, &leak->find)
+        if (strcasestr(*kinds, "canary"))
+            return true;
+    return false;
+}
+
+// A canary is planted to be caught, so it never goes unsearched for.
+static bool settle_canaries(Network *network, Error *error)
+{
+    bool is_searched = false;
+    EACH (leak, &network->leak) {
+        is_searched |= finds_canaries(leak);
+        if (!network->canary.count && leak->find.count == 1 &&
+            strcasecmp(leak->find.items[0], "canary") == 0)
+            return fail(error,
+                        "the leak rule for %s finds canaries, but there is none; add "
+                        "--canary TEXT",
+                        leak->host);
+    }
+    if (network->canary.count && !is_searched)
+        *APPEND(&network->leak) = (LeakRule){
+            .host = copy_text("*"), .find = strings_split("canary", ""), .action = LEAK_BLOCK};
+    return true;
+}
+
 bool network_settle(Network *network, Error *error)
 {
     EACH (name, &network->preset)
         if (!load_named("preset", "presets", *name, preset_fields, network, error))
             return false;
-    if (network->canary.count && !network->leak.count)
-        *APPEND(&network->leak) = (LeakRule){
-            .host = copy_text("*"), .find = strings_split("canary", ""), .action = LEAK_BLOCK};
     if (network->fault.count && !network->seed)
         network->seed = 1;
     if (network->record_net && !network->record_net_limit)
         network->record_net_limit = DEFAULT_RECORDING;
-    if (!network_compile(network, error) || !check_scopes(network, error) ||
-        !check_ports(network, error))
+    if (!settle_canaries(network, error) || !network_compile(network, error) ||
+        !check_scopes(network, error) || !check_ports(network, error))
         return false;
     return !network->record_net || network->allowed.count ||
            fail(error, "record-net has nothing to record; add --allow HOST");
@@ -157,4 +182,5 @@ void network_free(Network *network)
     free(network->rules.items);
     free(network->grants.items);
     free(network->published.items);
+    strings_free(&network->replayed.denied_hosts);
 }

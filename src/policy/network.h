@@ -102,6 +102,12 @@ typedef struct {
     char *replay;
     Strings replay_key;
 
+    // learnt from the record that `replay` names
+    struct {
+        Strings denied_hosts;
+        bool is_truncated;
+    } replayed;
+
     // parsed from the above, by network_compile
     HostPatterns allowed; // each with a port
     HostPatterns inspected;

@@ -27,6 +27,9 @@ bool check_allow(char **value, Error *error)
     HostPattern pattern;
     if (!pattern_parse(*value, &pattern, error))
         return false;
+    if (choice_find("true|false|yes|no|on|off|none|null|all|any", *value, &(Error){0}))
+        return fail(error, "'%s' is no host; name each one, write '*' for all, or leave it out",
+                    *value);
     const AddressRange *range = &pattern.range;
     return pattern.kind != PATTERN_RANGE || range->bits == ADDRESS_BITS ||
            address_scope(&range->base) != SCOPE_LOOPBACK ||
@@ -83,7 +86,7 @@ bool check_publish(char **value, Error *error)
 bool check_proxy(char **value, Error *error)
 {
     Proxy proxy = {0};
-    bool is_none = strcasecmp(*value, NO_PROXY_WANTED) == 0;
+    bool is_none = choice_find(NO_PROXY_WANTED "|false|off|no", *value, &(Error){0});
     if (is_none)
         replace_text(value, copy_text(NO_PROXY_WANTED));
     bool ok = is_none || proxy_parse(*value, &proxy, error);
@@ -171,6 +174,10 @@ const Group budget_group = {
 
 static bool check_kinds(char **value, Error *error)
 {
+    if (strcasecmp(*value, "all") == 0) {
+        AUTO_STRINGS Strings all = strings_split(FINDING_KINDS, "|");
+        replace_text(value, strings_join(&all, ","));
+    }
     AUTO_STRINGS Strings kinds = strings_split(*value, ", ");
     EACH (kind, &kinds)
         if (!choice_find(FINDING_KINDS, *kind, error))

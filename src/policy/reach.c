@@ -105,8 +105,7 @@ bool network_may_dial(const Network *network, const Endpoint *endpoint)
 
 bool mock_serves(const Mock *mock, const Host *host)
 {
-    return names(&mock->hosts, host) &&
-           (mock->hosts.host.port || host->port == HTTP_PORT || host->port == HTTPS_PORT);
+    return names(&mock->hosts, host);
 }
 
 bool network_mocks(const Network *network, const Host *host)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "net/target.h"
 
 #define RULE_FORM "write it as in 'allow GET,HEAD example.com/docs/*' or 'deny PUT example.com'"
@@ -24,6 +25,8 @@ bool check_rule_path(char **value, Error *error)
     if (strpbrk(*value, "?#"))
         return fail(error, "'%.100s' has a query; only the path is matched, so leave it out",
                     *value);
+    if (strpbrk(*value, "{}"))
+        return fail(error, "'%.100s' has a {name}; write * for the part that varies", *value);
     return **value == '/' || **value == '*' ||
            fail(error, "a path starts with '/'; did you mean /%.100s?", *value);
 }
@@ -42,9 +45,14 @@ static bool take_methods(Rule *rule, char **words, size_t count, Error *error)
 
 static bool take_place(Rule *rule, char *place, Error *error)
 {
-    char *slash = strstr(place, "://") ? NULL : strchr(place, '/');
+    const char *scheme_end = strstr(place, "://");
+    if (scheme_end)
+        return fail(error, "a rule takes no scheme; did you mean %.200s?",
+                    scheme_end + strlen("://"));
+    char *slash = strchr(place, '/');
     if (slash) {
-        rule->path = copy_text(slash);
+        // Whoever denies a folder means what is in it too.
+        rule->path = format("%s%s", slash, rule->denies && ends_with(slash, "/") ? "*" : "");
         *slash = '\0';
     }
     return pattern_parse(place, &rule->hosts, error) &&
@@ -57,6 +65,15 @@ bool rule_parse(const char *text, Rule *rule, Error *error)
     AUTO_STRINGS Strings words = strings_split(text, " \t");
     if (words.count < 2)
         return fail(error, "'%.100s' is no rule; " RULE_FORM, text);
+    Error ignored;
+    if (choice_find("block|refuse|reject|forbid|permit", words.items[0], &ignored))
+        return fail(error, "a rule starts with allow or deny; " RULE_FORM);
+    if (check_method(&words.items[words.count - 1], &ignored) &&
+        *words.items[words.count - 1] != '*')
+        return fail(error,
+                    "'%.100s' has no host; in YAML's [brackets], put a rule with a comma in "
+                    "quotes",
+                    text);
     rule->denies = strcasecmp(words.items[0], "deny") == 0;
     size_t first = rule->denies || strcasecmp(words.items[0], "allow") == 0;
     if (*words.items[words.count - 1] == '/')

@@ -60,13 +60,33 @@ static const char *first_set(const char *names, char **which)
     return NULL;
 }
 
+static bool is_pinned(const Network *network, const Host *host)
+{
+    EACH (pin, &network->pins)
+        if (host_agrees(host, &pin->host))
+            return true;
+    return false;
+}
+
+static bool may_need_proxy(const Network *network)
+{
+    EACH (pattern, &network->allowed) {
+        const Host *host = &pattern->host;
+        bool is_one_name = pattern->kind == PATTERN_NAME;
+        if (pattern->kind == PATTERN_SUFFIX ||
+            !(host_is_local(host) ||
+              (is_one_name && (is_pinned(network, host) || network_mocks(network, host)))))
+            return !network->replay;
+    }
+    return false;
+}
+
 static bool choose_proxy(Sandbox *sandbox, const char *names, char **slot, Error *error)
 {
     const Network *network = &sandbox->policy->network;
     AUTO_FREE char *variable = NULL;
     const char *url = network->proxy ? network->proxy : first_set(names, &variable);
-    if (!url || strcmp(url, NO_PROXY_WANTED) == 0 || network->replay ||
-        !sandbox->gate.doors.ports.count)
+    if (!url || strcmp(url, NO_PROXY_WANTED) == 0 || !may_need_proxy(network))
         return true;
     *slot = copy_text(url);
     if (check_proxy(slot, error))
@@ -109,6 +129,9 @@ bool gate_draw_up(Sandbox *sandbox, Error *error)
         strings_add(&orders->scrubbed, *secret);
     EACH (path, &sandbox->view.reserved)
         strings_add(&orders->reserved, *path);
+    EACH (name, &network->replayed.denied_hosts)
+        strings_add(&orders->denied_before, *name);
+    orders->is_recording_truncated = network->replayed.is_truncated;
     orders->user = sandbox->identity.from_root ? sandbox->identity.host_uid : 0;
     const char *sudo_user = sandbox->identity.from_root ? getenv("SUDO_UID") : NULL;
     orders->sudo_user = sudo_user ? strtoll(sudo_user, NULL, 10) : 0;

@@ -9,6 +9,7 @@
 #include "base/places.h"
 #include "base/say.h"
 #include "base/text.h"
+#include "policy/reach.h"
 
 // The path that a one-line file of git's names after `prefix`, or NULL.
 static char *named_path(const char *folder, const char *file, const char *prefix)
@@ -66,6 +67,23 @@ static void notice_misspelt_hide(const char *path)
     say("the hidden path %s does not exist; did you mean %s? That one is not hidden", path, safe);
 }
 
+// A pin for a host that is not allowed is harmless, unless it was meant for one that is.
+static void notice_misspelt_pin(const Network *network, const Pin *pin)
+{
+    AUTO_STRINGS Strings names = {0};
+    EACH (allowed, &network->allowed)
+        if (allowed->kind == PATTERN_NAME)
+            strings_add(&names, allowed->host.name);
+    const char *nearest = nearest_word(pin->host.name, &names, true);
+    if (!nearest || network_allows(network, &pin->host))
+        return;
+    EACH (other, &network->pins)
+        if (strcmp(other->host.name, nearest) == 0)
+            return;
+    say("--resolve pins %s, which is not allowed; did you mean %s? That one is not pinned",
+        pin->host.name, nearest);
+}
+
 void notices_give(const Policy *policy, const View *view, const char *program)
 {
     if (view->workspace && strcmp(path_name(program), "git") == 0)
@@ -74,6 +92,8 @@ void notices_give(const Policy *policy, const View *view, const char *program)
         notice_outside_repository(view);
     EACH (path, &policy->hide)
         notice_misspelt_hide(*path);
+    EACH (pin, &policy->network.pins)
+        notice_misspelt_pin(&policy->network, pin);
     EACH (name, &policy->env)
         if (!strchr(*name, '=') && !getenv(*name))
             say("%s is not set here, so it is not passed", *name);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/say.h"
 #include "record/reader.h"
 #include "record/verify.h"
 
@@ -47,6 +48,18 @@ static bool adopt_hosts(const json_t *recorded, Policy *policy, Error *error)
     return ok;
 }
 
+static void note_gaps(const json_t *totals, Network *network)
+{
+    size_t index;
+    const json_t *host;
+    json_array_foreach (json_at(totals, "hosts"), index, host)
+        if (json_number_at(host, "denials"))
+            strings_add(&network->replayed.denied_hosts, json_text_at(host, "host"));
+    network->replayed.is_truncated = json_is_true(json_at(totals, "recording_truncated"));
+    if (network->replayed.is_truncated)
+        say("the recording was cut off at its limit, so this replay lacks the rest");
+}
+
 // A replay stands for the run that it replayed, so that `--replay last` can be repeated.
 static bool adopt(const State *state, Policy *policy, bool may_follow, Error *error)
 {
@@ -62,8 +75,10 @@ static bool adopt(const State *state, Policy *policy, bool may_follow, Error *er
     if (!has_exchanges && !(may_follow && *earlier))
         return fail(error, "run %s kept no exchanges; name one that ran with --record-net", run.id);
     replace_text(&policy->network.replay, copy_text(has_exchanges ? run.path : earlier));
-    return has_exchanges ? adopt_hosts(json_at(summary, "policy"), policy, error)
-                         : adopt(state, policy, false, error);
+    if (!has_exchanges)
+        return adopt(state, policy, false, error);
+    note_gaps(json_at(summary, "network"), &policy->network);
+    return adopt_hosts(json_at(summary, "policy"), policy, error);
 }
 
 bool replay_adopt(const State *state, Policy *policy, Error *error)

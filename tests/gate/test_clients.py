@@ -80,7 +80,8 @@ async def main():
         await (await peer.ping())
         for message in {messages}:
             await peer.send(message)
-            print(await peer.recv() == (message[0][:0].join(message) if type(message) is list else message))
+            whole = message[0][:0].join(message) if type(message) is list else message
+            print(await peer.recv() == whole)
 asyncio.run(main())
 """
         reach = ["--allow", f"api.test:{port}", "--resolve", "api.test=127.0.0.1"]

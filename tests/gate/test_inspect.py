@@ -82,7 +82,7 @@ def test_client_that_distrusts_the_gate_is_explained(user, secure):
     script = status_of(secure.url(), "--cacert root.pem --capath /tmp")
     user.write("root.pem", secure.authority.root.read_text())
     result = user.inside(script, *secure.flags(), *INSPECT)
-    assert result.stdout == "000\n" and "$SSL_CERT_FILE" in result.stderr
+    assert result.stdout == "000\n" and "extra-roots.pem" in result.stderr
 
 
 @pytest.mark.parametrize("look", [[], INSPECT])
@@ -264,3 +264,9 @@ class TestBudgets:
         send_raw(user, server.port, [bytes(600), bytes(600), bytes(600)], *flags)
         assert 600 <= len(b"".join(received)) <= 1024
         assert {event["kind"] for event in events(user, "denial")} == {"budget"}
+
+
+def test_denied_folder_covers_what_is_in_it(user, web):
+    script = "".join(status_of(web.url(path)) for path in ("/admin/x", "/admin", "/administer"))
+    result = user.inside(script, *web.flags(), "--rule", "deny * api.test/admin/")
+    assert result.stdout.split() == ["403", "403", "200"]

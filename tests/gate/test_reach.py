@@ -203,7 +203,8 @@ assert peer.recv(100) == {opening!r}
 def test_bytes_sent_just_before_the_end_are_delivered(user, tcp):
     received = []
     server = tcp(lambda peer: received.append(len(peer.makefile("rb").read())))
-    code = f"import socket; socket.create_connection(('api.test', {server.port})).sendall(bytes(10**6))"
+    place = ("api.test", server.port)
+    code = f"import socket; socket.create_connection({place}).sendall(bytes(10**6))"
     user.python(code, *server.flags())
     assert wait_until(lambda: received) == [10**6]
 

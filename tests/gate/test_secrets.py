@@ -33,7 +33,8 @@ def test_only_credential_headers_carry_it(user, secure):
     script += f'curl -s -u "me:$KEY" {secure.url()}'
     result = user.inside(script, *secure.flags(), *GRANT, "--secret-header", "x-mine", env=ENV)
     *named, basic = secure.requests
-    assert [r.headers[name] for r, name in zip(named, headers)] == [SECRET, SECRET, PLACEHOLDER]
+    sent = [request.headers[name] for request, name in zip(named, headers, strict=True)]
+    assert sent == [SECRET, SECRET, PLACEHOLDER]
     assert {(r.target[1:], r.body.decode()) for r in named} == {(PLACEHOLDER, PLACEHOLDER)}
     assert b64decode(basic.headers["Authorization"][6:]).decode() == f"me:{SECRET}"
     assert "--secret-header X-Note" in result.stderr
@@ -178,3 +179,11 @@ print(peer.recv(12).decode())
         server = tcp(lambda peer: None)
         send_raw(user, server.port, [b"\0" + CANARY.encode()], *server.flags(), *self.FLAGS)
         assert server.connections == 0
+
+
+def test_canary_is_caught_beside_other_leak_rules_and_in_a_name(user, web):
+    canary = "Planted-4f9a1c"
+    script = status_of(web.url(), f"-d {canary}") + f"getent hosts {canary}.away.test || true"
+    result = user.inside(script, *web.flags(), "--canary", canary, "--leak", "api.test find=card")
+    assert result.stdout == "403\n" and not web.requests and "--allow" not in result.stderr
+    assert [event["where"] for event in events(user, "leak")] == ["body", "name"]

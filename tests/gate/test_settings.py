@@ -77,6 +77,11 @@ def test_own_preset_can_only_name_hosts(user):
         (["--allow", "api.test", "--leak", "api.test find=cards"], "did you mean 'card'?"),
         (["--allow", "api.test", "--canary", "abc"], "at least 6"),
         (["--allow", "api.test", "--ca", "/etc/passwd"], "no whole certificate"),
+        (["--allow", "all"], "write '*' for all"),
+        (["--allow", "api.test", "--leak", "api.test find=canary"], "add --canary"),
+        (["--allow", "api.test", "--rule", "block PUT api.test"], "starts with allow or deny"),
+        (["--allow", "api.test", "--rule", "deny PUT https://api.test/x"], "mean api.test/x?"),
+        (["--allow", "api.test", "--rule", "deny PUT api.test/{id}"], "write * for"),
         (["--record-net"], "add --allow"),
         (["--replay", "ffffff"], "replay: "),
     ],
@@ -97,12 +102,20 @@ def test_bad_setting_is_refused_with_its_remedy(user, flags, message):
         ("mock: {host: a.test, routes: {file: nope}}", "nope does not exist"),
         ('mock: {host: a.test, routes: {headers: ["A: b\\r\\nC: d"]}}', "on one line"),
         ("fault:\n  host: a.test\n  delay: 1s\n  delay: 2s\n", ":4:3: fault: duplicate key"),
-        ("allow:\n  - *.api.test\n", "quotes"),
+        ("allow:\n  - *.api.test\n", "starts with '*' in quotes"),
+        ("allow:\n  - [2001:db8::1]:22\n", "starts with '[' in quotes"),
+        ("rule: [allow GET,HEAD a.test]", "with a comma in quotes"),
     ],
 )
 def test_bad_policy_names_its_line(user, text, message):
     result = user.inside("true", "--policy", user.write("../p.yaml", text), expect=125)
     assert message in result.stderr
+
+
+def test_misspelt_pin_is_pointed_out(user):
+    flags = ["--allow", "api.test", "--resolve", "apj.test=127.0.0.1", "--proxy", "off"]
+    assert "did you mean api.test?" in user.inside("true", *flags).stderr
+    assert not user.inside("true", *flags, "--resolve", "api.test=127.0.0.1").stderr
 
 
 def test_example_policy_loads(user):

@@ -46,6 +46,18 @@ def test_mocked_host_is_never_dialled(user, web):
     assert user.inside(f"curl -sS {web.url()}", *flags).stdout == "mocked"
     send_raw(user, web.port, [b"\0raw"], *flags)
     assert web.connections == 0
+    user.inside(f"curl -sS {web.url()}", *web.flags(), "--mock", "{host: api.test, routes: {}}")
+    assert web.connections == 0
+
+
+def test_show_tells_reached_from_simulated_and_failed(user, web, tcp):
+    gone = tcp(echo_bytes)
+    gone.stop()
+    flags = [*web.flags(), *gone.flags("gone.test"), "--mock", "{host: mock.test, routes: {}}"]
+    user.inside(f"curl -s {web.url()} mock.test gone.test:{gone.port}", *flags)
+    lines = dict(line.split(None, 1) for line in user.cloche("show", "last").stdout.splitlines())
+    assert lines["reached"].startswith("api.test") and lines["simulated"].startswith("mock.test")
+    assert lines["failed"] == f"gone.test:{gone.port}: Connection refused"
 
 
 class TestReplay:
@@ -106,6 +118,20 @@ class TestReplay:
         assert user.show()["network"]["first_difference"]["request"] == 2
         assert "request 2, POST" in user.cloche("show", "last").stdout
 
+    def test_only_a_new_denial_is_a_difference(self, user, web):
+        self.record(user, web, "getent hosts old.test || true")
+        user.inside("getent hosts old.test || true", "--replay", "last")
+        assert user.show()["network"]["replay_differences"] == 0
+        result = user.inside("getent hosts new.test || true", "--replay", "last")
+        assert "new.test" in result.stderr and "--allow" not in result.stderr
+        assert "new.test is the first to differ" in user.cloche("show", "last").stdout
+
+    def test_cookie_comes_back_without_its_value(self, user, web):
+        web.routes["/in"] = lambda handler: handler.reply("", Set_Cookie="id=private; Path=/")
+        script = f"curl -sSi {web.url('/in')} | grep -i cookie"
+        self.record(user, web, script)
+        assert "id=scrubbed; Path=/" in user.inside(script, "--replay", "last").stdout
+
     def test_no_credential_is_kept(self, user, secure):
         secure.routes["/login"] = lambda handler: handler.reply(
             gzip.compress(b"\xff" + handler.body),
@@ -136,6 +162,8 @@ class TestReplay:
         assert result.stdout == "1000000\n" and "--record-net-limit" in result.stderr
         assert user.show()["network"]["recording_truncated"] is True
         assert Path(user.show()["record"], "exchanges.jsonl").stat().st_size <= 100 * 1024
+        assert "was cut off" in user.inside(script, "--replay", "last").stderr
+        assert user.show()["network"]["replay_differences"] == 1
 
     def test_record_must_verify_and_have_exchanges(self, user, web):
         user.inside("true", *web.flags())
