@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +9,13 @@ import pytest
 from support.host import BUILD, Host, ordinary_user
 
 _totals = {"passed": 0, "failed": 0, "skipped": 0}
+
+
+def pytest_configure():
+    """A shell's `&` and nohup leave these ignored, and the programs under test would inherit it."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def _remove(folder):

@@ -33,7 +33,7 @@ endforeach
 executable(
   'unit_replace',
   files('unit/replace.c', '../src/gate/base64.c', '../src/gate/replace.c'),
-  dependencies: [core, cmocka],
+  dependencies: [core, cmocka, dependency('libcrypto')],
 )
 
 executable('http_driver', 'fuzz/http_driver.c', dependencies: core)

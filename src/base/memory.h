@@ -18,7 +18,8 @@
     }
 // Appends a zeroed item and yields its address, which holds until the next append.
 #define APPEND(list)                                                                               \
-    ((list)->items = grow_by_one((list)->items, (list)->count, sizeof *(list)->items),             \
+    ((list)->items =                                                                               \
+         grow_by_one((list)->items, (list)->count, sizeof(__typeof__(*(list)->items))),            \
      &(list)->items[(list)->count++])
 #define EACH(item, list)                                                                           \
     for (__typeof__((list)->items + 0) item = (list)->items;                                       \

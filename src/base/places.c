@@ -11,10 +11,9 @@
 #include "base/text.h"
 
 // Not getpwuid: that loads plug-ins, and may ask a network.
-static char *own_account(bool wants_home)
+static char *find_account(uid_t uid, bool wants_home)
 {
     FILE *accounts = fopen("/etc/passwd", "re");
-    uid_t uid = geteuid();
     const struct passwd *account = NULL;
     while (accounts && (account = fgetpwent(accounts)) && account->pw_uid != uid)
         continue;
@@ -24,9 +23,14 @@ static char *own_account(bool wants_home)
     return found;
 }
 
+char *account_name(uid_t uid)
+{
+    return find_account(uid, false);
+}
+
 char *user_name(void)
 {
-    char *name = own_account(false);
+    char *name = account_name(geteuid());
     const char *claimed = getenv("USER");
     return !name && claimed && *claimed && !strpbrk(claimed, ":\n") ? copy_text(claimed) : name;
 }
@@ -34,7 +38,7 @@ char *user_name(void)
 char *home_folder(void)
 {
     const char *home = getenv("HOME");
-    AUTO_FREE char *listed = home && *home == '/' ? copy_text(home) : own_account(true);
+    AUTO_FREE char *listed = home && *home == '/' ? copy_text(home) : find_account(geteuid(), true);
     return path_absolute("/", listed ? listed : "/");
 }
 
@@ -94,4 +98,9 @@ char *nearest_path(const char *absolute)
     if (!strings_has(&names, name))
         name = nearest_word(name, &names, true);
     return name ? path_join(folder, name) : NULL;
+}
+
+char *path_from_workspace(const char *workspace, const char *path)
+{
+    return workspace && !path_below("~", path) ? path_absolute(workspace, path) : expand_path(path);
 }

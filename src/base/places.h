@@ -1,6 +1,10 @@
 // Where the caller's things are: home, XDG folders, and this program.
 #pragma once
 
+#include <sys/types.h>
+
+// From /etc/passwd, or NULL.
+char *account_name(uid_t uid);
 // From /etc/passwd, else $USER; NULL if neither knows.
 char *user_name(void);
 // $HOME if it is absolute, else the account's home; "/" if neither is known.
@@ -9,6 +13,8 @@ char *home_folder(void);
 char *xdg_folder(const char *variable, const char *fallback);
 // Absolute, with a leading "~" expanded.
 char *expand_path(const char *path);
+// The same, but a relative path starts from the workspace, if there is one.
+char *path_from_workspace(const char *workspace, const char *path);
 // With links resolved as far as the path exists.
 char *real_path(const char *absolute);
 // The running executable, or NULL without /proc.

@@ -1,10 +1,12 @@
 #include "cli/command.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/say.h"
 #include "base/text.h"
 #include "record/reader.h"
+#include "record/tell.h"
 #include "workspace/kept.h"
 
 void print_help(const Command *command, const Field *more_options)
@@ -15,6 +17,12 @@ void print_help(const Command *command, const Field *more_options)
     if (more_options)
         fields_print_help(more_options, stdout);
     printf("\n%s", command->details);
+}
+
+void print_safely(const char *line)
+{
+    AUTO_FREE char *safe = text_for_terminal(line);
+    puts(safe);
 }
 
 void print_json(json_t *value)
@@ -33,15 +41,34 @@ int report_error(const Call *call, const Error *error, int exit_code)
     return exit_code;
 }
 
+bool require_live(const Call *call, const RunRef *run, Error *error)
+{
+    return (run->in_state && run_is_live(&call->state, run->id)) ||
+           fail(error, "run %s has ended; `cloche ps` lists those that are live", run->id);
+}
+
+char *time_of(const json_t *summary)
+{
+    const char *stamp = json_text_at(summary, "started");
+    AUTO_FREE char *time =
+        strlen(stamp) >= 19 ? format("%.10s %.8s", stamp, stamp + 11) : copy_text("");
+    return text_for_terminal(time);
+}
+
+char *shortened(const char *text)
+{
+    enum {
+        WIDTH = 60
+    };
+    size_t shown = strnlen(text, WIDTH);
+    while (shown && (text[shown] & 0xc0) == 0x80)
+        shown--;
+    return format("%.*s%s", (int)shown, text, text[shown] ? "..." : "");
+}
+
 char *command_line_of(const json_t *summary)
 {
-    AUTO_STRINGS Strings words = {0};
-    const json_t *command = json_at(summary, "command");
-    for (size_t i = 0; i < json_array_size(command); i++) {
-        const char *word = json_string_value(json_array_get(command, i));
-        strings_take(&words, shell_quote(word ? word : ""));
-    }
-    AUTO_FREE char *line = strings_join(&words, " ");
+    AUTO_FREE char *line = tell_command(json_at(summary, "command"));
     return text_for_terminal(line);
 }
 

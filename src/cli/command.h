@@ -20,6 +20,9 @@ typedef struct {
     bool force;
     bool all;
     bool dry_run;
+    bool for_run;
+    int signal; // an OtlpSignal
+    char *reason;
     Strings keys;
     int64_t limit;
     int64_t older_than;
@@ -31,6 +34,12 @@ typedef struct {
     {                                                                                              \
         "json", FIELD_SWITCH, OPTION(json), NULL, "print one JSON object"                          \
     }
+
+#define REASON_OPTION                                                                              \
+    {                                                                                              \
+        "reason", FIELD_TEXT, OPTION(reason), "TEXT", "why, for the record", .check = check_reason \
+    }
+FieldCheck check_reason;
 
 typedef struct {
     Options options;
@@ -54,13 +63,22 @@ typedef struct Command {
 } Command;
 
 extern const Command run_command, ls_command, show_command, verify_command, key_command, rm_command,
-    prune_command, diff_command, apply_command, discard_command, doctor_command;
+    prune_command, diff_command, apply_command, discard_command, doctor_command, home_command,
+    ps_command, tail_command, exec_command, pause_command, resume_command, stop_command,
+    approve_command, deny_command, export_command;
 
 void print_help(const Command *command, const Field *more_options);
+// One line, with no character that a terminal would obey.
+void print_safely(const char *line);
 // Prints the value, and frees it.
 void print_json(json_t *value);
 // Says what went wrong, also as JSON if that was asked for, and returns `exit_code`.
 int report_error(const Call *call, const Error *error, int exit_code);
+bool require_live(const Call *call, const RunRef *run, Error *error);
+// When it started, to the second.
+char *time_of(const json_t *summary);
+// To the width of a table's last column.
+char *shortened(const char *text);
 // A record's command, as one safe line of shell.
 char *command_line_of(const json_t *summary);
 // The record's summary, with what only this machine knows: where it is, and whether changes are

@@ -10,9 +10,11 @@
 #include "supervisor/sweep.h"
 
 static const Command *const commands[] = {
-    &run_command, &diff_command,  &apply_command,  &discard_command,
-    &ls_command,  &show_command,  &verify_command, &key_command,
-    &rm_command,  &prune_command, &doctor_command,
+    &run_command,     &diff_command, &apply_command, &discard_command, &ps_command,
+    &tail_command,    &exec_command, &pause_command, &resume_command,  &stop_command,
+    &approve_command, &deny_command, &ls_command,    &show_command,    &export_command,
+    &verify_command,  &key_command,  &rm_command,    &prune_command,   &home_command,
+    &doctor_command,
 };
 
 static void print_overview(FILE *out)
@@ -52,7 +54,7 @@ static bool open_call(const Command *command, Call *call, Error *error)
     size_t count = call->operands.count;
     if (count < command->least_operands || count > command->most_operands)
         return fail(error, "usage: cloche %s [OPTIONS] %s%s", command->name, command->operands,
-                    command->least_operands
+                    strstr(command->operands, "RUN")
                         ? "\nA RUN is an id, a unique prefix, `last`, or a record's folder."
                         : "");
     if (command->needs_no_state)

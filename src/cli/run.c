@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
 #include "base/say.h"
 #include "base/text.h"
 #include "cli/changes.h"
 #include "cli/command.h"
+#include "learn/learn.h"
 #include "supervisor/replay.h"
 #include "supervisor/run.h"
 #include "supervisor/terminal.h"
@@ -31,6 +34,7 @@ typedef struct {
     Arguments arguments;
     State state;
     int id_file;
+    int learning_folder; // opened first, since the workload may swap a folder that it can write
 } Request;
 
 // Flags replace what policy files say, wherever they stand: so files are read between two passes.
@@ -67,18 +71,55 @@ static bool can_ask(void)
     return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 }
 
+static bool open_learning_folder(Request *request, Error *error)
+{
+    const char *file = request->policy.oversight.learn;
+    if (!file)
+        return true;
+    AUTO_FREE char *path = expand_path(file);
+    AUTO_FREE char *folder = path_parent(path);
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail(error, "learn: %s is not a plain file; name one to write", path);
+    request->learning_folder = access(folder, W_OK) == 0 ? open(folder, OPEN_FOLDER) : -1;
+    return request->learning_folder >= 0 || fail_errno(error, "learn: cannot write in %s", folder);
+}
+
+static bool learn_from(const Request *request, const char *id)
+{
+    const char *file = request->policy.oversight.learn;
+    Draft draft = {&request->policy, .state_path = request->state.path};
+    AUTO_CLOSE int record = openat(request->state.runs, id, OPEN_FOLDER);
+    Error error;
+    bool ok = learn_draft(&draft, record, &error) &&
+              (replace_file(request->learning_folder, path_name(file), draft.text.data,
+                            draft.text.length) ||
+               fail_errno(&error, "cannot write %s", file));
+    buffer_free(&draft.text);
+    if (!ok)
+        say("%s", error.text);
+    else if (draft.granted)
+        say("wrote %s, with %zu line%s for what was denied; review it, then learn again with "
+            "--policy, since the run may ask for more",
+            file, draft.granted, plural(draft.granted));
+    else
+        say("wrote %s; review it, then use it with --policy", file);
+    return ok;
+}
+
 static bool open_request(Request *request, Error *error)
 {
     if (!state_open(&request->state, error) ||
         !replay_adopt(&request->state, &request->policy, error) ||
-        !policy_settle(&request->policy, can_ask(), error))
+        !policy_settle(&request->policy, can_ask(), error) || !open_learning_folder(request, error))
         return false;
     const char *path = request->options.id_file;
     request->id_file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
     return !path || request->id_file >= 0 || fail_errno(error, "cannot write %s", path);
 }
 
-// Work that a limit or signal cut short may be half done, so it is never applied unseen.
+// Work that was cut short may be half done, and flagged work is suspect, so neither is applied
+// unseen.
 static bool settle_changes(const Request *request, const RunResult *result)
 {
     if (!result->changes.count)
@@ -91,7 +132,8 @@ static bool settle_changes(const Request *request, const RunResult *result)
         say("discarded %s: %s; to keep a run's changes, add --changes keep", summary, examples);
         return true;
     }
-    if (mode == CHANGES_APPLY && strcmp(result->outcome.reason, "exited") == 0)
+    if (mode == CHANGES_APPLY && strcmp(result->outcome.reason, "exited") == 0 &&
+        !result->is_flagged)
         return apply_kept(&request->state, id, &(ApplyRequest){0}, false) == EXIT_PASS;
     if (mode == CHANGES_ASK && can_ask() && in_foreground(STDIN_FILENO))
         return ask_about_changes(&request->state, id, &result->changes);
@@ -112,13 +154,15 @@ static int execute(Request *request)
         ok = false;
     }
     ok = settle_changes(request, &result) && ok;
+    if (request->learning_folder >= 0 && *result.id.text)
+        ok = learn_from(request, result.id.text) && ok;
     changes_free(&result.changes);
     return ok || result.outcome.exit_code ? result.outcome.exit_code : EXIT_REFUSED;
 }
 
 static int run_main(char **words)
 {
-    Request request = {.state = STATE_CLOSED, .id_file = -1};
+    Request request = {.state = STATE_CLOSED, .id_file = -1, .learning_folder = -1};
     Error error;
     int exit_code = EXIT_REFUSED;
     bool ok = read_request(words, &request, &error);
@@ -131,6 +175,7 @@ static int run_main(char **words)
         say("%s", error.text);
     }
     close_fd(&request.id_file);
+    close_fd(&request.learning_folder);
     state_close(&request.state);
     policy_free(&request.policy);
     fields_free(run_options, &request.options);

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/show.h"
+#include "record/activity.h"
 #include "record/reader.h"
 #include "record/seal.h"
 #include "workspace/git.h"
@@ -15,7 +16,7 @@
 
 enum {
     CHANGES_SHOWN = 10,
-    COMMAND_WIDTH = 60
+    LINES_SHOWN = 8,
 };
 
 static char *outcome_of(const json_t *summary)
@@ -28,25 +29,14 @@ static char *outcome_of(const json_t *summary)
     return text_for_terminal(reason);
 }
 
-static char *time_of(const json_t *summary)
-{
-    const char *stamp = json_text_at(summary, "started");
-    AUTO_FREE char *time =
-        strlen(stamp) >= 19 ? format("%.10s %.8s", stamp, stamp + 11) : copy_text("");
-    return text_for_terminal(time);
-}
-
 static void print_row(const json_t *summary)
 {
     AUTO_FREE char *outcome = outcome_of(summary);
     AUTO_FREE char *time = time_of(summary);
     AUTO_FREE char *command = command_line_of(summary);
-    size_t shown = strnlen(command, COMMAND_WIDTH);
-    while ((command[shown] & 0xc0) == 0x80)
-        shown--;
-    printf("%-12s  %-19s  %-11s  %-7s  %.*s%s\n", json_text_at(summary, "id"), time, outcome,
-           json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", (int)shown, command,
-           command[shown] ? "..." : "");
+    AUTO_FREE char *shown = shortened(command);
+    printf("%-12s  %-19s  %-11s  %-7s  %s\n", json_text_at(summary, "id"), time, outcome,
+           json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", shown);
 }
 
 static int ls(Call *call)
@@ -92,6 +82,19 @@ void print_line(const char *label, char *text)
     free(text);
 }
 
+void print_distinct(const char *label, const json_t *items, char *(*describe)(const json_t *))
+{
+    AUTO_STRINGS Strings shown = {0};
+    for (size_t i = 0; i < json_array_size(items) && shown.count <= LINES_SHOWN; i++) {
+        AUTO_FREE char *line = describe(json_array_get(items, i));
+        if (!line || strings_has(&shown, line))
+            continue;
+        print_line(shown.count ? "" : label,
+                   copy_text(shown.count < LINES_SHOWN ? line : "and more, in events.jsonl"));
+        strings_add(&shown, line);
+    }
+}
+
 static Quantity seconds_at(const json_t *summary, const char *path)
 {
     double seconds = json_number_value(json_at(summary, path));
@@ -117,12 +120,8 @@ static void print_grants(const json_t *summary)
     static const char *const keys[] = {"ro",        "rw",      "hide", "env",   "allow",
                                        "host-port", "publish", "rule", "secret"};
     for (size_t i = 0; i < COUNT(keys); i++) {
-        const json_t *values = json_object_get(json_at(summary, "policy"), keys[i]);
-        AUTO_STRINGS Strings texts = {0};
-        for (size_t j = 0; j < json_array_size(values); j++)
-            if (json_is_string(json_array_get(values, j)))
-                strings_add(&texts, json_string_value(json_array_get(values, j)));
-        print_line(keys[i], strings_join(&texts, ", "));
+        AUTO_STRINGS Strings texts = json_to_texts(json_at(json_at(summary, "policy"), keys[i]));
+        print_line(keys[i], strings_join(&texts, strcmp(keys[i], "rule") == 0 ? "; " : ", "));
     }
 }
 
@@ -216,6 +215,7 @@ static int show(Call *call)
     AUTO_JSON json_t *files = json_array();
     record_each_line(call->run.folder, CHANGES_FILE, collect_change, files, &error);
     json_object_set(json_at(summary, "changes"), "files", files);
+    activity_add(call->run.folder, summary);
     if (call->options.json) {
         print_json(json_incref(summary));
         return EXIT_PASS;
@@ -224,6 +224,7 @@ static int show(Call *call)
     print_line("run", format("%s, started %s UTC", call->run.id, time));
     print_line("command", command_line_of(summary));
     print_line("workspace", copy_text(json_text_at(summary, "policy.workspace")));
+    print_line("home", copy_text(json_text_at(summary, "policy.home")));
     print_grants(summary);
     print_line("outcome", outcome_of(summary));
     AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");
@@ -231,8 +232,10 @@ static int show(Call *call)
         print_line("", copy_text(*line));
     print_usage(summary);
     print_output(summary);
+    print_programs(summary);
     print_changes(call, summary);
     print_network(summary);
+    print_activity(summary);
     print_controls(summary);
     print_line("record", format("%s (%s)", call->run.path,
                                 json_is_true(json_at(summary, "sealed"))

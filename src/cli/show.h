@@ -5,4 +5,8 @@
 
 // Takes `text` over, and prints nothing if it is empty.
 void print_line(const char *label, char *text);
+// The first few different lines. `describe` may yield NULL.
+void print_distinct(const char *label, const json_t *items, char *(*describe)(const json_t *));
 void print_network(const json_t *summary);
+void print_programs(const json_t *summary);
+void print_activity(const json_t *summary);

@@ -5,19 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/show.h"
-
-enum {
-    LINES_SHOWN = 10
-};
-
-static char *host_of(const json_t *event)
-{
-    const char *name = json_text_at(event, "host");
-    int64_t port = json_number_at(event, "port");
-    if (!port)
-        return copy_text(strcmp(name, "*") == 0 ? "other hosts" : name);
-    return format(strchr(name, ':') ? "[%s]:%" PRId64 : "%s:%" PRId64, name, port);
-}
+#include "record/tell.h"
 
 static char *counted(const json_t *object, const char *key, const char *noun)
 {
@@ -29,7 +17,7 @@ static char *describe_host(const json_t *host)
 {
     if (!json_number_at(host, "reached_connections"))
         return NULL;
-    AUTO_FREE char *name = host_of(host);
+    AUTO_FREE char *name = tell_host(host);
     AUTO_FREE char *connections = counted(host, "connections", "connection");
     AUTO_FREE char *requests = counted(host, "requests", "request");
     bool is_seen = json_number_at(host, "inspected_connections");
@@ -42,47 +30,28 @@ static char *describe_host(const json_t *host)
 
 static char *describe_simulated(const json_t *host)
 {
-    AUTO_FREE char *name = host_of(host);
+    AUTO_FREE char *name = tell_host(host);
     AUTO_FREE char *requests = counted(host, "simulated_requests", "request");
     return json_number_at(host, "simulated_requests") ? format("%s: %s", name, requests) : NULL;
 }
 
 static char *describe_failure(const json_t *host)
 {
-    AUTO_FREE char *name = host_of(host);
+    AUTO_FREE char *name = tell_host(host);
     return json_at(host, "failure") ? format("%s: %s", name, json_text_at(host, "failure")) : NULL;
 }
 
 static char *describe_denial(const json_t *denial)
 {
-    AUTO_FREE char *name = host_of(denial);
-    const char *remedy = json_text_at(denial, "remedy");
-    const char *method = json_text_at(denial, "method");
-    return format("%s%s%s%s%s%s%s%s%s", method, *method ? " " : "", name,
-                  json_text_at(denial, "path"), *name ? ": " : "", json_text_at(denial, "reason"),
-                  *remedy ? " (" : "", remedy, *remedy ? ")" : "");
+    return tell_event("denial", denial);
 }
 
 static char *describe_leak(const json_t *leak)
 {
-    AUTO_FREE char *name = host_of(leak);
+    AUTO_FREE char *name = tell_host(leak);
     return format("%s in the %s, %s%s: %s", json_text_at(leak, "kind"), json_text_at(leak, "where"),
                   *name ? "to " : "in a DNS query", name,
                   strcmp(json_text_at(leak, "action"), "block") == 0 ? "blocked" : "let through");
-}
-
-static void print_distinct(const char *label, const json_t *items,
-                           char *(*describe)(const json_t *))
-{
-    AUTO_STRINGS Strings shown = {0};
-    for (size_t i = 0; i < json_array_size(items) && shown.count <= LINES_SHOWN; i++) {
-        AUTO_FREE char *line = describe(json_array_get(items, i));
-        if (!line || strings_has(&shown, line))
-            continue;
-        print_line(shown.count ? "" : label,
-                   copy_text(shown.count < LINES_SHOWN ? line : "and more, in events.jsonl"));
-        strings_add(&shown, line);
-    }
 }
 
 static void print_simulation(const json_t *network)
@@ -97,7 +66,7 @@ static void print_simulation(const json_t *network)
                                       json_is_true(json_at(network, "recording_truncated"))
                                           ? ", and then the recording was full"
                                           : ""));
-    AUTO_FREE char *host = host_of(difference);
+    AUTO_FREE char *host = tell_host(difference);
     if (difference && !json_at(difference, "request"))
         print_line("replay", format("%s is the first to differ: %s", host,
                                     json_text_at(difference, "reason")));

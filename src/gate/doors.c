@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/channel.h"
+#include "gate/ask.h"
 #include "gate/connection.h"
 #include "gate/names.h"
 #include "gate/refusals.h"
@@ -29,6 +31,8 @@ static int spare = -1;
 
 bool doors_have_port(uint16_t port)
 {
+    if (plan.takes_any_address) // word of a new one is sent before its first packet is
+        doors_hear_supervisor();
     EACH (known, &plan.ports)
         if (*known == port)
             return true;
@@ -37,6 +41,8 @@ bool doors_have_port(uint16_t port)
 
 bool doors_have_address(const Address *address)
 {
+    if (plan.takes_any_address)
+        return true;
     EACH (range, &plan.ranges)
         if (range_holds(range, address) &&
             address_is_ipv4(&range->base) == address_is_ipv4(address))
@@ -70,6 +76,10 @@ static bool admit(int listener)
     getsockname(fd, &own.any, &(socklen_t){sizeof own});
     Endpoint endpoint = endpoint_of_socket(&own);
     Host host = names_host_at(&endpoint);
+    if (!network_allows(gate.network, &host) && ask_covers(&host)) {
+        ask_about(fd, &host);
+        return true;
+    }
     if (!network_allows(gate.network, &host)) {
         refuse_host(&host);
         close_abruptly(fd);
@@ -93,6 +103,29 @@ static void on_knock(int fd, short what, void *door)
     attend(door, AT_ONE_GO);
 }
 
+static void add_door(int fd, Doorman *doorman)
+{
+    Door *door = *APPEND(&doors) = allocate(sizeof *door);
+    *door = (Door){fd, doorman, watch_readable(fd, on_knock, door)};
+}
+
+bool doors_hear_supervisor(void)
+{
+    GateAnswer answer;
+    PassedFds passed;
+    while (poll(&(struct pollfd){GATE_CHANNEL_FD, POLLIN, 0}, 1, 0) > 0) {
+        if (!channel_receive(GATE_CHANNEL_FD, &answer, sizeof answer, &passed))
+            return false;
+        if (passed.count) {
+            *APPEND(&plan.ports) = answer.new_port;
+            add_door(passed.fds[0], admit);
+        } else {
+            ask_take_answer(&answer);
+        }
+    }
+    return true;
+}
+
 bool doors_open(Error *error)
 {
     static Doorman *const doormen[PLUG_END] = {[PLUG_LISTENER] = admit,
@@ -106,8 +139,7 @@ bool doors_open(Error *error)
     while (channel_receive(GATE_PLUG_FD, &role, sizeof role, &passed) && passed.count == 1) {
         if (role >= PLUG_END)
             return true;
-        Door *door = *APPEND(&doors) = allocate(sizeof *door);
-        *door = (Door){passed.fds[0], doormen[role], watch_readable(passed.fds[0], on_knock, door)};
+        add_door(passed.fds[0], doormen[role]);
     }
     return fail(error, "the gate did not get the sandbox's sockets");
 }

@@ -6,6 +6,8 @@
 
 bool doors_open(Error *error);
 // Takes in what still waits at them, and then no more.
+// Takes its answers and new listeners. False once it has said that the workload is gone.
+bool doors_hear_supervisor(void);
 void doors_close(void);
 bool doors_have_port(uint16_t port);
 // Whether the sandbox's routes let a connection to this address through to a listener.

@@ -60,24 +60,19 @@ LeakWatch *leak_watch(const Connection *connection)
     return watch;
 }
 
-static bool on_finding_in_name(const Finding *finding, void *found)
+static bool keep_first(const Finding *finding, void *found)
 {
-    *(Finding *)found = (Finding){.kind = finding->kind, .detail = finding->detail};
+    *(Finding *)found = *finding;
     return false;
 }
 
-const char *leak_search_name(const char *name)
+bool leak_find_in_name(const char *name, Finding *found)
 {
-    Finding found = {0};
+    *found = (Finding){0};
     if (detector)
         detect_encoded(detector, 1U << FINDING_CANARY | 1U << FINDING_SECRET, name, strlen(name),
-                       on_finding_in_name, &found);
-    if (!found.detail)
-        return NULL;
-    const char *kind = found.kind == FINDING_CANARY ? "canary" : "secret";
-    REPORT(EVENT_LEAK, TEXT("kind", kind), TEXT("detail", found.detail), TEXT("where", "name"),
-           TEXT("action", "block"));
-    return kind;
+                       keep_first, found);
+    return found->detail != NULL;
 }
 
 void leak_search_whole(LeakWatch *watch, Bytes bytes)

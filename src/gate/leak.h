@@ -20,8 +20,8 @@ bool leak_prepare(Error *error);
 // NULL if no leak rule covers the connection.
 LeakWatch *leak_watch(const Connection *connection);
 void leak_search_head(LeakWatch *watch, const HttpHead *request);
-// For a name that was looked up. Reports and returns the kind of what it holds, or NULL.
-const char *leak_search_name(const char *name);
+// Only for canaries and secrets.
+bool leak_find_in_name(const char *name, Finding *found);
 void leak_search_whole(LeakWatch *watch, Bytes bytes);
 // Returns how many of the stream's last bytes must not leave yet.
 size_t leak_search_stream(LeakWatch *watch, Bytes piece, bool last);

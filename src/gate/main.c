@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "gate/allowance.h"
+#include "gate/ask.h"
 #include "gate/connection.h"
 #include "gate/doors.h"
 #include "gate/leak.h"
@@ -100,11 +101,14 @@ static void on_time_up(int fd, short what, void *context)
     connections_abandon();
 }
 
-static void on_workload_gone(int fd, short what, void *event)
+static void on_supervisor(int fd, short what, void *event)
 {
     (void)fd, (void)what;
+    if (doors_hear_supervisor())
+        return;
     event_del(*(struct event **)event);
     doors_close();
+    ask_give_up();
     publish_close();
     gate.is_finishing = true;
     struct timeval patience = {GATE_LAST_WORK / SECOND, 0};
@@ -127,7 +131,7 @@ int main(void)
         _exit(1);
     }
     static struct event *channel;
-    channel = watch_readable(GATE_CHANNEL_FD, on_workload_gone, &channel);
+    channel = watch_readable(GATE_CHANNEL_FD, on_supervisor, &channel);
     report_packet(GATE_READY, authority, authority ? strlen(authority) : 0);
     while (!gate.is_finishing || connections_open()) {
         if (event_base_loop(gate.loop, EVLOOP_ONCE) < 0)

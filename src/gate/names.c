@@ -46,25 +46,44 @@ static bool stand_in_for(const Host *host, Address *address)
 }
 
 // A resolver asks for both kinds of address at once, which is one attempt.
-static void deny_name(const DnsQuery *query, bool is_a_host)
+static bool is_twin(const DnsQuery *query)
 {
     static DnsQuery last;
-    bool is_twin = last.type && last.type != query->type && strcmp(last.name, query->name) == 0;
-    last = is_twin ? (DnsQuery){0} : *query;
-    if (is_twin || ends_with(query->name, STAND_INS_IN_REVERSE))
-        return;
-    const char *leaked = leak_search_name(query->spelling);
-    if (leaked) {
-        AUTO_FREE char *reason = format("it looks up a name that holds a %s", leaked);
-        report_denial(&(Denial){"leak", .reason = reason});
-        return;
-    }
+    bool is_same = last.type && last.type != query->type && strcmp(last.name, query->name) == 0;
+    last = is_same ? (DnsQuery){0} : *query;
+    return is_same;
+}
+
+static void report_leak(const Finding *finding)
+{
+    const char *kind = finding->kind == FINDING_CANARY ? "canary" : "secret";
+    AUTO_FREE char *reason = format("it looks up a name that holds a %s", kind);
+    REPORT(EVENT_LEAK, TEXT("kind", kind), TEXT("detail", finding->detail), TEXT("where", "name"),
+           TEXT("action", "block"));
+    report_denial(&(Denial){"leak", .reason = reason});
+}
+
+// To ask about a host or to learn it, its port has to be known. So the name gets an address, and
+// the connection is judged.
+static bool lets_unlisted_pass(const DnsQuery *query, bool is_a_host)
+{
+    const Network *network = gate.network;
+    Finding finding;
+    bool leaks = leak_find_in_name(query->spelling, &finding);
+    bool could_be_allowed = is_a_host && !leaks && !ends_with(query->name, ".arpa");
+    bool passes = could_be_allowed && (network->ask || gate.policy.oversight.learn);
+    if (is_twin(query) || ends_with(query->name, STAND_INS_IN_REVERSE) || (passes && network->ask))
+        return passes;
     Host host = {0};
     memcpy(host.name, query->name, sizeof host.name);
-    AUTO_FREE char *remedy =
-        is_a_host && !ends_with(query->name, ".arpa") ? format("--allow %s", query->name) : NULL;
-    report_denial(&(Denial){"name", &host, "it is not on the allow-list", remedy,
-                            .is_quiet = query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA});
+    AUTO_FREE char *remedy = could_be_allowed ? format("--allow %s", query->name) : NULL;
+    bool wants_address = query->type == DNS_TYPE_A || query->type == DNS_TYPE_AAAA;
+    if (leaks)
+        report_leak(&finding);
+    else
+        report_denial(&(Denial){"name", &host, "it is not on the allow-list", remedy,
+                                .is_quiet = passes || !wants_address});
+    return passes;
 }
 
 static void answer(Bytes packet, Buffer *reply)
@@ -80,8 +99,8 @@ static void answer(Bytes packet, Buffer *reply)
     bool is_a_host = host_parse(query.name, &host, &error) && !host.is_address;
     Address address = loopbacks[0];
     DnsCode code = DNS_NO_ERROR;
-    if (!is_a_host || !(host_is_local(&host) || network_allows(gate.network, &host))) {
-        deny_name(&query, is_a_host);
+    bool is_listed = is_a_host && (host_is_local(&host) || network_allows(gate.network, &host));
+    if (!is_listed && !lets_unlisted_pass(&query, is_a_host)) {
         code = DNS_NO_SUCH_NAME;
     } else if (!host_is_local(&host) && !stand_in_for(&host, &address)) {
         report_denial(&(Denial){"limit", &host, "the run has asked for too many different names"});

@@ -128,9 +128,8 @@ bool opening_step(Connection *connection)
         on_first_bytes(connection);
     else if (connection->dial.state == DIAL_FAILED)
         connection_abort(connection, connection->dial.failure);
-    else if (connection->dial.state == DIAL_OPEN && (server->in.length || server->has_ended))
-        begin_tunnel(connection, "tcp");
-    else if (client->has_ended && connection->dial.state != DIAL_IDLE)
+    else if ((connection->dial.state == DIAL_OPEN && (server->in.length || server->has_ended)) ||
+             (client->has_ended && connection->dial.state != DIAL_IDLE))
         begin_tunnel(connection, "tcp");
     else if (client->has_ended)
         connection->phase = PHASE_OVER;

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "init/guest.h"
 #include "init/rename.h"
 #include "init/sockets.h"
 #include "init/start.h"
@@ -22,20 +22,9 @@
 typedef struct {
     pid_t command;
     int children; // a signalfd
-    int listener;
     int plug;
     int64_t deadline;
 } Init;
-
-static bool watch_children(Init *init)
-{
-    sigset_t children;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigprocmask(SIG_SETMASK, &children, NULL);
-    init->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
-    return init->children >= 0;
-}
 
 static int64_t duration_of(struct timeval time)
 {
@@ -60,9 +49,7 @@ static _Noreturn void finish(int status)
 
 static void reap(const Init *init)
 {
-    struct signalfd_siginfo ignored;
-    while (read(init->children, &ignored, sizeof ignored) > 0)
-        continue;
+    start_drain(init->children);
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
         if (pid != init->command)
@@ -73,37 +60,46 @@ static void reap(const Init *init)
     }
 }
 
-static void obey(const Init *init)
+static void set_time_left(Init *init, int64_t left)
+{
+    init->deadline = left ? monotonic_now() + left + DEADLINE_SLACK : 0;
+}
+
+static void obey(Init *init)
 {
     Message message;
-    if (!message_receive(INIT_CHANNEL_FD, &message, NULL))
+    PassedFds passed;
+    if (!message_receive(INIT_CHANNEL_FD, &message, &passed))
         finish(SIGKILL);
     if (message.kind == MESSAGE_SIGNAL_ALL)
         kill(-1, message.value);
     else if (message.kind == MESSAGE_SIGNAL)
-        kill(getpgid(init->command) == init->command ? -init->command : init->command,
-             message.value);
+        start_signal_command(init->command, message.value);
+    else if (message.kind == MESSAGE_TIME_LEFT)
+        set_time_left(init, message.bytes);
+    else if (message.kind == MESSAGE_RENAME)
+        message_send(INIT_CHANNEL_FD, MESSAGE_RENAMED, rename_carry_out(&message.call), NULL);
+    else if (message.kind == MESSAGE_EXEC)
+        guest_start(&passed);
+    passed_fds_close(&passed);
 }
 
+// After a pause, the word that the clock stood still is read before the clock is.
 static _Noreturn void serve(Init *init)
 {
     for (;;) {
-        struct pollfd watched[] = {{INIT_CHANNEL_FD, POLLIN, 0},
-                                   {init->children, POLLIN, 0},
-                                   {init->listener, POLLIN, 0},
-                                   {init->plug, POLLIN, 0}};
+        struct pollfd watched[] = {
+            {INIT_CHANNEL_FD, POLLIN, 0}, {init->children, POLLIN, 0}, {init->plug, POLLIN, 0}};
         int64_t left = init->deadline - monotonic_now();
-        if (init->deadline && left <= 0)
+        struct timespec wait = as_timespec(left > 0 ? left : 0);
+        if (ppoll(watched, COUNT(watched), init->deadline ? &wait : NULL, NULL) >= 0 &&
+            init->deadline && left <= 0 && !watched[0].revents)
             finish(SIGKILL);
-        struct timespec wait = as_timespec(left);
-        ppoll(watched, COUNT(watched), init->deadline ? &wait : NULL, NULL);
         if (watched[0].revents)
             obey(init);
         if (watched[1].revents)
             reap(init);
-        if (watched[2].revents & POLLIN)
-            rename_serve(init->listener);
-        if (watched[3].revents && !sockets_serve(init->plug))
+        if (watched[2].revents && !sockets_serve(init->plug))
             close_fd(&init->plug);
     }
 }
@@ -115,17 +111,17 @@ int main(void)
         return 2;
     }
     static Orders orders;
-    Init init = {.listener = -1};
+    Init init = {.children = start_watching_children()};
     PassedFds terminal = {0};
     Error error = {.text = "cannot shield the sandbox's init"};
     // Not dumpable: the workload, though the same user, can neither trace it nor take its
     // descriptors.
     if (prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) < 0 ||
         fcntl(INIT_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-        prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || !watch_children(&init) ||
+        prctl(PR_SET_NAME, "cloche-init", 0L, 0L, 0L) < 0 || init.children < 0 ||
         !orders_load(INIT_ORDERS_FD, &orders, &error) || close(INIT_ORDERS_FD) < 0 ||
         (orders.settings.publishes && fcntl(INIT_PLUG_FD, F_SETFD, FD_CLOEXEC) < 0) ||
-        !start_confine(&orders, &init.listener, &terminal, &error)) {
+        !start_confine(&orders, &terminal, &error)) {
         message_send_failure(INIT_CHANNEL_FD, &error);
         _exit(1);
     }
@@ -134,17 +130,10 @@ int main(void)
     message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
     passed_fds_close(&terminal);
     if (cause)
-        finish(W_EXITCODE(cause == ENOENT || cause == ENOTDIR ? 127 : 126, 0));
-    // A pipe held here would hide the workload's end of it from the other side. A terminal stays
-    // open, since its last close would hang it up.
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (!isatty(fd))
-            close(fd);
+        finish(start_failure_status(cause));
+    start_drop_pipes();
     if (chdir("/") < 0)
         finish(SIGKILL);
-    if (init.listener >= 0)
-        rename_listen(init.listener);
-    init.deadline =
-        orders.settings.timeout ? monotonic_now() + orders.settings.timeout + DEADLINE_SLACK : 0;
+    set_time_left(&init, orders.settings.timeout);
     serve(&init);
 }

@@ -5,7 +5,6 @@
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -15,10 +14,7 @@
 #include "base/tree.h"
 #include "jail/seccomp.h"
 
-// Linux 6.6: wakes the other side on the same processor.
-#define NOTIFY_SET_FLAGS SECCOMP_IOW(4, __u64)
 enum {
-    SYNCHRONOUS_WAKE_UP = 1,
     SMALLEST_PAGE = 4096
 };
 
@@ -137,8 +133,7 @@ static bool rename_folder(const Place *from, const Place *to, unsigned flags)
     return false;
 }
 
-// True if the rename is done; otherwise the workload's own call goes on, and gives its own answer.
-static bool carry_out(int listener, const struct seccomp_notif *request)
+bool rename_carry_out(const struct seccomp_notif *request)
 {
     const __u64 *given = request->data.args;
     bool has_folders = request->data.nr == SYS_renameat || request->data.nr == SYS_renameat2;
@@ -149,26 +144,9 @@ static bool carry_out(int listener, const struct seccomp_notif *request)
     if (is_folder(&from))
         find_place(pid, has_folders ? (int)given[2] : AT_FDCWD, given[has_folders ? 3 : 1], &to);
     bool done =
-        to.parent >= 0 && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) == 0 &&
+        to.parent >= 0 &&
         rename_folder(&from, &to, request->data.nr == SYS_renameat2 ? (unsigned)given[4] : 0);
     close_fd(&from.parent);
     close_fd(&to.parent);
     return done;
-}
-
-void rename_listen(int listener)
-{
-    ioctl(listener, NOTIFY_SET_FLAGS, SYNCHRONOUS_WAKE_UP);
-}
-
-void rename_serve(int listener)
-{
-    struct seccomp_notif request = {0};
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-        return;
-    struct seccomp_notif_resp response = {
-        .id = request.id,
-        .flags = carry_out(listener, &request) ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE,
-    };
-    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

@@ -3,6 +3,8 @@
 // nothing here is a decision about access, so it does no harm that the paths can change under it.
 #pragma once
 
-void rename_listen(int listener);
-// Answers one waiting notification.
-void rename_serve(int listener);
+#include <linux/seccomp.h>
+#include <stdbool.h>
+
+// True if the rename is done; otherwise the workload's own call goes on, and gives its own answer.
+bool rename_carry_out(const struct seccomp_notif *request);

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,20 +63,36 @@ static bool open_terminal(const TerminalSettings *wanted, PassedFds *terminal)
     return !wanted->controlling || ioctl(inner, TIOCSCTTY, 0) == 0;
 }
 
-bool start_confine(const Orders *orders, int *listener, PassedFds *terminal, Error *error)
+bool start_session(const Orders *orders, PassedFds *terminal, Error *error)
+{
+    const TerminalSettings *wanted = &orders->settings.terminal;
+    if (setsid() < 0)
+        return fail_errno(error, "cannot start a session in the sandbox");
+    if ((wanted->streams[STDOUT_FILENO] || wanted->streams[STDERR_FILENO]) &&
+        !open_terminal(wanted, terminal))
+        return fail_errno(error, "cannot create the sandbox's terminal");
+    return chdir(orders->folder.items[0]) == 0 ||
+           fail_errno(error, "cannot enter %s", orders->folder.items[0]);
+}
+
+// No process inside keeps the listener.
+static bool load_filter(const Settings *settings, Error *error)
+{
+    AUTO_CLOSE int listener = -1;
+    return filter_install(&settings->filter, &listener, error) &&
+           (message_send(INIT_CHANNEL_FD, MESSAGE_LISTENING, 0, &(PassedFds){{listener}, 1}) ||
+            fail_errno(error, "cannot reach the supervisor"));
+}
+
+bool start_confine(const Orders *orders, PassedFds *terminal, Error *error)
 {
     const Settings *settings = &orders->settings;
-    const bool *streams = settings->terminal.streams;
-    if (!filter_install(&settings->filter, listener, error) || !await_builder(error))
+    if (!load_filter(settings, error) || !await_builder(error))
         return false;
-    if (!set_limits(settings) || setsid() < 0)
+    if (!set_limits(settings))
         return fail_errno(error, "cannot prepare the sandbox's init");
-    if ((streams[STDOUT_FILENO] || streams[STDERR_FILENO]) &&
-        !open_terminal(&settings->terminal, terminal))
-        return fail_errno(error, "cannot create the sandbox's terminal");
-    if (chdir(orders->folder.items[0]) < 0)
-        return fail_errno(error, "cannot enter %s", orders->folder.items[0]);
-    return !settings->landlock || landlock_confine(&orders->readable, &orders->writable, error);
+    return start_session(orders, terminal, error) &&
+           (!settings->landlock || landlock_confine(&orders->readable, &orders->writable, error));
 }
 
 typedef struct {
@@ -123,4 +140,37 @@ int start_command(Orders *orders, pid_t *command)
                    ? -1
                    : clone(become_command, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
     return *command < 0 ? errno : launch.cause;
+}
+
+int start_failure_status(int cause)
+{
+    return W_EXITCODE(cause == ENOENT || cause == ENOTDIR ? 127 : 126, 0);
+}
+
+void start_drop_pipes(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (!isatty(fd))
+            close(fd);
+}
+
+void start_signal_command(pid_t command, int number)
+{
+    kill(getpgid(command) == command ? -command : command, number);
+}
+
+int start_watching_children(void)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &children, NULL);
+    return signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void start_drain(int children)
+{
+    struct signalfd_siginfo ignored;
+    while (read(children, &ignored, sizeof ignored) > 0)
+        continue;
 }

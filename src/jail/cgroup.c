@@ -189,6 +189,24 @@ bool cgroup_holds(const Cgroup *cgroup, Controller controller)
     return cgroup->folders[controller] >= 0;
 }
 
+bool cgroup_may_be_shown(const Cgroup *cgroup, const MountTable *mounts)
+{
+    if (cgroup_birthplace(cgroup) >= 0) {
+        EACH (mount, mounts)
+            if (strcmp(mount->type, "cgroup2") == 0)
+                return lists(mount->options, "nsdelegate");
+    }
+    AUTO_STRINGS Strings memberships = own_memberships();
+    EACH (line, &memberships) {
+        const char *names = *line + strcspn(*line, ":") + 1;
+        AUTO_FREE char *controller = format("%.*s", (int)strcspn(names, ",:"), names);
+        AUTO_FREE char *own = own_group(&memberships, mounts, controller);
+        if (own && access(own, W_OK) == 0)
+            return false;
+    }
+    return true;
+}
+
 int cgroup_birthplace(const Cgroup *cgroup)
 {
     for (int i = 0; cgroup->version == 2 && i < CGROUP_CONTROLLERS; i++)

@@ -32,6 +32,8 @@ void cgroup_none(Cgroup *cgroup, const char *why_not);
 // A controller whose group cannot be made is left out; a limit that cannot be set is an error.
 bool cgroup_create(Cgroup *cgroup, const CgroupLimits *limits, Error *error);
 bool cgroup_holds(const Cgroup *cgroup, Controller controller);
+// Whether a workload that mounts its own cgroups, as the caller, still cannot change them.
+bool cgroup_may_be_shown(const Cgroup *cgroup, const MountTable *mounts);
 // v2: the folder for CLONE_INTO_CGROUP, else -1.
 int cgroup_birthplace(const Cgroup *cgroup);
 // v1: adds the files to which a thread writes "0" to join. Unlike cgroup.procs, they take no

@@ -21,6 +21,7 @@ enum {
     GATE_MOST_ALARMS = 10000, // denials, leaks and differences, which other events cannot crowd out
     GATE_MOST_HOSTS = 1000,
     GATE_MOST_NOTICES = 20,
+    GATE_MOST_QUESTIONS = 1000,
 };
 
 // The first byte of each packet from the gate.
@@ -32,8 +33,17 @@ typedef enum {
     // value. Every type, key and value is a text with a NUL.
     GATE_EVENTS = 'e',
     GATE_EXCHANGES = 'x', // then bytes for EXCHANGES_FILE, which are scrubbed already
+    GATE_QUESTION = 'q',  // then its number, a space, and HOST:PORT
     GATE_DONE = 'd',
 } GatePacket;
+
+// To a running gate: the answer to a question or, with a listener, one more port.
+typedef struct {
+    int64_t question;
+    bool allows;
+    bool is_for_run;
+    uint16_t new_port;
+} GateAnswer;
 
 typedef enum {
     TAG_TEXT = 't',

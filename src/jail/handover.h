@@ -58,10 +58,15 @@ typedef enum {
     MESSAGE_GO,         // descriptors: the orders, root's user namespace, cgroup v1 task files
     MESSAGE_SIGNAL,     // value: a signal for the command's process group
     MESSAGE_SIGNAL_ALL, // value: a signal for every process
+    MESSAGE_TIME_LEFT,  // bytes: until the time limit; 0 while its clock stands still
+    MESSAGE_RENAME,     // call: a rename that waits, by its thread's number inside
+    MESSAGE_EXEC,       // descriptors: orders, a channel to the visitor, then its pipes
     // from it
-    MESSAGE_FAILED,  // text
-    MESSAGE_READY,   // value: BUILT_* bits; descriptors: private storage, /proc
-    MESSAGE_STARTED, // value: 0, or the errno of a failed exec; descriptor: a terminal's master
+    MESSAGE_LISTENING, // descriptor: the filter's listener
+    MESSAGE_RENAMED,   // value: 1 if init has made the call itself
+    MESSAGE_FAILED,    // text
+    MESSAGE_READY,     // value: BUILT_* bits; descriptors: private storage, /proc
+    MESSAGE_STARTED,   // value: 0, or the errno of a failed exec; descriptor: a terminal's master
     MESSAGE_STOPPED,
     MESSAGE_EXITED, // value: a wait status. No other process is left.
 } MessageKind;
@@ -71,6 +76,7 @@ enum {
     BUILT_WITH_MASKS = 1 << 1, // a path is hidden only by a mount over it
     BUILT_ON_DISK = 1 << 2,    // the workspace's changes go to the state folder
     BUILT_WITH_OVERLAY = 1 << 3,
+    BUILT_WITH_LOOSE_STAND_INS = 1 << 4, // as with masks
 };
 
 typedef struct {
@@ -79,6 +85,7 @@ typedef struct {
     int64_t bytes; // READY: the size of workspace copies; EXITED: the largest process's peak
     int64_t user_time;
     int64_t system_time;
+    struct seccomp_notif call;
     char text[sizeof((Error *)0)->text]; // READY: why the workspace was copied
 } Message;
 

@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 
@@ -17,6 +18,7 @@ enum {
     // Routes to what is not allowed have one hop, and listeners ignore such packets. So connect()
     // fails, where it would otherwise succeed and be cut off. The gate decides either way.
     DENIED_HOPS = 1,
+    SPARE_DOORS = 32,
     TCP_FLAGS_OFFSET = 13,
     IDLE_BEFORE_PROBE =
         60, // seconds; it tells a client that has left from one that only shut its side
@@ -52,26 +54,60 @@ static bool hand_over(int plug, PlugRole role, int fd)
     return fd >= 0 && channel_send(plug, &role, sizeof role, &(PassedFds){{fd}, 1});
 }
 
+static int open_socket(int family, int type)
+{
+    int fd = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && family == AF_INET6)
+        set_option(fd, SOL_IPV6, IPV6_V6ONLY, 0);
+    return fd;
+}
+
 static int open_bound(int type, const Endpoint *endpoint)
 {
     SocketAddress place;
     socklen_t length = endpoint_to_socket(endpoint, &place);
-    AUTO_CLOSE int fd = socket(place.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && place.any.sa_family == AF_INET6)
-        set_option(fd, SOL_IPV6, IPV6_V6ONLY, 0);
+    AUTO_CLOSE int fd = open_socket(place.any.sa_family, type);
     return fd >= 0 && bind(fd, &place.any, length) == 0 ? take_fd(&fd) : -1;
 }
 
-static bool add_listener(int plug, const Endpoint *endpoint)
+static bool listen_at(int fd, const Endpoint *endpoint)
 {
-    AUTO_CLOSE int fd = open_bound(SOCK_STREAM, endpoint);
     return fd >= 0 && set_option(fd, SOL_IP, IP_MINTTL, DENIED_HOPS + 1) &&
            (address_is_ipv4(&endpoint->address) ||
             set_option(fd, SOL_IPV6, IPV6_MINHOPCOUNT, DENIED_HOPS + 1)) &&
            set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
            set_option(fd, SOL_TCP, TCP_KEEPIDLE, IDLE_BEFORE_PROBE) &&
-           set_option(fd, SOL_TCP, TCP_NODELAY, 1) && listen(fd, SOMAXCONN) == 0 &&
-           hand_over(plug, PLUG_LISTENER, fd);
+           set_option(fd, SOL_TCP, TCP_NODELAY, 1) && listen(fd, SOMAXCONN) == 0;
+}
+
+static bool add_listener(int plug, const Endpoint *endpoint)
+{
+    AUTO_CLOSE int fd = open_bound(SOCK_STREAM, endpoint);
+    return listen_at(fd, endpoint) && hand_over(plug, PLUG_LISTENER, fd);
+}
+
+static bool send_spares(int spares, size_t families)
+{
+    for (int sent = 0; spares >= 0 && sent < SPARE_DOORS; sent++) {
+        AUTO_CLOSE int fd = open_socket(families > 1 ? AF_INET6 : AF_INET, SOCK_STREAM);
+        if (fd < 0 || !channel_send(spares, &families, sizeof families, &(PassedFds){{fd}, 1}))
+            return false;
+    }
+    return true;
+}
+
+int network_open_spare_door(int spares, uint16_t port)
+{
+    size_t families;
+    PassedFds passed;
+    if (poll(&(struct pollfd){spares, POLLIN, 0}, 1, 0) <= 0 ||
+        !channel_receive(spares, &families, sizeof families, &passed) || !passed.count)
+        return -1;
+    AUTO_CLOSE int fd = passed.fds[0];
+    Endpoint endpoint = {everywhere[families > 1].base, port};
+    SocketAddress place;
+    socklen_t length = endpoint_to_socket(&endpoint, &place);
+    return bind(fd, &place.any, length) == 0 && listen_at(fd, &endpoint) ? take_fd(&fd) : -1;
 }
 
 // A raw IPv4 socket sees the IP header first, and a raw IPv6 one does not.
@@ -139,7 +175,8 @@ static bool join(const Doors *doors, int gate, int sandbox, size_t families)
         return false;
     for (size_t i = 0; i < families; i++) {
         Route back = {{own_addresses[i], ADDRESS_BITS}, gate_link.index, .in_local_table = true};
-        Route denied = {everywhere[i], sandbox_link.index, .hop_limit = DENIED_HOPS};
+        Route denied = {everywhere[i], sandbox_link.index,
+                        .hop_limit = doors->takes_any_address ? 0 : DENIED_HOPS};
         if (!netlink_add_address(sandbox, sandbox_link.index, &own_addresses[i]) ||
             !netlink_add_route(gate, &back) || !netlink_add_route(sandbox, &denied))
             return false;
@@ -152,13 +189,13 @@ static bool join(const Doors *doors, int gate, int sandbox, size_t families)
            await_link(gate, gate_link.index) && await_link(sandbox, sandbox_link.index);
 }
 
-bool network_enter_gated(const Doors *doors, int plug, Error *error)
+bool network_enter_gated(const Doors *doors, int plug, int spares, Error *error)
 {
     if (!network_enter(error))
         return false;
     size_t families = count_families();
     AUTO_CLOSE int gate = netlink_open();
-    if (!furnish_gate_side(doors, gate, families, plug))
+    if (!furnish_gate_side(doors, gate, families, plug) || !send_spares(spares, families))
         return fail_errno(error, "cannot open the gate's sockets");
     if (!network_enter(error))
         return false;

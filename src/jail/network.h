@@ -21,4 +21,7 @@ typedef enum {
 
 // Each moves the caller into a new namespace: the first with loopback alone.
 bool network_enter(Error *error);
-bool network_enter_gated(const Doors *doors, int plug, Error *error);
+// Unless `spares` is -1, some unbound sockets of the gate's namespace are sent there.
+bool network_enter_gated(const Doors *doors, int plug, int spares, Error *error);
+// Makes the next of those listen on a port; -1 once they are used up.
+int network_open_spare_door(int spares, uint16_t port);

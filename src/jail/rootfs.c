@@ -161,8 +161,10 @@ static bool show_processes(Stage *stage, Error *error)
     if (mkdirat(stage->skeleton, "proc", 0755) < 0 ||
         mount("proc", STAGE_ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
         return fail_errno(error, "cannot mount /proc");
-    // It lists the names of the caller's keys.
-    return mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 ||
+    // It lists the names of the caller's keys. With any part covered, no other /proc can be
+    // mounted.
+    return stage->is_nested ||
+           mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 ||
            errno == ENOENT || fail_errno(error, "cannot cover /proc/keys");
 }
 
@@ -180,6 +182,23 @@ static bool make_private(Stage *stage, const char *destination, mode_t mode, Err
     return ok || fail_errno(error, "cannot create a private %s", destination);
 }
 
+static bool show_named_home(Stage *stage, Error *error)
+{
+    bool is_owned = false;
+    AUTO_CLOSE int source = stage_source(stage, stage->named_home, &is_owned, error);
+    AUTO_CLOSE int target =
+        source < 0 ? -1 : stage_target(stage, stage->identity->home, true, error);
+    if (target < 0)
+        return false;
+    if (!is_owned)
+        return fail(error,
+                    "root's workload runs as another user, and the file system of %s cannot map "
+                    "owners; set CLOCHE_HOME to a folder on another",
+                    stage->named_home);
+    return stage_bind(source, target, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV) ||
+           fail_errno(error, "cannot mount %s", stage->named_home);
+}
+
 bool rootfs_build(Stage *stage, Error *error)
 {
     if (!show_system(stage, error) || !show_devices(stage, error) || !show_processes(stage, error))
@@ -187,7 +206,8 @@ bool rootfs_build(Stage *stage, Error *error)
     for (size_t i = 0; i < COUNT(temporary_folders); i++)
         if (!make_private(stage, temporary_folders[i], 01777, error))
             return false;
-    return make_private(stage, stage->identity->home, 0700, error);
+    return stage->named_home ? show_named_home(stage, error)
+                             : make_private(stage, stage->identity->home, 0700, error);
 }
 
 void rootfs_writable(const Identity *identity, Strings *paths)

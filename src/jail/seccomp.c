@@ -6,7 +6,9 @@
 #include <linux/netlink.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
@@ -25,7 +27,7 @@
 #endif
 
 #define ALLOW SECCOMP_RET_ALLOW
-#define REFUSE(cause) (SECCOMP_RET_ERRNO | (cause))
+#define NOTIFY SECCOMP_RET_USER_NOTIF
 // CLONE_NEWTIME shares its bit with clone's exit signal, where no real signal sets it.
 #define NAMESPACE_FLAGS                                                                            \
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
@@ -79,10 +81,16 @@ static void answer_unless(Builder *builder, unsigned short test, uint32_t value,
     answer(builder, action);
 }
 
+// The kernel ignores a notification's data bits, so they carry the errno to filter_refusal.
+static uint32_t refusal(const Builder *builder, uint32_t cause)
+{
+    return (builder->options->is_observed && cause != ENOSYS ? NOTIFY : SECCOMP_RET_ERRNO) | cause;
+}
+
 static void refuse_bits(Builder *builder, unsigned argument, uint32_t bits)
 {
     load_argument(builder, argument);
-    answer_if(builder, BPF_JSET, bits, REFUSE(EPERM));
+    answer_if(builder, BPF_JSET, bits, refusal(builder, EPERM));
 }
 
 static void check_socket(Builder *builder)
@@ -91,29 +99,38 @@ static void check_socket(Builder *builder)
     answer_if(builder, BPF_JEQ, AF_UNIX, ALLOW);
     answer_if(builder, BPF_JEQ, AF_INET, ALLOW);
     answer_if(builder, BPF_JEQ, AF_INET6, ALLOW);
-    answer_unless(builder, BPF_JEQ, AF_NETLINK, REFUSE(EAFNOSUPPORT));
+    answer_unless(builder, BPF_JEQ, AF_NETLINK, refusal(builder, EAFNOSUPPORT));
     load_argument(builder, 2);
-    answer_unless(builder, BPF_JEQ, NETLINK_ROUTE, REFUSE(EPROTONOSUPPORT));
+    answer_unless(builder, BPF_JEQ, NETLINK_ROUTE, refusal(builder, EPROTONOSUPPORT));
 }
 
-// Emits what may turn a call away; what falls through is allowed.
-static void check_arguments(Builder *builder, CallRule rule)
+// Emits what may turn a call away; what falls through gets `passed`.
+static void check_arguments(Builder *builder, CallRule rule, uint32_t passed)
 {
+    const FilterOptions *options = builder->options;
     switch (rule) {
     case CALL_UNLESS_NAMESPACE:
-        refuse_bits(builder, 0, NAMESPACE_FLAGS);
+        refuse_bits(builder, 0,
+                    !options->allows_nesting           ? NAMESPACE_FLAGS
+                    : options->allows_cgroup_namespace ? CLONE_NEWTIME
+                                                       : CLONE_NEWTIME | CLONE_NEWCGROUP);
+        break;
+    case CALL_UNLESS_INTERNET:
+        load_argument(builder, 2);
+        answer_if(builder, BPF_JEQ, sizeof(struct sockaddr_in), ALLOW);
+        answer_if(builder, BPF_JEQ, sizeof(struct sockaddr_in6), ALLOW);
         break;
     case CALL_ORDINARY_SOCKET:
         check_socket(builder);
         break;
     case CALL_INTERNET_SOCKET:
         load_argument(builder, 0);
-        answer_if(builder, BPF_JEQ, AF_UNIX, REFUSE(EAFNOSUPPORT));
+        answer_if(builder, BPF_JEQ, AF_UNIX, refusal(builder, EAFNOSUPPORT));
         check_socket(builder);
         break;
     case CALL_NEW_THREAD:
         load_argument(builder, 0);
-        answer_unless(builder, BPF_JSET, CLONE_THREAD, REFUSE(EPERM));
+        answer_unless(builder, BPF_JSET, CLONE_THREAD, refusal(builder, EPERM));
         refuse_bits(builder, 0, NAMESPACE_FLAGS);
         break;
     case CALL_OPEN_TO_READ:
@@ -121,9 +138,9 @@ static void check_arguments(Builder *builder, CallRule rule)
         break;
     case CALL_UNLESS_TYPING:
         load_argument(builder, 1);
-        answer_if(builder, BPF_JEQ, TIOCSTI, REFUSE(EPERM));
-        answer_if(builder, BPF_JEQ, TIOCLINUX, REFUSE(EPERM));
-        answer_if(builder, BPF_JEQ, TIOCSETD, REFUSE(EPERM));
+        answer_if(builder, BPF_JEQ, TIOCSTI, refusal(builder, EPERM));
+        answer_if(builder, BPF_JEQ, TIOCLINUX, refusal(builder, EPERM));
+        answer_if(builder, BPF_JEQ, TIOCSETD, refusal(builder, EPERM));
         break;
     case CALL_PLAIN_PERSONALITY:
         load_argument(builder, 0);
@@ -132,7 +149,7 @@ static void check_arguments(Builder *builder, CallRule rule)
         break;
     case CALL_RENAME:
         load_argument(builder, 5);
-        answer_unless(builder, BPF_JEQ, SECCOMP_OWN_RENAME, SECCOMP_RET_USER_NOTIF);
+        answer_unless(builder, BPF_JEQ, SECCOMP_OWN_RENAME, NOTIFY);
         break;
     case CALL_PLAIN_MODE_1:
     case CALL_PLAIN_MODE_2:
@@ -141,7 +158,7 @@ static void check_arguments(Builder *builder, CallRule rule)
     case CALL_PLAIN_CREATE_2:
     case CALL_PLAIN_CREATE_3:
         load_argument(builder, 1 + rule - CALL_PLAIN_CREATE_2);
-        answer_unless(builder, BPF_JSET, O_CREAT | (O_TMPFILE & ~O_DIRECTORY), ALLOW);
+        answer_unless(builder, BPF_JSET, O_CREAT | (O_TMPFILE & ~O_DIRECTORY), passed);
         refuse_bits(builder, 2 + rule - CALL_PLAIN_CREATE_2, builder->options->refused_mode_bits);
         break;
     default:
@@ -152,10 +169,11 @@ static void check_arguments(Builder *builder, CallRule rule)
 static void emit_tree(Builder *builder, const Range *ranges, size_t count)
 {
     if (count == 1) {
-        check_arguments(builder, ranges->rule);
-        answer(builder, ranges->rule == CALL_REFUSED  ? REFUSE(EPERM)
-                        : ranges->rule == CALL_ABSENT ? REFUSE(ENOSYS)
-                                                      : ALLOW);
+        uint32_t passed = ranges->rule & CALL_OBSERVED ? NOTIFY : ALLOW;
+        check_arguments(builder, ranges->rule & ~CALL_OBSERVED, passed);
+        answer(builder, ranges->rule == CALL_REFUSED  ? refusal(builder, EPERM)
+                        : ranges->rule == CALL_ABSENT ? refusal(builder, ENOSYS)
+                                                      : passed);
         return;
     }
     size_t half = count / 2;
@@ -173,8 +191,12 @@ bool filter_build(const FilterOptions *options, Filter *filter)
 {
     uint8_t rules[SYSCALL_COUNT];
     (options->is_for_gate ? syscall_rules_for_gate : syscall_rules)(rules);
+    if (options->allows_nesting)
+        syscall_rules_allow_nesting(rules);
     if (options->refused_mode_bits)
         syscall_rules_refuse_set_id(rules);
+    if (options->is_observed)
+        syscall_rules_observe(rules, options->spares_internet, options->notify_opens);
     // The last range has no end, so it also covers x32's numbers.
     Range ranges[SYSCALL_COUNT + 1];
     size_t count = 0;
@@ -194,6 +216,24 @@ bool filter_build(const FilterOptions *options, Filter *filter)
     return !builder.overflowed;
 }
 
+int filter_refusal(const Filter *filter, const struct seccomp_data *call)
+{
+    uint32_t value = 0;
+    const struct sock_filter *step = filter->steps;
+    for (; BPF_CLASS(step->code) != BPF_RET; step++) {
+        int test = BPF_OP(step->code);
+        if (BPF_CLASS(step->code) == BPF_LD)
+            memcpy(&value, (const char *)call + step->k, sizeof value);
+        else if (test == BPF_JEQ   ? value == step->k
+                 : test == BPF_JGE ? value >= step->k
+                                   : value & step->k)
+            step += step->jt;
+        else
+            step += step->jf;
+    }
+    return (int)(step->k & SECCOMP_RET_DATA);
+}
+
 bool filter_install(const FilterOptions *options, int *listener, Error *error)
 {
     Filter filter;
@@ -201,14 +241,14 @@ bool filter_install(const FilterOptions *options, int *listener, Error *error)
         return fail(error, "the system-call filter does not fit");
     struct sock_fprog program = {filter.count, filter.steps};
     unsigned long flags =
-        options->notify_renames ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
+        options->is_observed ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
     long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
     if (result < 0 && errno == EINVAL)
         result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                          flags & ~(unsigned long)FLAG_WAIT_KILLABLE, &program);
     if (result < 0)
         return fail_errno(error, "cannot load the system-call filter");
-    if (options->notify_renames)
+    if (options->is_observed)
         *listener = (int)result;
     return true;
 }

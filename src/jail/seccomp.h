@@ -3,6 +3,7 @@
 #pragma once
 
 #include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -14,8 +15,13 @@ enum {
 };
 
 typedef struct {
-    bool notify_renames;
     mode_t refused_mode_bits; // S_ISUID, S_ISGID or none
+    bool notify_renames;
+    bool is_observed;     // execs, connects and refusals go to the listener
+    bool spares_internet; // but not connects with an address of IPv4's or IPv6's size
+    bool notify_opens;
+    bool allows_nesting;
+    bool allows_cgroup_namespace;
     bool is_for_gate;
 } FilterOptions;
 
@@ -25,5 +31,7 @@ typedef struct {
 } Filter;
 
 bool filter_build(const FilterOptions *options, Filter *filter);
-// *listener is set only with notify_renames.
+// The errno with which the listener is to refuse a call, or 0. It reads only registers.
+int filter_refusal(const Filter *filter, const struct seccomp_data *call);
+// *listener is set only with is_observed.
 bool filter_install(const FilterOptions *options, int *listener, Error *error);

@@ -12,6 +12,8 @@ typedef struct {
     const View *view;
     bool accepts_masks; // the user will take a hide that a host's rename can undo
     bool has_terminal;
+    bool is_nested;
+    const char *named_home; // on the host, or NULL
     int64_t capacity;
     int storage;        // one tmpfs for all that the workload writes in memory
     int skeleton;       // the root's own folders, seen without what is mounted on them

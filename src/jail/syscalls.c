@@ -103,6 +103,40 @@ static const short allowed_for_gate[] = {
     S(stat), S(access), S(poll), S(epoll_wait), S(time),
 #endif
 };
+
+// A sandbox within the sandbox needs these. They take a capability, which only its own user
+// namespace can give.
+static const short for_nesting[] = {
+    S(mount), S(umount2), S(pivot_root), S(chroot), S(setns), S(sethostname), S(setdomainname),
+    S(mount_setattr), S(open_tree), S(move_mount), S(fsopen), S(fsconfig), S(fsmount),
+};
+
+static const short opening[] = {
+    S(openat), S(openat2),
+#ifdef __x86_64__
+    S(open), S(creat),
+#endif
+};
+
+#define N(name) {SYS_##name, #name}
+static const struct {
+    short number;
+    const char *name;
+} names[] = {
+    N(mount), N(umount2), N(pivot_root), N(chroot), N(setns), N(sethostname), N(setdomainname),
+    N(mount_setattr), N(open_tree), N(move_mount), N(fsopen), N(fsconfig), N(fsmount), N(fspick),
+    N(clone), N(unshare), N(socket), N(socketpair), N(ioctl), N(personality), N(fchmod),
+    N(fchmodat), {FCHMODAT2, "fchmodat2"}, N(mknodat), N(openat), N(bpf), N(perf_event_open),
+    N(userfaultfd), N(keyctl), N(add_key), N(request_key), N(io_uring_enter), N(io_uring_register),
+    N(name_to_handle_at), N(open_by_handle_at), N(fanotify_init), N(fanotify_mark), N(pidfd_getfd),
+    N(kcmp), N(process_madvise), N(move_pages), N(migrate_pages), N(init_module), N(finit_module),
+    N(delete_module), N(kexec_load), N(kexec_file_load), N(reboot), N(swapon), N(swapoff),
+    N(syslog), N(acct), N(quotactl), N(settimeofday), N(clock_settime), N(clock_adjtime),
+    N(adjtimex), N(vhangup), N(remap_file_pages),
+#ifdef __x86_64__
+    N(open), N(creat), N(chmod), N(mknod), N(iopl), N(ioperm), N(modify_ldt),
+#endif
+};
 // clang-format on
 
 static void allow_only(uint8_t rules[SYSCALL_COUNT], const short *calls, size_t count)
@@ -147,4 +181,35 @@ void syscall_rules_refuse_set_id(uint8_t rules[SYSCALL_COUNT])
     rules[S(chmod)] = rules[S(creat)] = rules[S(mknod)] = CALL_PLAIN_MODE_1;
     rules[S(open)] = CALL_PLAIN_CREATE_2;
 #endif
+}
+
+void syscall_rules_allow_nesting(uint8_t rules[SYSCALL_COUNT])
+{
+    for (size_t i = 0; i < COUNT(for_nesting); i++)
+        rules[for_nesting[i]] = CALL_ALLOWED;
+}
+
+void syscall_rules_observe(uint8_t rules[SYSCALL_COUNT], bool spares_internet, bool opens)
+{
+    rules[S(execve)] = rules[S(execveat)] = CALL_ALLOWED | CALL_OBSERVED;
+    rules[S(connect)] = (spares_internet ? CALL_UNLESS_INTERNET : CALL_ALLOWED) | CALL_OBSERVED;
+    for (size_t i = 0; opens && i < COUNT(opening); i++)
+        if (rules[opening[i]] != CALL_ABSENT)
+            rules[opening[i]] |= CALL_OBSERVED;
+}
+
+const char *syscall_name(int number)
+{
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (names[i].number == number)
+            return names[i].name;
+    return NULL;
+}
+
+bool syscall_is_for_nesting(int number)
+{
+    for (size_t i = 0; i < COUNT(for_nesting); i++)
+        if (for_nesting[i] == number)
+            return true;
+    return number == S(clone) || number == S(unshare);
 }

@@ -1,6 +1,7 @@
 // What the filter does with each system call. All that is not listed is refused.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -23,6 +24,8 @@ typedef enum {
     CALL_PLAIN_MODE_2,
     CALL_PLAIN_CREATE_2, // the same, when the argument before it creates a file
     CALL_PLAIN_CREATE_3,
+    CALL_UNLESS_INTERNET, // only for what is observed: such an address passes unseen
+    CALL_OBSERVED = 0x80, // added to a rule: what it lets pass goes to the listener first
 } CallRule;
 
 void syscall_rules(uint8_t rules[SYSCALL_COUNT]);
@@ -30,3 +33,10 @@ void syscall_rules(uint8_t rules[SYSCALL_COUNT]);
 void syscall_rules_for_gate(uint8_t rules[SYSCALL_COUNT]);
 // Changes the rules for a sandbox whose files land on the host.
 void syscall_rules_refuse_set_id(uint8_t rules[SYSCALL_COUNT]);
+void syscall_rules_allow_nesting(uint8_t rules[SYSCALL_COUNT]);
+// Call it last.
+void syscall_rules_observe(uint8_t rules[SYSCALL_COUNT], bool spares_internet, bool opens);
+// For a call that the filter may refuse; NULL for the rarest.
+const char *syscall_name(int number);
+// Whether a policy that allows nesting would let it pass.
+bool syscall_is_for_nesting(int number);

@@ -181,6 +181,11 @@ void view_free(View *view)
     EACH (share, &view->shares)
         share_free(share);
     free(view->shares.items);
+    EACH (lookout, &view->lookouts) {
+        free(lookout->source);
+        free(lookout->inside);
+    }
+    free(view->lookouts.items);
     strings_free(&view->hidden);
     strings_free(&view->reserved);
     strings_free(&view->launchers);

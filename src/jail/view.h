@@ -27,9 +27,26 @@ typedef struct {
     Strings launchers; // cloche's programs, never writable
 } Share;
 
+typedef enum {
+    LOOKOUT_WATCH,
+    LOOKOUT_TRIPWIRE,
+    LOOKOUT_DECOY,
+} LookoutKind;
+
+typedef struct {
+    LookoutKind kind;
+    Reaction then;
+    const char *path; // as the policy has it; several lookouts may share one
+    const char *text; // a decoy's
+    char *source;
+    char *inside;
+    bool is_folder;
+} Lookout;
+
 typedef struct {
     LIST(Share) shares;     // a parent before what is mounted in it
     const Share *workspace; // or NULL
+    LIST(Lookout) lookouts;
     const MountTable *mounts;
     Strings hidden; // absolute, in each spelling
     Strings reserved;

@@ -7,10 +7,12 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "detect/kinds.h"
 #include "policy/named.h"
 #include "policy/reach.h"
 
+#define DEFAULT_PATIENCE (60 * SECOND)
 #define DEFAULT_RECORDING (256 * MIB)
 
 // A preset can do nothing but name hosts and limit what is asked of them.
@@ -154,6 +156,15 @@ static bool settle_canaries(Network *network, Error *error)
     return true;
 }
 
+static bool settle_asking(Network *network, Error *error)
+{
+    network->ask |= network->ask_hook != NULL;
+    if (network->ask && !network->ask_timeout)
+        network->ask_timeout = DEFAULT_PATIENCE;
+    return !network->ask || !network->replay ||
+           fail(error, "a replay reaches no host, so there is nothing to ask; drop --ask");
+}
+
 bool network_settle(Network *network, Error *error)
 {
     EACH (name, &network->preset)
@@ -163,10 +174,11 @@ bool network_settle(Network *network, Error *error)
         network->seed = 1;
     if (network->record_net && !network->record_net_limit)
         network->record_net_limit = DEFAULT_RECORDING;
-    if (!settle_canaries(network, error) || !network_compile(network, error) ||
-        !check_scopes(network, error) || !check_ports(network, error))
+    if (!settle_asking(network, error) || !settle_canaries(network, error) ||
+        !network_compile(network, error) || !check_scopes(network, error) ||
+        !check_ports(network, error))
         return false;
-    return !network->record_net || network->allowed.count ||
+    return !network->record_net || network->allowed.count || network->ask ||
            fail(error, "record-net has nothing to record; add --allow HOST");
 }
 

@@ -17,6 +17,10 @@
 // clean path holds "//", so colons in both survive.
 static const char share_separator[] = "://";
 
+enum {
+    LONGEST_HOME = 64
+};
+
 static bool check_workspace(char **value, Error *error)
 {
     AUTO_FREE char *path = expand_path(*value);
@@ -96,11 +100,29 @@ static bool check_weaker(char **value, Error *error)
     return place != 0;
 }
 
+static bool check_home(char **value, Error *error)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    return (!(*value)[strspn(*value, plain)] && **value != '.' && strlen(*value) <= LONGEST_HOME) ||
+           fail(error,
+                "'%.100s' is no name for a home; write up to %d letters, digits and dashes. To "
+                "share a folder, use --rw",
+                *value, LONGEST_HOME);
+}
+
+static bool check_hook(char **value, Error *error)
+{
+    return check_file(value, error) &&
+           (access(*value, X_OK) == 0 || fail(error, "%s is no program; chmod +x it", *value));
+}
+
 #define AT(member) .offset = offsetof(Policy, member)
 const Field policy_fields[] = {
     {"workspace", FIELD_TEXT, AT(workspace), "DIR",
      "the folder to work on, copy-on-write (default: .)", .check = check_workspace},
     {"no-workspace", FIELD_SWITCH, AT(no_workspace), NULL, "start in an empty private home"},
+    {"home", FIELD_TEXT, AT(home), "NAME", "keep the private home between runs, under this name",
+     .check = check_home},
     {"changes", FIELD_CHOICE, AT(changes), CHANGES_CHOICES,
      "the fate of writes (default: ask on a terminal, else discard)"},
     {"ro", FIELD_LIST, AT(ro), "PATH[:DEST]", "also show this path, read-only",
@@ -128,10 +150,29 @@ const Field policy_fields[] = {
     {"no-output", FIELD_SWITCH, AT(no_output), NULL, "record no output; it is still shown"},
     {"accept-weaker", FIELD_LIST, AT(accept_weaker), "CONTROL",
      "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
+    {"nested", FIELD_SWITCH, AT(nested), NULL,
+     "let it start sandboxes of its own, which is weaker"},
+    {"watch", FIELD_LIST, AT(oversight.watch), "PATH", "record each read or change of this path"},
+    {"tripwire", FIELD_LIST, AT(oversight.tripwire), "PATH",
+     "show an empty stand-in, and stop the run if it is touched"},
+    {"decoy", FIELD_GROUPS, AT(oversight.decoy), "'PATH [then=stop]'",
+     "plant a file with a fresh canary, and flag its use", .group = &decoy_group},
+    {"when", FIELD_GROUPS, AT(oversight.when),
+     "'EVENT [FIELD=PATTERN...] [over=N] [then=flag|pause|stop]'",
+     "react to an event, or to too many", .group = &trigger_group},
+    {"trace", FIELD_CHOICE, AT(oversight.trace), TRACE_CHOICES, "also record file opens"},
+    {"learn", FIELD_TEXT, AT(oversight.learn), "FILE",
+     "write a policy for what the run used or was denied"},
     {"allow", FIELD_LIST, AT(network.allow), "HOST[:PORT]",
      "reach this name, *.suffix, address or range (ports 80, 443)", .check = check_allow},
     {"preset", FIELD_LIST, AT(network.preset), "NAME",
      "reach what pip, npm, cargo, github-readonly, openai... need"},
+    {"ask", FIELD_SWITCH, AT(network.ask), NULL,
+     "hold a connection to any other host for approval"},
+    {"ask-timeout", FIELD_DURATION, AT(network.ask_timeout), "TIME",
+     "deny it after this long (default: 60s)", .least = MILLISECOND},
+    {"ask-hook", FIELD_TEXT, AT(network.ask_hook), "PROGRAM",
+     "ask this program too: exit 0 approves", .check = check_hook},
     {"resolve", FIELD_LIST, AT(network.resolve), "HOST=ADDRESS",
      "pin an allowed name, also to a private address", .check = check_resolve, .takes_pairs = true},
     {"host-port", FIELD_LIST, AT(network.host_port), "PORT",
@@ -194,7 +235,7 @@ static bool default_workspace(Policy *policy, Error *error)
     return true;
 }
 
-static void default_limits(Policy *policy)
+void policy_default_limits(Policy *policy)
 {
     struct sysinfo host = {0};
     sysinfo(&host);
@@ -223,13 +264,11 @@ bool policy_settle(Policy *policy, bool can_ask, Error *error)
         return false;
     if (policy->no_workspace || policy->changes == CHANGES_UNSET)
         policy->changes = can_ask && policy->workspace ? CHANGES_ASK : CHANGES_DISCARD;
-    EACH (path, &policy->hide) {
-        bool in_workspace = policy->workspace && !path_below("~", *path);
-        replace_text(path,
-                     in_workspace ? path_absolute(policy->workspace, *path) : expand_path(*path));
-    }
-    default_limits(policy);
-    return network_settle(&policy->network, error);
+    EACH (path, &policy->hide)
+        replace_text(path, path_from_workspace(policy->workspace, *path));
+    policy_default_limits(policy);
+    return oversight_settle(&policy->oversight, policy->workspace, &policy->network, error) &&
+           network_settle(&policy->network, error);
 }
 
 bool policy_accepts_weaker(const Policy *policy, const char *control)
@@ -244,6 +283,7 @@ bool policy_keeps_changes(const Policy *policy)
 
 void policy_free(Policy *policy)
 {
+    oversight_free(&policy->oversight);
     network_free(&policy->network);
     fields_free(policy_fields, policy);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/field.h"
-#include "policy/network.h"
+#include "policy/oversight.h"
 
 #define CHANGES_CHOICES "ask|discard|keep|apply|live"
 typedef enum {
@@ -25,7 +25,9 @@ typedef enum {
 // A number left at 0 is unset.
 typedef struct {
     char *workspace; // absolute, with links resolved
+    char *home;
     bool no_workspace;
+    bool nested;
     int changes; // a ChangesMode
     Strings ro;  // read each with policy_share
     Strings rw;
@@ -40,6 +42,7 @@ typedef struct {
     int64_t output_limit;
     bool no_output;
     Strings accept_weaker;
+    Oversight oversight;
     Network network;
 } Policy;
 
@@ -54,6 +57,8 @@ extern const Field policy_fields[];
 bool policy_load(Policy *policy, const char *file_or_name, Error *error);
 // Fills in what was left unset, so that the policy says all that will hold.
 bool policy_settle(Policy *policy, bool can_ask, Error *error);
+// The part of that which depends on the host.
+void policy_default_limits(Policy *policy);
 bool policy_accepts_weaker(const Policy *policy, const char *control);
 // Whether the workspace's changes outlive the run, on disk.
 bool policy_keeps_changes(const Policy *policy);

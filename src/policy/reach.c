@@ -4,7 +4,8 @@
 
 bool network_needs_gate(const Network *network)
 {
-    return network->allowed.count || network->published.count;
+    return network->allowed.count || network->published.count || network->ask ||
+           network->is_learning;
 }
 
 static bool covers(const HostPattern *pattern, const Host *host)
@@ -34,7 +35,7 @@ Look network_look(const Network *network, const Host *host)
 
 bool network_ends_tls(const Network *network)
 {
-    return network->allowed.count && network_look(network, NULL) != LOOK_NEVER;
+    return (network->allowed.count || network->ask) && network_look(network, NULL) != LOOK_NEVER;
 }
 
 static void add_local_door(Doors *doors, const Address *address, uint16_t port)
@@ -57,7 +58,7 @@ static void add_door(Doors *doors, const HostPattern *pattern)
 
 Doors network_doors(const Network *network)
 {
-    Doors doors = {0};
+    Doors doors = {.takes_any_address = network->ask};
     EACH (pattern, &network->allowed) {
         const Host *host = &pattern->host;
         if (pattern->kind == PATTERN_SUFFIX || !host_is_local(host))

@@ -14,6 +14,7 @@ typedef struct {
     LIST(uint16_t) ports;      // on every address that is routed to it
     LIST(AddressRange) ranges; // allowed as addresses
     LIST(Endpoint) local;      // on the sandbox's own loopback
+    bool takes_any_address;    // a person may yet allow it
 } Doors;
 
 bool network_needs_gate(const Network *network);

@@ -102,3 +102,12 @@ bool json_save(int folder, const char *name, const json_t *value, Error *error)
     return (json_add_line(&line, value) && replace_file(folder, name, line.data, line.length)) ||
            fail_errno(error, "cannot write %s", name);
 }
+
+Strings json_to_texts(const json_t *array)
+{
+    Strings texts = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            strings_add(&texts, json_string_value(json_array_get(array, i)));
+    return texts;
+}

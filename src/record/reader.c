@@ -66,21 +66,39 @@ static void fold_network_event(json_t *summary, const char *type, json_t *event)
         child(network, lists[i].key, json_array);
 }
 
-// A busy run has a great many of these, and `ls` would parse them all for nothing.
-static bool is_routine(const char *line, size_t length)
+bool line_has_type(const char *line, size_t length, const char *types)
 {
-    static const char *const types[] = {"connection\"", "disconnect\"", "request\""};
     static const char key[] = "\",\"type\":\"";
     const char *found = memmem(line, length, key, strlen(key));
-    for (size_t i = 0; found && i < COUNT(types); i++)
-        if (starts_with(found + strlen(key), types[i]))
+    const char *type = found ? found + strlen(key) : "";
+    size_t size = strcspn(type, "\"");
+    for (; *types; types += *types == '|') {
+        size_t listed = strcspn(types, "|");
+        if (listed == size && strncmp(types, type, size) == 0)
             return true;
+        types += listed;
+    }
     return false;
+}
+
+static bool keep_first(const char *line, size_t length, bool ended, void *context)
+{
+    *(json_t **)context = ended ? json_parse_object(line, length) : NULL;
+    return false;
+}
+
+json_t *record_first_event(int folder)
+{
+    json_t *event = NULL;
+    record_each_line(folder, EVENTS_FILE, keep_first, &event, &(Error){0});
+    return event;
 }
 
 static bool fold_event(const char *line, size_t length, bool ended, void *summary)
 {
-    if (is_routine(line, length))
+    // A busy run has a great many of these, and `ls` would parse them all for nothing.
+    if (line_has_type(line, length,
+                      "connection|disconnect|request|exec|open|connect|watch|sample|repeats"))
         return true;
     AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
     AUTO_FREE char *type = copy_text(json_text_at(event, "type"));
@@ -93,6 +111,8 @@ static bool fold_event(const char *line, size_t length, bool ended, void *summar
     json_object_del(event, "type");
     if (strcmp(type, "start") == 0 || strcmp(type, "controls") == 0 || strcmp(type, "end") == 0)
         json_object_update(summary, event);
+    else if (strcmp(type, "observed") == 0)
+        json_object_set(summary, "observed", event);
     else
         fold_network_event(summary, type, event);
     return true;

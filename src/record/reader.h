@@ -13,3 +13,7 @@ bool record_each_line(int folder, const char *name, LineVisitor *visit, void *co
 json_t *record_summary(int folder, bool running, Error *error);
 // Appends the event that marks an unsealed record, once.
 void record_mark_interrupted(int folder);
+// NULL if it has none yet.
+json_t *record_first_event(int folder);
+// Tells an event's type without parsing it. `types` is as in "exec|open".
+bool line_has_type(const char *line, size_t length, const char *types);

@@ -107,17 +107,9 @@ void state_set_last(const State *state, const char *id)
         write_all(fd, id, RUN_ID_LENGTH);
 }
 
-static bool keep_first(const char *line, size_t length, bool ended, void *context)
-{
-    *(json_t **)context = ended ? json_parse_object(line, length) : NULL;
-    return false;
-}
-
 static char *first_event_text(int folder, const char *key)
 {
-    AUTO_JSON json_t *event = NULL;
-    Error ignored;
-    record_each_line(folder, EVENTS_FILE, keep_first, &event, &ignored);
+    AUTO_JSON json_t *event = record_first_event(folder);
     return copy_text(json_text_at(event, key));
 }
 
@@ -126,11 +118,11 @@ char *run_start_time(int folder)
     return first_event_text(folder, "time");
 }
 
-Strings state_list_runs(const State *state)
+static Strings list_by_age(const State *state, int folder_of_names)
 {
     AUTO_STRINGS Strings names = {0};
     AUTO_STRINGS Strings dated = {0};
-    list_folder(state->runs, ".", &names);
+    list_folder(folder_of_names, ".", &names);
     EACH (name, &names) {
         AUTO_CLOSE int folder = is_run_id(*name) ? openat(state->runs, *name, OPEN_FOLDER) : -1;
         AUTO_FREE char *time = folder < 0 ? NULL : run_start_time(folder);
@@ -141,6 +133,21 @@ Strings state_list_runs(const State *state)
     Strings ids = {0};
     EACH (entry, &dated)
         strings_add(&ids, *entry + strlen(*entry) - RUN_ID_LENGTH);
+    return ids;
+}
+
+Strings state_list_runs(const State *state)
+{
+    return list_by_age(state, state->runs);
+}
+
+Strings state_list_live(const State *state)
+{
+    AUTO_STRINGS Strings marked = list_by_age(state, state->active);
+    Strings ids = {0};
+    EACH (id, &marked)
+        if (run_is_live(state, *id))
+            strings_add(&ids, *id);
     return ids;
 }
 

@@ -44,6 +44,7 @@ void state_set_last(const State *state, const char *id);
 char *run_start_time(int folder);
 // Oldest first.
 Strings state_list_runs(const State *state);
+Strings state_list_live(const State *state);
 // `name` is an id, a unique prefix, "last", or a record's folder.
 bool state_find_run(const State *state, const char *name, RunRef *run, Error *error);
 void run_ref_free(RunRef *run);

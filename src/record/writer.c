@@ -29,6 +29,14 @@ json_t *record_text(const Record *record, const char *text)
     return json_text(clean);
 }
 
+json_t *record_texts(const Record *record, const Strings *texts)
+{
+    json_t *array = json_array();
+    EACH (text, texts)
+        json_array_append_new(array, record_text(record, *text));
+    return array;
+}
+
 bool event_line(Buffer *line, uint64_t seq, const char *type, json_t *fields)
 {
     Timestamp now = timestamp(wall_now());
@@ -45,6 +53,7 @@ bool record_event(Record *record, const char *type, json_t *fields, Error *error
     if (!write_all(record->events, line.data, line.length))
         return fail_errno(error, "cannot write the record");
     crypto_hash_sha256_update(&record->hash, (unsigned char *)line.data, line.length);
+    record->event_bytes += (int64_t)line.length;
     merkle_add(&record->tree, line.data, line.length - 1);
     return true;
 }

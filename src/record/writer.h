@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     int folder;
     int events;
+    int64_t event_bytes;
     const Strings *secrets;
     Merkle tree;
     crypto_hash_sha256_state hash;
@@ -30,6 +31,7 @@ typedef struct {
 bool record_create(Record *record, int runs, const char *id, const Strings *secrets, Error *error);
 // A JSON string with known secrets scrubbed: for all that a user or workload chose.
 json_t *record_text(const Record *record, const char *text);
+json_t *record_texts(const Record *record, const Strings *texts);
 // Takes `fields` over.
 bool record_event(Record *record, const char *type, json_t *fields, Error *error);
 bool record_seal(Record *record, const char *key_path, Error *error);

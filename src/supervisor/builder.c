@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "jail/lookout.h"
 #include "jail/rootfs.h"
 #include "jail/share.h"
 #include "supervisor/sandbox.h"
@@ -47,7 +48,7 @@ static bool mount_shares(Builder *builder, Error *error)
         if (!(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error)
                                                  : share_mount(&builder->stage, share, error)))
             return false;
-    return true;
+    return lookouts_plant(&builder->stage, error);
 }
 
 static bool furnish(Builder *builder, Error *error)
@@ -77,6 +78,8 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
         .stage = {.identity = &sandbox->identity,
                   .view = &sandbox->view,
                   .has_terminal = sandbox->relay.terminal_stream != 0,
+                  .is_nested = sandbox->policy->nested,
+                  .named_home = sandbox->named_home,
                   .capacity = sandbox->policy->disk,
                   .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
     };

@@ -14,15 +14,21 @@ static void add(json_t *controls, const char *name, const char *state, const cha
 static void add_isolation(json_t *controls, const Sandbox *sandbox)
 {
     // The workload does not start without any of these.
-    static const char *const always[] = {"user_namespace",    "mount_namespace", "pid_namespace",
-                                         "network_namespace", "ipc_namespace",   "uts_namespace",
-                                         "cgroup_namespace",  "seccomp",         "no_capabilities",
-                                         "no_new_privileges"};
+    static const char *const always[] = {"user_namespace",    "mount_namespace",  "pid_namespace",
+                                         "network_namespace", "ipc_namespace",    "uts_namespace",
+                                         "cgroup_namespace",  "no_new_privileges"};
     for (size_t i = 0; i < COUNT(always); i++)
         add(controls, always[i], enforced, NULL);
+    bool nests = sandbox->policy->nested;
+    add(controls, "seccomp", nests ? weaker : enforced,
+        nests ? "nested: it may make namespaces and mounts" : NULL);
+    add(controls, "no_capabilities", nests ? weaker : enforced,
+        nests ? "nested: it has them in namespaces that it makes" : NULL);
     AUTO_FREE char *abi = format("ABI %d", sandbox->landlock_abi);
     add(controls, "landlock", sandbox->orders.settings.landlock ? enforced : off,
-        sandbox->landlock_abi ? abi : "not in this kernel");
+        nests                   ? "nested: it would forbid mounts"
+        : sandbox->landlock_abi ? abi
+                                : "not in this kernel");
 }
 
 static void add_workspace(json_t *controls, const Sandbox *sandbox)
@@ -102,12 +108,30 @@ static void add_gate(json_t *controls, const Sandbox *sandbox)
         !blocks && network->leak.count ? "findings are flagged, not blocked" : NULL);
 }
 
+static void add_observers(json_t *controls, const Sandbox *sandbox)
+{
+    const Oversight *oversight = &sandbox->policy->oversight;
+    const char *doubt =
+        sandbox->policy->nested ? "nested: an overlay of its own can hide a read" : NULL;
+    add(controls, "observation", enforced,
+        oversight->trace == TRACE_FILES ? "with file opens" : NULL);
+    if (oversight->watch.count)
+        add(controls, "watch", doubt ? weaker : enforced, doubt);
+    if (sandbox->ready.value & BUILT_WITH_LOOSE_STAND_INS)
+        doubt = "a stand-in is a mount, which the host undoes by replacing the file";
+    if (oversight->tripwire.count)
+        add(controls, "tripwire", doubt ? weaker : enforced, doubt);
+    if (oversight->decoy.count)
+        add(controls, "decoy", doubt ? weaker : enforced, doubt);
+}
+
 bool record_controls(Sandbox *sandbox, Error *error)
 {
     json_t *controls = json_object();
     add_isolation(controls, sandbox);
     add_files(controls, sandbox);
     add_limits(controls, sandbox);
+    add_observers(controls, sandbox);
     if (sandbox->gate.process)
         add_gate(controls, sandbox);
     return record_event(&sandbox->record, "controls", json_pack("{so}", "controls", controls),

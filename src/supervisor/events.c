@@ -12,14 +12,6 @@ static json_t *seconds(int64_t duration)
     return json_real((double)microseconds / 1e6);
 }
 
-static json_t *texts(const Record *record, const Strings *values)
-{
-    json_t *array = json_array();
-    EACH (value, values)
-        json_array_append_new(array, record_text(record, *value));
-    return array;
-}
-
 static json_t *names_only(const Strings *variables)
 {
     json_t *array = json_array();
@@ -40,7 +32,7 @@ static json_t *shares(const Record *record, const Strings *values)
                                       moved ? share.destination : ""));
         shared_path_free(&share);
     }
-    return texts(record, &spelled);
+    return record_texts(record, &spelled);
 }
 
 static json_t *settings(const Record *record, const Field *table, const void *source);
@@ -64,7 +56,7 @@ static json_t *field_value(const Record *record, const Field *field, const void 
     case FIELD_TEXT:
         return *(char *const *)slot ? record_text(record, *(char *const *)slot) : json_null();
     case FIELD_LIST:
-        return texts(record, slot);
+        return record_texts(record, slot);
     case FIELD_CHOICE: {
         AUTO_FREE char *name = choice_name(field->placeholder, *(const int *)slot);
         return json_string(name);
@@ -108,9 +100,9 @@ bool record_start(Sandbox *sandbox, Error *error)
     return record_event(record, "start",
                         json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
                                   sandbox->id.text, "kind", "run", "command",
-                                  texts(record, sandbox->command), "policy", policy, "environment",
-                                  names_only(&sandbox->orders.environment), "platform",
-                                  platform(sandbox)),
+                                  record_texts(record, sandbox->command), "policy", policy,
+                                  "environment", names_only(&sandbox->orders.environment),
+                                  "platform", platform(sandbox)),
                         error);
 }
 
@@ -131,12 +123,13 @@ static json_t *outcome(const Sandbox *sandbox)
 static json_t *usage(const Sandbox *sandbox)
 {
     bool counted = sandbox->exited.kind == MESSAGE_EXITED;
-    return json_pack("{so so? so? sI sI}", "wall_seconds",
-                     seconds(monotonic_now() - sandbox->began), "user_seconds",
-                     counted ? seconds(sandbox->exited.user_time) : NULL, "system_seconds",
-                     counted ? seconds(sandbox->exited.system_time) : NULL, "memory_peak_bytes",
-                     (json_int_t)sandbox->meter.memory_peak, "disk_peak_bytes",
-                     (json_int_t)sandbox->meter.disk_peak);
+    return json_pack(
+        "{so so? so? sI sI sI sI}", "wall_seconds", seconds(monotonic_now() - sandbox->began),
+        "user_seconds", counted ? seconds(sandbox->exited.user_time) : NULL, "system_seconds",
+        counted ? seconds(sandbox->exited.system_time) : NULL, "memory_peak_bytes",
+        (json_int_t)sandbox->meter.memory_peak, "disk_peak_bytes",
+        (json_int_t)sandbox->meter.disk_peak, "read_bytes", (json_int_t)sandbox->sampler.total.read,
+        "written_bytes", (json_int_t)sandbox->sampler.total.written);
 }
 
 static json_t *stream(const Attachment *attachment)

@@ -59,8 +59,9 @@ void furnish_etc(const View *view, const Identity *identity, const char *user, b
              format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", user, identity->gid));
     add_file(orders, "/etc/hosts",
              copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
+    // With no gate a lookup fails at once, on loopback, but the attempt is seen.
     add_file(orders, "/etc/nsswitch.conf",
-             format("passwd: files\ngroup: files\nhosts: files%s\n", has_gate ? " dns" : ""));
+             copy_text("passwd: files\ngroup: files\nhosts: files dns\n"));
     if (has_gate)
         add_file(orders, "/etc/resolv.conf", copy_text("nameserver " NAMESERVER "\n"));
     add_file(orders, "/etc/gitconfig", git_settings(view));

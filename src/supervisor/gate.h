@@ -4,26 +4,30 @@
 #include <sys/types.h>
 
 #include "jail/gate_link.h"
+#include "observe/journal.h"
 #include "policy/reach.h"
 #include "record/writer.h"
 
 typedef struct {
     pid_t process; // 0 where the policy needs no gate
     int channel;
-    int plug; // the sandbox's end, until set-up has it
+    int plug;   // the sandbox's end, until set-up has it
+    int spares; // under --ask, set-up sends sockets here for ports that are needed later
+    int spares_sender;
+    Journal *journal;
+    char *question; // in the packet just taken
     Doors doors;
     GateOrders orders;
     Attachment exchanges;
     size_t event_count;
-    Strings notices;
-    size_t notices_shown;
+    Backlog notices;
     bool is_ready;
     bool is_done;
 } GateProcess;
 
 #define GATE_ABSENT                                                                                \
     {                                                                                              \
-        .channel = -1, .plug = -1                                                                  \
+        .channel = -1, .plug = -1, .spares = -1, .spares_sender = -1                               \
     }
 
 // gate_process.c
@@ -40,5 +44,3 @@ void gate_close(GateProcess *gate);
 // gate_reports.c
 // Takes one packet. Fails if the gate has died or recording does.
 bool gate_take_report(GateProcess *gate, Record *record, Error *error);
-// Unless `must`, it leaves them for later where stderr would block.
-void gate_show_notices(GateProcess *gate, bool is_raw_terminal, bool must);

@@ -78,7 +78,7 @@ static bool may_need_proxy(const Network *network)
               (is_one_name && (is_pinned(network, host) || network_mocks(network, host)))))
             return !network->replay;
     }
-    return false;
+    return network->ask;
 }
 
 static bool choose_proxy(Sandbox *sandbox, const char *names, char **slot, Error *error)

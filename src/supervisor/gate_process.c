@@ -66,7 +66,9 @@ bool gate_start(GateProcess *gate, const char *program, const Network *network, 
     gate->exchanges = attachment_named(EXCHANGES_FILE, network->record_net_limit);
     AUTO_CLOSE int channel = open_pair(&gate->channel);
     AUTO_CLOSE int plug = open_pair(&gate->plug);
-    if (channel < 0 || plug < 0)
+    if (network->ask)
+        gate->spares_sender = open_pair(&gate->spares);
+    if (channel < 0 || plug < 0 || (network->ask && gate->spares < 0))
         return fail_errno(error, "cannot create a channel to the gate");
     errno = spawn(&gate->process, program, channel, plug);
     if (!errno)
@@ -158,5 +160,8 @@ void gate_close(GateProcess *gate)
     close_fd(&gate->plug);
     doors_free(&gate->doors);
     gate_orders_free(&gate->orders);
-    strings_free(&gate->notices);
+    close_fd(&gate->spares);
+    close_fd(&gate->spares_sender);
+    free(gate->question);
+    strings_free(&gate->notices.lines);
 }

@@ -1,7 +1,6 @@
 // Turns the gate's reports into the record's events. A workload may have subverted the gate, so it
 // can write only its own types of event, and only so many.
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -36,8 +35,9 @@ static bool is_key(const char *key)
            strcmp(key, "time") != 0 && strcmp(key, "type") != 0;
 }
 
-static bool record_one(Cursor *cursor, Record *record, Error *error)
+static bool record_one(Cursor *cursor, Journal *journal, Error *error)
 {
+    Record *record = journal->record;
     const char *type = take_text(cursor);
     AUTO_JSON json_t *fields = json_object();
     for (const char *tag; *(tag = take_text(cursor));) {
@@ -51,15 +51,20 @@ static bool record_one(Cursor *cursor, Record *record, Error *error)
     }
     if (!is_key(type) || !choice_find(GATE_EVENT_TYPES, type, error))
         return fail(error, "the gate sent an event of a type that is not its own");
-    return record_event(record, type, json_incref(fields), error);
+    if (!record_event(record, type, json_incref(fields), error))
+        return false;
+    journal_judge(journal, type, fields);
+    if (json_number_at(fields, "events_folded") || json_number_at(fields, "packets_unseen"))
+        journal_note_gap(journal, "a flood at the gate was only counted");
+    return true;
 }
 
-static bool record_events(GateProcess *gate, Cursor cursor, Record *record, Error *error)
+static bool record_events(GateProcess *gate, Cursor cursor, Error *error)
 {
     while (cursor.at < cursor.end) {
         if (++gate->event_count > MOST_EVENTS)
             return fail(error, "the gate sent more events than it may");
-        if (!record_one(&cursor, record, error))
+        if (!record_one(&cursor, gate->journal, error))
             return false;
     }
     return true;
@@ -68,8 +73,8 @@ static bool record_events(GateProcess *gate, Cursor cursor, Record *record, Erro
 static void keep_notice(GateProcess *gate, const Record *record, const char *text)
 {
     AUTO_FREE char *clean = scrub_text(record->secrets, text);
-    if (gate->notices.count <= GATE_MOST_NOTICES)
-        strings_take(&gate->notices, text_for_terminal(clean));
+    if (gate->notices.lines.count <= GATE_MOST_NOTICES)
+        backlog_add(&gate->notices, "%s", clean);
 }
 
 static bool take_packet(GateProcess *gate, Record *record, Error *error)
@@ -79,11 +84,14 @@ static bool take_packet(GateProcess *gate, Record *record, Error *error)
     packet[length < 0 ? 0 : length] = '\0';
     switch (*packet) {
     case GATE_EVENTS:
-        return record_events(gate, (Cursor){packet + 1, packet + length}, record, error);
+        return record_events(gate, (Cursor){packet + 1, packet + length}, error);
     case GATE_EXCHANGES:
         return attachment_store(record, &gate->exchanges, packet + 1, (size_t)length - 1, error);
     case GATE_NOTICE:
         keep_notice(gate, record, packet + 1);
+        return true;
+    case GATE_QUESTION:
+        replace_text(&gate->question, copy_text(packet + 1));
         return true;
     case GATE_DONE:
         gate->is_done = true;
@@ -101,14 +109,4 @@ bool gate_take_report(GateProcess *gate, Record *record, Error *error)
         gate->is_done = true;
     }
     return ok;
-}
-
-void gate_show_notices(GateProcess *gate, bool is_raw_terminal, bool must)
-{
-    while (gate->notices_shown < gate->notices.count &&
-           (must || poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0)) {
-        say("%s", gate->notices.items[gate->notices_shown++]);
-        if (is_raw_terminal && isatty(STDERR_FILENO))
-            fputc('\r', stderr);
-    }
 }

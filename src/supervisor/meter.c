@@ -3,7 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/clock.h"
-#include "supervisor/processes.h"
+#include "observe/processes.h"
 
 #define KERNEL_HELD_PERIOD (100 * MILLISECOND)
 #define POLLED_PERIOD (20 * MILLISECOND)

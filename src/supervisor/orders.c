@@ -9,14 +9,25 @@
 
 static Settings settings_for(const Sandbox *sandbox)
 {
+    const Policy *policy = sandbox->policy;
     const Share *workspace = sandbox->view.workspace;
     // What lands on the host must not run there as the caller. An ordinary user's set-group-id
     // bit stays usable, since shared folders have it.
     mode_t set_id_bits = S_ISUID | (sandbox->identity.from_root ? S_ISGID : 0);
     return (Settings){
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
-                   .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0},
-        .landlock = sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
+                   .refused_mode_bits =
+                       view_writes_through(&sandbox->view) || policy->home ? set_id_bits : 0,
+                   .is_observed = true,
+                   // The gate sees those itself, but under --ask it must first get a listener.
+                   .spares_internet = sandbox->gate.process && !policy->network.ask,
+                   .notify_opens = policy->oversight.trace == TRACE_FILES,
+                   .allows_nesting = policy->nested,
+                   .allows_cgroup_namespace =
+                       policy->nested && (sandbox->identity.from_root ||
+                                          cgroup_may_be_shown(&sandbox->cgroup, &sandbox->mounts))},
+        // Under Landlock nothing can be mounted.
+        .landlock = !policy->nested && sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
         .publishes = sandbox->policy->network.published.count,
         .terminal = relay_terminal_settings(&sandbox->relay),
         .processors = *spread_allowed(),

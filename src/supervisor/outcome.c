@@ -99,9 +99,7 @@ void outcome_settle(Sandbox *sandbox)
     } else if (strcmp(outcome->reason, "timeout") == 0) {
         TELL(outcome, "stopped at the time limit of %s; raise it with --timeout",
              show_duration(sandbox->policy->timeout).text);
-    } else if (strcmp(outcome->reason, "stopped") == 0) {
-        TELL(outcome, "stopped by a signal to cloche");
-    } else if (strcmp(outcome->reason, "failed") != 0) {
+    } else if (!*outcome->message) {
         tell_of_limit(sandbox, true);
     }
 }

@@ -12,8 +12,10 @@
 #include "base/places.h"
 #include "jail/host.h"
 #include "jail/landlock.h"
+#include "jail/lookout.h"
 #include "jail/share.h"
 #include "jail/spread.h"
+#include "supervisor/home.h"
 #include "supervisor/notices.h"
 #include "supervisor/sandbox.h"
 #include "supervisor/sweep.h"
@@ -58,12 +60,26 @@ static void plan_scan(Sandbox *sandbox)
         if (path_strictly_below(workspace->destination, share->destination))
             strings_add(&plan->mount_points,
                         path_below(workspace->destination, share->destination));
+    EACH (lookout, &sandbox->view.lookouts)
+        if (lookout->kind != LOOKOUT_WATCH && path_below(workspace->destination, lookout->inside))
+            strings_add(&plan->mount_points, path_below(workspace->destination, lookout->inside));
+}
+
+static bool plan_home(Sandbox *sandbox, Error *error)
+{
+    const char *name = sandbox->policy->home;
+    if (!name)
+        return true;
+    sandbox->named_home = format("%s/" HOMES_FOLDER "/%s", sandbox->state->path, name);
+    sandbox->home_lock =
+        home_prepare(sandbox->state, name, &sandbox->view, sandbox->identity.home, error);
+    return sandbox->home_lock >= 0;
 }
 
 static bool plan(Sandbox *sandbox, Error *error)
 {
     sandbox->landlock_abi = landlock_abi();
-    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI &&
+    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI && !sandbox->policy->nested &&
         !policy_accepts_weaker(sandbox->policy, "landlock")) {
         AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
         return fail(error, "%s", remedy);
@@ -80,7 +96,9 @@ static bool plan(Sandbox *sandbox, Error *error)
     char *program = own_program();
     if (program)
         strings_take(&view->launchers, program);
-    if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error))
+    if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
+        !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
+        !questions_check_hook(sandbox, error))
         return false;
     plan_scan(sandbox);
     return true;
@@ -135,6 +153,8 @@ static void take_inventories(Sandbox *sandbox)
         inventory_take(inventory);
         disk_watch_add(&sandbox->meter.disks, share->source, -1);
     }
+    if (sandbox->named_home)
+        disk_watch_add(&sandbox->meter.disks, sandbox->named_home, -1);
 }
 
 static bool make_user_namespace(Sandbox *sandbox, Error *error)
@@ -161,6 +181,18 @@ static bool send_go(Sandbox *sandbox, Error *error)
     return ok;
 }
 
+static void begin_observing(Sandbox *sandbox)
+{
+    Calls *calls = &sandbox->calls;
+    journal_open(&sandbox->journal, &sandbox->record, &sandbox->policy->oversight);
+    sampler_open(&sandbox->sampler, sandbox->init);
+    calls->init = sandbox->init;
+    calls->to_init = sandbox->channel;
+    calls->has_gate = sandbox->gate.process;
+    calls->options = &sandbox->orders.settings.filter;
+    calls->journal = sandbox->gate.journal = &sandbox->journal;
+}
+
 // Everything here overlaps set-up. A run that fails now still gets its record.
 static bool start(Sandbox *sandbox, Error *error)
 {
@@ -175,8 +207,11 @@ static bool start(Sandbox *sandbox, Error *error)
               (sandbox->cgroup.version == 2 || create_cgroups(sandbox, error));
     relay_drop_workload_ends(&sandbox->relay);
     close_fd(&sandbox->gate.plug);
+    close_fd(&sandbox->gate.spares_sender);
+    begin_observing(sandbox);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
     sweep(sandbox->state);
+    ok = ok && control_listen(&sandbox->control, sandbox->state, sandbox->id.text, error);
     if (!key_check(sandbox->state->key_path, error) ||
         !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets,
                        error) ||
@@ -198,13 +233,18 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     Error error;
     if (sandbox->init > 0) // taking the sandbox down is init's time, and can overlap all of this
         spread_away(sandbox->init);
+    sampler_finish(&sandbox->sampler);
+    // The gate's last events may still make a rule stop the run.
+    if (sandbox->gate.process && !gate_finish(&sandbox->gate, &sandbox->record, &error))
+        outcome_fail(sandbox, &error);
+    hear_last_reports(sandbox);
     outcome_settle(sandbox);
     if (!relay_close(&sandbox->relay, &sandbox->record,
                      strcmp(sandbox->outcome.reason, "exited") != 0, &error))
         outcome_fail(sandbox, &error);
-    if (sandbox->gate.process && !gate_finish(&sandbox->gate, &sandbox->record, &error))
-        outcome_fail(sandbox, &error);
-    gate_show_notices(&sandbox->gate, false, true);
+    backlog_show(&sandbox->gate.notices, false, true);
+    backlog_show(&sandbox->journal.notices, false, true);
+    marks_close(&sandbox->marks);
     // Init may have started the command and died before it could say so.
     bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
     json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
@@ -212,18 +252,25 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     // sealing.
     close_fd(&sandbox->meter.storage);
     close_fd(&sandbox->meter.proc);
+    close_fd(&sandbox->calls.root);
     if (may_have_run && !changes)
         outcome_fail(sandbox, &error);
+    journal_finish(&sandbox->journal);
+    if (sandbox->journal.has_failed)
+        outcome_fail(sandbox, &sandbox->journal.failure);
     if (!record_end(sandbox, changes, &error) ||
         !record_seal(&sandbox->record, sandbox->state->key_path, &error))
         outcome_fail(sandbox, &error);
     result->id = sandbox->id;
+    result->is_flagged = sandbox->journal.totals[SEEN_FLAG].seen;
 }
 
 static void clear_up(Sandbox *sandbox, bool keep_changes)
 {
     Error error;
     meter_close(&sandbox->meter);
+    if (sandbox->control.listener >= 0)
+        control_unlink(sandbox->state, sandbox->id.text);
     kill_sandbox(sandbox);
     gate_close(&sandbox->gate);
     cgroup_remove(&sandbox->cgroup);
@@ -236,11 +283,18 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     close_fd(&sandbox->first_index);
     close_fd(&sandbox->channel);
     close_fd(&sandbox->signals);
+    close_fd(&sandbox->sampler.init_io);
+    control_close(&sandbox->control);
+    marks_close(&sandbox->marks);
+    calls_close(&sandbox->calls);
+    journal_close(&sandbox->journal);
     record_close(&sandbox->record);
     EACH (inventory, &sandbox->inventories)
         inventory_free(inventory);
     free(sandbox->inventories.items);
     free(sandbox->changes_folder);
+    close_fd(&sandbox->home_lock);
+    free(sandbox->named_home);
     free(sandbox->init_path);
     free(sandbox->gate_path);
     free(sandbox->identity.home);
@@ -262,7 +316,10 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
-    sandbox.first_index = -1;
+    sandbox.first_index = sandbox.home_lock = -1;
+    sandbox.calls.listener = sandbox.calls.root = sandbox.sampler.init_io = -1;
+    sandbox.marks = (Marks)MARKS_NONE;
+    control_init(&sandbox.control);
     sandbox.gate = (GateProcess)GATE_ABSENT;
     sandbox.meter = (Meter){.policy = policy, .cgroup = &sandbox.cgroup, .storage = -1, .proc = -1};
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
@@ -270,7 +327,7 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     Error error;
     if (take_signals(&sandbox, &signals_before, &error) && plan(&sandbox, &error) &&
         prepare(&sandbox, &error) && start(&sandbox, &error)) {
-        watch(&sandbox);
+        supervise(&sandbox);
     } else {
         outcome_fail(&sandbox, &error);
         kill_sandbox(&sandbox);

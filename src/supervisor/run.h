@@ -23,6 +23,7 @@ typedef struct {
     Outcome outcome;
     Changes changes; // to a copy-on-write workspace
     bool kept;
+    bool is_flagged;
 } RunResult;
 
 // Runs the command with the caller's standard streams. Only one run a process.

@@ -5,6 +5,11 @@
 
 #include "jail/handover.h"
 #include "jail/view.h"
+#include "observe/calls.h"
+#include "observe/marks.h"
+#include "observe/sampler.h"
+#include "supervisor/control.h"
+#include "supervisor/freezer.h"
 #include "supervisor/gate.h"
 #include "supervisor/meter.h"
 #include "supervisor/relay.h"
@@ -26,6 +31,8 @@ typedef struct {
     ScanPlan scan;
     char *changes_folder; // NULL unless the workspace's changes may go to disk
     int first_index;      // see kept_hold_index
+    char *named_home;
+    int home_lock;
     char *init_path;
     char *gate_path;
     GateProcess gate;
@@ -43,6 +50,12 @@ typedef struct {
     Strings secrets;
     Record record;
     Meter meter;
+    Journal journal;
+    Calls calls;
+    Marks marks;
+    Sampler sampler;
+    Control control;
+    Freezer freezer;
     LIST(Inventory) inventories; // one for each write-through share, in the view's order
     Message ready;
     bool has_record;
@@ -69,9 +82,12 @@ bool orders_draw_up(Sandbox *sandbox, Error *error);
 void gate_note_proxy_secret(const Network *network, Strings *secrets);
 bool gate_draw_up(Sandbox *sandbox, Error *error);
 bool gate_complete_orders(Sandbox *sandbox, Error *error);
-// watch.c: serves the sandbox until it is empty and its output is delivered.
-void watch(Sandbox *sandbox);
-// Makes sure of the same, by force.
+// questions.c
+bool questions_check_hook(const Sandbox *sandbox, Error *error);
+// loop.c: serves the sandbox until it is empty and its output is delivered.
+void supervise(Sandbox *sandbox);
+void hear_last_reports(Sandbox *sandbox);
+// Empties it by force.
 void kill_sandbox(Sandbox *sandbox);
 // outcome.c: the first reason given for an ending stands.
 void outcome_fail(Sandbox *sandbox, const Error *error);

@@ -64,13 +64,14 @@ static bool isolate(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
     const GateProcess *gate = &setup->sandbox->gate;
-    bool ok = (identity->from_root || identity_map_self(identity, error)) &&
-              start_builder(setup, error) &&
-              (gate->process ? network_enter_gated(&gate->doors, gate->plug, error)
-                             : network_enter(error)) &&
-              ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 &&
-                setdomainname("(none)", strlen("(none)")) == 0) ||
-               fail_errno(error, "cannot name the sandbox"));
+    bool ok =
+        (identity->from_root || identity_map_self(identity, error)) &&
+        start_builder(setup, error) &&
+        (gate->process ? network_enter_gated(&gate->doors, gate->plug, gate->spares_sender, error)
+                       : network_enter(error)) &&
+        ((sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) == 0 &&
+          setdomainname("(none)", strlen("(none)")) == 0) ||
+         fail_errno(error, "cannot name the sandbox"));
     if (!ok)
         explain_refusal(error);
     return ok;
@@ -131,6 +132,7 @@ _Noreturn void set_up(const Sandbox *sandbox, int channel)
     close(sandbox->channel);
     close(sandbox->marker);
     close(sandbox->gate.channel);
+    close(sandbox->gate.spares);
     Setup setup = {.sandbox = sandbox, .channel = channel};
     Error error;
     if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) &&

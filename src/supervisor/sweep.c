@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "record/reader.h"
+#include "supervisor/control.h"
 #include "workspace/kept.h"
 
 enum {
@@ -66,6 +67,7 @@ static void clear_run(const State *state, const char *id, int marker)
     AUTO_CLOSE int record = openat(state->runs, id, OPEN_FOLDER);
     if (record >= 0)
         record_mark_interrupted(record);
+    control_unlink(state, id);
     kept_recover(state, id);
     if (cleared)
         unlinkat(state->active, id, 0);

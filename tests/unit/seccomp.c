@@ -28,8 +28,8 @@ enum {
 };
 
 static const FilterOptions variants[] = {
-    {false, 0}, {false, S_ISUID}, {false, S_ISGID}, {false, S_ISUID | S_ISGID},
-    {true, 0},  {true, S_ISUID},  {true, S_ISGID},  {true, S_ISUID | S_ISGID},
+    {0, false}, {S_ISUID, false}, {S_ISGID, false}, {S_ISUID | S_ISGID, false},
+    {0, true},  {S_ISUID, true},  {S_ISGID, true},  {S_ISUID | S_ISGID, true},
 };
 
 static Filter build(const FilterOptions *options)
@@ -122,8 +122,9 @@ static uint32_t promised(CallRule rule, const FilterOptions *options, const uint
         return refused_if(creates(args[1]) && args[2] & set_id);
     case CALL_PLAIN_CREATE_3:
         return refused_if(creates(args[2]) && args[3] & set_id);
+    default:
+        return SECCOMP_RET_TRAP; // no filter answers this, so an unknown rule fails the test
     }
-    return SECCOMP_RET_TRAP; // no filter answers this, so an unknown rule fails the test
 }
 
 static uint32_t random_argument(uint64_t *seed)
@@ -160,6 +161,45 @@ TEST(every_number_gets_its_rule)
                       verdict);
             }
         }
+    }
+}
+
+static struct seccomp_data random_call(int number, uint64_t *seed)
+{
+    struct seccomp_data call = {.nr = number, .arch = NATIVE};
+    for (size_t i = 0; i < COUNT(call.args); i++)
+        call.args[i] = random_argument(seed);
+    return call;
+}
+
+// With the listener's part added, an observed filter gives each call the fate that a plain one
+// does.
+TEST(observing_changes_no_fate)
+{
+    uint64_t seed = 2;
+    for (unsigned bits = 0; bits < 64; bits++) {
+        FilterOptions options = {bits & 1 ? S_ISUID | S_ISGID : 0, .allows_nesting = bits & 2,
+                                 .allows_cgroup_namespace = bits & 4};
+        Filter plain = build(&options);
+        options.is_observed = true;
+        options.notify_renames = bits & 8;
+        options.notify_opens = bits & 16;
+        options.spares_internet = bits & 32;
+        Filter observed = build(&options);
+        for (int round = 0; round < 50 * LAST_NUMBER; round++) {
+            struct seccomp_data call = random_call(round % LAST_NUMBER, &seed);
+            uint32_t verdict = run(&observed, &call);
+            bool is_heard = (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF;
+            uint32_t cause = (uint32_t)filter_refusal(&observed, &call);
+            assert_int_equal(!is_heard ? verdict
+                             : cause   ? ERRNO(cause)
+                                       : ALLOW,
+                             run(&plain, &call));
+            assert_true(is_heard || verdict == ALLOW || verdict == ERRNO(ENOSYS));
+        }
+        assert_verdict(&observed, SECCOMP_RET_USER_NOTIF, SYS_execveat, 0);
+        assert_verdict(&observed, options.notify_opens ? SECCOMP_RET_USER_NOTIF : ALLOW, SYS_openat,
+                       0);
     }
 }
 
@@ -289,6 +329,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_number_gets_its_rule),
+        cmocka_unit_test(observing_changes_no_fate),
         cmocka_unit_test(the_gate_starts_nothing_and_writes_no_file),
         cmocka_unit_test(other_abis_reach_nothing),
         cmocka_unit_test(every_jump_lands_inside),

@@ -1,4 +1,4 @@
-#include "supervisor/processes.h"
+#include "observe/processes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -8,10 +8,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-
-enum {
-    LONGEST_REPORT = 2048
-};
 
 static Strings process_ids(int proc)
 {
@@ -24,7 +20,7 @@ static Strings process_ids(int proc)
     return ids;
 }
 
-static bool read_report(int proc, const char *task, const char *file, char text[LONGEST_REPORT])
+bool process_report(int proc, const char *task, const char *file, char text[LONGEST_REPORT])
 {
     AUTO_FREE char *path = format("%s/%s", task, file);
     AUTO_CLOSE int fd = openat(proc, path, OPEN_TO_READ);
@@ -33,8 +29,7 @@ static bool read_report(int proc, const char *task, const char *file, char text[
     return length > 0;
 }
 
-// Fields are counted from 0, and are parted by single spaces.
-static int64_t field(const char *text, int index)
+int64_t report_field(const char *text, int index)
 {
     while (text && index-- > 0)
         text = strchr(text + 1, ' ');
@@ -47,7 +42,7 @@ static char *live_task(int proc, const char *id)
     char text[LONGEST_REPORT];
     AUTO_FREE char *tasks = format("%s/task", id);
     AUTO_STRINGS Strings threads = {0};
-    if (read_report(proc, id, "statm", text) && field(text, 0) == 0)
+    if (process_report(proc, id, "statm", text) && report_field(text, 0) == 0)
         list_folder(proc, tasks, &threads);
     EACH (thread, &threads)
         if (strcmp(*thread, id) != 0)
@@ -68,14 +63,14 @@ ProcessTotals processes_sample(int proc)
     AUTO_STRINGS Strings ids = process_ids(proc);
     char text[LONGEST_REPORT];
     EACH (id, &ids) {
-        const char *fields = read_report(proc, *id, "stat", text) ? strrchr(text, ')') : NULL;
+        const char *fields = process_report(proc, *id, "stat", text) ? strrchr(text, ')') : NULL;
         for (int index = FIRST_TIME; index <= LAST_TIME; index++)
-            totals.cpu_time += field(fields, index) * tick;
-        totals.tasks += field(fields, THREADS);
+            totals.cpu_time += report_field(fields, index) * tick;
+        totals.tasks += report_field(fields, THREADS);
         AUTO_FREE char *task = fields && fields[2] == 'Z' ? live_task(proc, *id) : copy_text(*id);
-        read_report(proc, task, "statm", text);
-        totals.resident += *text ? field(text, 1) * page : 0;
-        totals.anonymous += *text ? (field(text, 1) - field(text, 2)) * page : 0;
+        process_report(proc, task, "statm", text);
+        totals.resident += *text ? report_field(text, 1) * page : 0;
+        totals.anonymous += *text ? (report_field(text, 1) - report_field(text, 2)) * page : 0;
     }
     return totals;
 }
@@ -87,9 +82,9 @@ void processes_weigh(int proc, int64_t *anonymous, int64_t *shared)
     char text[LONGEST_REPORT];
     EACH (id, &ids) {
         AUTO_FREE char *task = live_task(proc, *id);
-        bool exact = read_report(proc, task, "smaps_rollup", text);
+        bool exact = process_report(proc, task, "smaps_rollup", text);
         if (!exact)
-            read_report(proc, task, "status", text);
+            process_report(proc, task, "status", text);
         int64_t own = labelled_number(text, exact ? "Pss_Anon:" : "RssAnon:");
         int64_t mapped = labelled_number(text, exact ? "Pss_Shmem:" : "RssShmem:");
         *anonymous += own > 0 ? own * 1024 : 0;
@@ -137,4 +132,61 @@ int64_t processes_memory_files(int proc)
     AUTO_CLOSE int sample = memfd_create("sample", MFD_CLOEXEC);
     struct stat status;
     return fstat(sample, &status) == 0 ? open_files_on(proc, status.st_dev) : 0;
+}
+
+char process_state(const char *task)
+{
+    char text[LONGEST_REPORT];
+    const char *fields = process_report(AT_FDCWD, task, "stat", text) ? strrchr(text, ')') : NULL;
+    return (char)(fields ? fields[2] : 'X');
+}
+
+Traffic traffic_in(const char *report)
+{
+    return (Traffic){labelled_number(report, "rchar:"), labelled_number(report, "wchar:")};
+}
+
+Traffic processes_traffic(int proc)
+{
+    Traffic total = {0};
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    char text[LONGEST_REPORT];
+    EACH (id, &ids) {
+        if (strcmp(*id, "1") == 0 || !process_report(proc, *id, "io", text))
+            continue;
+        total.read += traffic_in(text).read;
+        total.written += traffic_in(text).written;
+    }
+    return total;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return ((const Process *)left)->pid - ((const Process *)right)->pid;
+}
+
+Processes processes_list(int proc)
+{
+    enum {
+        PARENT = 2,
+        RESIDENT_PAGES = 22
+    };
+    Processes list = {0};
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    char text[LONGEST_REPORT];
+    EACH (id, &ids) {
+        const char *fields = process_report(proc, *id, "stat", text) ? strrchr(text, ')') : NULL;
+        if (!fields || strcmp(*id, "1") == 0)
+            continue;
+        Process *process = APPEND(&list);
+        *process = (Process){(pid_t)report_field(text, 0), (pid_t)report_field(fields, PARENT),
+                             report_field(fields, RESIDENT_PAGES) * sysconf(_SC_PAGESIZE)};
+        AUTO_FREE char *path = format("%s/cmdline", *id);
+        AUTO_CLOSE int fd = openat(proc, path, OPEN_TO_READ);
+        ssize_t length = read(fd, process->command, sizeof process->command - 1);
+        for (ssize_t at = 0; at + 1 < length; at++)
+            process->command[at] = (char)(process->command[at] ? process->command[at] : ' ');
+    }
+    SORT(&list, compare_ids);
+    return list;
 }

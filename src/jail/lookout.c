@@ -1,0 +1,177 @@
+#include "jail/lookout.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/tree.h"
+#include "policy/named.h"
+
+typedef struct {
+    View *view;
+    Lookout model;
+    const char *root;         // of the walk in hand
+    LIST(struct stat) linked; // the files in it that have other names
+    size_t entries;
+} Survey;
+
+static bool is_covered(const View *view, const Lookout *model, const char *inside)
+{
+    EACH (other, &view->lookouts)
+        if (other->path == model->path && path_below(other->inside, inside))
+            return true;
+    return false;
+}
+
+static void add(Survey *survey, const char *source, const char *inside)
+{
+    if (is_covered(survey->view, &survey->model, inside))
+        return;
+    struct stat status;
+    Lookout *lookout = APPEND(&survey->view->lookouts);
+    *lookout = survey->model;
+    lookout->source = copy_text(source);
+    lookout->inside = copy_text(inside);
+    lookout->is_folder = stat(source, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void add_each_place(Survey *survey, const char *source)
+{
+    const View *view = survey->view;
+    AUTO_FREE char *shown = view_source_of(view, source);
+    if (shown && strcmp(shown, source) == 0)
+        add(survey, source, source);
+    EACH (share, &view->shares) {
+        const char *rest = path_below(share->source, source);
+        AUTO_FREE char *inside = path_join(share->destination, rest ? rest : "");
+        if (rest ? !view_hides(view, source) : path_below(source, share->source) != NULL)
+            add(survey, rest ? source : share->source, inside);
+    }
+}
+
+static void note_links(Survey *survey, const struct stat *status)
+{
+    if (S_ISREG(status->st_mode) && status->st_nlink > 1)
+        *APPEND(&survey->linked) = *status;
+}
+
+static TreeStep count_entry(const TreeEntry *entry, void *context)
+{
+    Survey *survey = context;
+    note_links(survey, &entry->status);
+    return ++survey->entries > MOST_LOOKED_AT ? TREE_STOP : TREE_ENTER;
+}
+
+static void add_if_linked(Survey *survey, const char *path, const struct stat *status)
+{
+    EACH (file, &survey->linked) {
+        if (file->st_ino != status->st_ino || file->st_dev != status->st_dev)
+            continue;
+        AUTO_FREE char *source = path_join(survey->root, path);
+        add_each_place(survey, source);
+        return;
+    }
+}
+
+static TreeStep find_link(const TreeEntry *entry, void *survey)
+{
+    if (S_ISREG(entry->status.st_mode) && entry->status.st_nlink > 1)
+        add_if_linked(survey, entry->path, &entry->status);
+    return TREE_ENTER;
+}
+
+// An overlay shows each name of a hard link as a file of its own.
+static bool add_other_names(Survey *survey, const char *source, Error *error)
+{
+    struct stat status;
+    AUTO_CLOSE int folder = open(source, OPEN_FOLDER);
+    if (folder >= 0 && tree_walk(folder, count_entry, survey) == TREE_STOPPED)
+        return fail(error, "%s brings the watched files to more than %d; name a narrower path",
+                    source, MOST_LOOKED_AT);
+    if (stat(source, &status) == 0)
+        note_links(survey, &status);
+    EACH (share, &survey->view->shares) {
+        AUTO_CLOSE int root = survey->linked.count ? open(share->source, OPEN_FOLDER) : -1;
+        survey->root = share->source;
+        add_if_linked(survey, "", &share->status);
+        if (root >= 0)
+            tree_walk(root, find_link, survey);
+    }
+    free_pointer(&survey->linked.items);
+    survey->linked.items = NULL;
+    survey->linked.count = 0;
+    return true;
+}
+
+static bool check_kind(const Lookout *model, const char *source, Error *error)
+{
+    struct stat status;
+    bool exists = stat(source, &status) == 0;
+    if (path_below("/proc", source) || path_below("/dev", source))
+        return fail(error, "%s is the sandbox's own; name a file of the host's", source);
+    if (model->kind != LOOKOUT_DECOY && !exists)
+        return require_existing(source, error);
+    return !exists || S_ISREG(status.st_mode) ||
+           (S_ISDIR(status.st_mode) && model->kind != LOOKOUT_DECOY) ||
+           fail(error, "%s is not a plain file; name one", source);
+}
+
+static bool plan_one(Survey *survey, Lookout model, Error *error)
+{
+    static const char *const keys[] = {"watch", "tripwire", "decoy"};
+    View *view = survey->view;
+    AUTO_FREE char *shown = view_source_of(view, model.path);
+    AUTO_FREE char *source = real_path(shown ? shown : model.path);
+    size_t before = view->lookouts.count;
+    survey->model = model;
+    if (!check_kind(&model, source, error))
+        return fail_within(error, "%s", keys[model.kind]);
+    add_each_place(survey, source);
+    if (view->lookouts.count == before && model.kind == LOOKOUT_WATCH)
+        return fail(error,
+                    "watch: the sandbox cannot see %s; share it with --ro, or make it a --tripwire",
+                    source);
+    if (view->lookouts.count == before)
+        add(survey, source, shown ? source : model.path);
+    return add_other_names(survey, source, error) || fail_within(error, "%s", keys[model.kind]);
+}
+
+static bool make_room(View *view, const Lookout *lookout, Error *error)
+{
+    EACH (other, &view->lookouts)
+        if (other < lookout && other->kind != LOOKOUT_WATCH &&
+            (path_below(other->inside, lookout->inside) ||
+             path_below(lookout->inside, other->inside)))
+            return fail(error, "%s and %s overlap, and each is a tripwire or a decoy; keep one",
+                        other->path, lookout->path);
+    EACH (share, &view->shares) {
+        const char *rest = path_below(share->destination, lookout->inside);
+        if (share == view->workspace && path_below(lookout->inside, share->destination))
+            return fail(error, "the tripwire %s covers the whole workspace; name a narrower path",
+                        lookout->path);
+        if (rest && share->kind == SHARE_COPY_ON_WRITE && !strings_has(&share->hidden, rest))
+            strings_add(&share->hidden, rest);
+    }
+    return true;
+}
+
+bool lookouts_plan(View *view, const Oversight *oversight, Error *error)
+{
+    Survey survey = {view};
+    bool ok = true;
+    EACH (path, &oversight->tripwire)
+        ok = ok && plan_one(&survey, (Lookout){LOOKOUT_TRIPWIRE, REACT_STOP, *path}, error);
+    EACH (decoy, &oversight->decoy)
+        ok = ok &&
+             plan_one(&survey, (Lookout){LOOKOUT_DECOY, decoy->then, decoy->path, decoy->contents},
+                      error);
+    EACH (lookout, &view->lookouts)
+        ok = ok && make_room(view, lookout, error);
+    EACH (path, &oversight->watch)
+        ok = ok && plan_one(&survey, (Lookout){LOOKOUT_WATCH, REACT_NOT, *path}, error);
+    free(survey.linked.items);
+    return ok;
+}

@@ -1,0 +1,71 @@
+#include "supervisor/home.h"
+
+#include <errno.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/tree.h"
+
+// A link that an earlier run left here would send the mount elsewhere, so none is followed.
+static int open_point(int home, const char *path, bool is_folder)
+{
+    if (!*path)
+        return open_beneath(home, "", O_PATH);
+    AUTO_FREE char *above = path_parent(path);
+    AUTO_CLOSE int parent = open_point(home, above, true);
+    const char *name = path_name(path);
+    if (parent < 0 ||
+        ((is_folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0600, 0)) < 0 &&
+         errno != EEXIST))
+        return -1;
+    return open_beneath(parent, name, O_PATH | (is_folder ? O_DIRECTORY : 0));
+}
+
+static bool add_point(int home, const View *view, const char *inside, const char *destination,
+                      bool is_folder, Error *error)
+{
+    EACH (share, &view->shares)
+        if (path_strictly_below(share->destination, destination))
+            return true;
+    if (!path_strictly_below(inside, destination))
+        return true;
+    AUTO_CLOSE int point = open_point(home, path_below(inside, destination), is_folder);
+    return point >= 0 || fail_errno(error, "cannot mount at %s", destination);
+}
+
+int home_prepare(const State *state, const char *name, const View *view, const char *inside,
+                 Error *error)
+{
+    AUTO_CLOSE int homes = make_folder(state->folder, HOMES_FOLDER, 0700);
+    AUTO_CLOSE int home = homes < 0 ? -1 : make_folder(homes, name, 0700);
+    bool ok = (home >= 0 && flock(home, LOCK_SH) == 0) || fail_errno(error, "cannot open it");
+    EACH (share, &view->shares) {
+        if (ok && path_below(share->destination, inside))
+            ok = fail(error, "%s is shared, and would cover it; drop one of the two",
+                      share->destination);
+        ok = ok && add_point(home, view, inside, share->destination, S_ISDIR(share->status.st_mode),
+                             error);
+    }
+    EACH (lookout, &view->lookouts)
+        ok = ok && add_point(home, view, inside, lookout->inside, lookout->is_folder, error);
+    if (!ok)
+        error_prefix(error, "the home in %s/" HOMES_FOLDER "/%s", state->path, name);
+    if (!ok && error->code)
+        error_append(error, "; remove what an earlier run left in the way");
+    return ok ? take_fd(&home) : -1;
+}
+
+bool home_remove(const State *state, const char *name, Error *error)
+{
+    AUTO_CLOSE int homes = openat(state->folder, HOMES_FOLDER, OPEN_FOLDER);
+    AUTO_STRINGS Strings names = {0};
+    list_folder(homes, ".", &names);
+    if (!strings_has(&names, name))
+        return fail(error, "there is no home '%s'; `cloche home ls` lists them", name);
+    AUTO_CLOSE int home = open_beneath(homes, name, OPEN_FOLDER);
+    if (home >= 0 && flock(home, LOCK_EX | LOCK_NB) < 0)
+        return fail(error, "the home '%s' is in use; stop its run first", name);
+    return tree_remove(homes, name) || fail_errno(error, "cannot remove the home '%s'", name);
+}
