@@ -99,8 +99,16 @@ def build(bench: Bench) -> None:
     make = ["/usr/bin/make", "-B", f"-j{os.cpu_count()}"]
     native = Contender("native", make, outside, bench.environment())
     ours = bench.sandboxed("cloche", workspace, "--", *make)
-    race([native, ours], max(bench.rounds // 50, 5), 1)
+    traced = bench.sandboxed("traced", workspace, "--trace", "files", "--", *make)
+    strace = ["/usr/bin/strace", "-f", "-o", str(bench.scratch / "strace.log"), *make]
+    peer = Contender("strace", strace, outside, bench.environment())
+    race([native, ours, traced, peer], max(bench.rounds // 100, 3), 1)
     print(f"C build: {ratio(ours, native)} of native, which takes {native.median:.1f} s")
+    share = (traced.median - native.median) / (peer.median - native.median)
+    print(
+        f"with --trace files: {ratio(traced, native)}; under strace -f: {ratio(peer, native)}; "
+        f"so it adds {share:.2f} of what strace adds"
+    )
 
 
 def proportional_kib(pid: int) -> int:

@@ -43,4 +43,5 @@ static_library(
   files('fuzz/dns.c', 'fuzz/hello.c', 'fuzz/http.c', 'fuzz/websocket.c'),
   include_directories: headers,
 )
+executable('bench_beat', '../bench/beat.c')
 executable('bench_load', '../bench/load.c') # likewise; bench/run builds its own

@@ -86,10 +86,16 @@ static bool read_answer(char *answer, size_t size)
     tcdrain(STDERR_FILENO);
     poll(NULL, 0, QUIET_MILLISECONDS);
     tcflush(STDIN_FILENO, TCIFLUSH);
+    sigset_t interrupt;
+    sigset_t usual;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &usual); // so that an early Ctrl-C still ends the wait
     fputs("[a]pply, [d]iff, [k]eep for later, or [x] discard? [k] ", stderr);
     struct sigaction before;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_only}, &before);
-    bool typed = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, WAIT_SECONDS * 1000) == 1;
+    bool typed = ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, &(struct timespec){WAIT_SECONDS}, &usual) == 1;
+    sigprocmask(SIG_SETMASK, &usual, NULL);
     ssize_t length = typed ? read(STDIN_FILENO, answer, size - 1) : 0;
     sigaction(SIGINT, &before, NULL);
     answer[length > 0 ? length : 0] = '\0';

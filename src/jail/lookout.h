@@ -9,5 +9,7 @@ enum {
 
 // Fills in view->lookouts, and hides from a copy-on-write workspace what a stand-in replaces.
 bool lookouts_plan(View *view, const Oversight *oversight, Error *error);
-// plant.c: puts each tripwire's stand-in and each decoy in place, once the shares are mounted.
+// plant.c: a share that a stand-in would cover is not mounted at all.
+bool lookouts_replace(const View *view, const Share *share);
+// Puts each tripwire's stand-in and each decoy in place, once the shares are mounted.
 bool lookouts_plant(Stage *stage, Error *error);

@@ -51,14 +51,11 @@ static bool fill(const Stage *stage, const Lookout *lookout, int stand_in)
 static bool holds_a_mount(const Stage *stage, const Lookout *lookout, int target)
 {
     struct statfs system;
-    struct statx status;
     bool is_shared = false;
     EACH (share, &stage->view->shares)
         is_shared |= path_below(share->destination, lookout->inside) != NULL;
     return (!is_shared && path_below(stage->identity->home, lookout->inside)) ||
-           (fstatfs(target, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC) ||
-           (statx(target, "", AT_EMPTY_PATH, 0, &status) == 0 &&
-            status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+           (fstatfs(target, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC);
 }
 
 static bool mount_over(Stage *stage, const Lookout *lookout, int target, Error *error)
@@ -93,6 +90,14 @@ static bool plant(Stage *stage, const Lookout *lookout, Error *error)
                     "only stand in for a file that is there",
                     lookout->path);
     return fill(stage, lookout, created) || fail_errno(error, "cannot plant %s", lookout->path);
+}
+
+bool lookouts_replace(const View *view, const Share *share)
+{
+    EACH (lookout, &view->lookouts)
+        if (lookout->kind != LOOKOUT_WATCH && path_below(lookout->inside, share->destination))
+            return true;
+    return false;
 }
 
 bool lookouts_plant(Stage *stage, Error *error)

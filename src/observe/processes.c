@@ -1,9 +1,11 @@
 #include "observe/processes.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -189,4 +191,13 @@ Processes processes_list(int proc)
     }
     SORT(&list, compare_ids);
     return list;
+}
+
+void processes_kill(int proc)
+{
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    EACH (id, &ids) {
+        AUTO_CLOSE int process = strcmp(*id, "1") == 0 ? -1 : openat(proc, *id, OPEN_FOLDER);
+        syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0);
+    }
 }

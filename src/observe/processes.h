@@ -45,6 +45,9 @@ typedef LIST(Process) Processes;
 // By number, without init.
 Processes processes_list(int proc);
 
+// All but init, and but any that is born meanwhile.
+void processes_kill(int proc);
+
 // Reads `file` in the folder `task` of `proc`.
 bool process_report(int proc, const char *task, const char *file, char text[LONGEST_REPORT]);
 // Fields are counted from 0, and are parted by single spaces.

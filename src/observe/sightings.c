@@ -1,6 +1,7 @@
 // Turns a waiting system call into an event.
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -112,9 +113,11 @@ static void note_open(Calls *calls, const HeardCall *heard, const NamedPath *pat
     json_object_set_new(fields, "access", json_string(access));
     set_text(calls, fields, "path", named);
     add_real_path(calls, fields, named, real);
+    NamedPath whole = {AT_FDCWD};
+    snprintf(whole.text, sizeof whole.text, "%s", named);
     if (!path)
         note_unreadable(calls, heard, fields);
-    else if (!real && caller_lacks(caller, path))
+    else if (!real && caller_lacks(caller, &whole))
         json_object_set_new(fields, "missing", json_true());
     journal_add(calls->journal, SEEN_OPEN, key, fields);
 }

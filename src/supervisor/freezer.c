@@ -54,17 +54,24 @@ static void hold_by_signal(Holder *holder, pid_t process, pid_t thread, const ch
     holder->is_settled &= state == 'D';
 }
 
+static void seize(Holder *holder, pid_t thread)
+{
+    uint8_t *state = &holder->states[thread % MOST_THREAD_IDS];
+    if (*state != THREAD_UNSEEN)
+        return;
+    bool is_seized = ptrace(PTRACE_SEIZE, thread, NULL, NULL) == 0 &&
+                     ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) == 0;
+    *state = is_seized ? THREAD_ASKED : THREAD_SIGNALLED;
+    *APPEND(&holder->threads) = thread;
+    holder->is_settled = false;
+}
+
 static void hold(Holder *holder, pid_t process, pid_t thread, const char *task)
 {
     uint8_t *state = &holder->states[thread % MOST_THREAD_IDS];
     siginfo_t stop = {0};
-    if (*state == THREAD_UNSEEN) {
-        bool is_seized = ptrace(PTRACE_SEIZE, thread, NULL, NULL) == 0 &&
-                         ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) == 0;
-        *state = is_seized ? THREAD_ASKED : THREAD_SIGNALLED;
-        *APPEND(&holder->threads) = thread;
-        holder->is_settled = false;
-    } else if (*state == THREAD_ASKED) {
+    seize(holder, thread);
+    if (*state == THREAD_ASKED) {
         waitid(P_PID, (id_t)thread, &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL);
         *state = stop.si_pid ? THREAD_STILL : THREAD_ASKED;
         holder->is_settled &= stop.si_pid || process_state(task) != 'R';
@@ -87,8 +94,10 @@ static void hold_process(Holder *holder, pid_t process, Strings *next)
         Error ignored;
         holder->is_settled &= read_file(AT_FDCWD, path, &text, &ignored);
         AUTO_STRINGS Strings children = strings_split(buffer_text(&text), " \n");
-        EACH (child, &children)
+        EACH (child, &children) {
+            seize(holder, (pid_t)strtol(*child, NULL, 10)); // at once: looking into it takes longer
             strings_add(next, *child);
+        }
     }
 }
 

@@ -38,6 +38,7 @@ void loop_end_run(Loop *loop)
     if (loop->give_up_at)
         return;
     loop_signal_all(loop, SIGKILL);
+    processes_kill(sandbox->meter.proc); // among busy processes, init's turn may be long in coming
     freezer_kill(&sandbox->freezer);
     loop->paused_at = 0;
     loop->kill_init_at = monotonic_now() + (sandbox->started ? INIT_PATIENCE : 0);
@@ -84,7 +85,7 @@ static void on_ready(Loop *loop, const Message *message, PassedFds *passed)
 static void on_confined(Loop *loop)
 {
     Error error;
-    loop->has_controls = true;
+    loop->has_begun = true;
     sampler_start(&loop->sandbox->sampler);
     if (!record_controls(loop->sandbox, &error))
         loop_fail(loop, &error);
@@ -99,7 +100,7 @@ static void on_started(Loop *loop, int exec_error, PassedFds *passed)
     sandbox->exec_error = exec_error;
     loop->deadline = sandbox->policy->timeout ? monotonic_now() + sandbox->policy->timeout : 0;
     meter_start(&sandbox->meter);
-    if (!loop->has_controls)
+    if (!loop->has_begun)
         on_confined(loop);
 }
 
@@ -149,7 +150,7 @@ static void on_call(Loop *loop)
     HeardCall heard;
     if (!calls_receive(&sandbox->calls, &heard))
         return;
-    if (!loop->has_controls && heard.caller.thread != sandbox->init)
+    if (!loop->has_begun && heard.caller.thread != sandbox->init)
         on_confined(loop);
     bool is_ripe = calls_hear(&sandbox->calls, &heard);
     if (heard.far_port && sandbox->policy->network.ask)
@@ -240,7 +241,7 @@ static void choose_polled(const Loop *loop, struct pollfd polled[POLLED])
     polled[AT_CALLS] = readable(sandbox->calls.listener, runs);
     for (size_t i = 0; i < MARK_SETS; i++)
         polled[AT_MARKS + i] = readable(sandbox->marks.sets[i].reports, true);
-    polled[AT_CONTROL] = readable(sandbox->control.listener, loop->has_controls);
+    polled[AT_CONTROL] = readable(sandbox->control.listener, loop->has_begun);
     for (size_t i = 0; i < MOST_VISITORS; i++)
         polled[AT_VISITORS + i] = readable(sandbox->control.visitors[i], true);
 }

@@ -50,7 +50,7 @@ static void on_ending_signal(Loop *loop, const struct signalfd_siginfo *received
     int64_t now = monotonic_now();
     bool insists = number == SIGINT && loop->last_interrupt && now - loop->last_interrupt < SECOND;
     loop->signaller = (struct ucred){(pid_t)received->ssi_pid, received->ssi_uid};
-    if (insists || !sandbox->started || sandbox->emptied || loop->paused_at)
+    if (insists || !loop->has_begun || sandbox->emptied || loop->paused_at)
         signals_stop_run(loop);
     else
         message_send(sandbox->channel, MESSAGE_SIGNAL, number, NULL);
@@ -69,10 +69,10 @@ void signals_take(Loop *loop)
     int number = (int)received.ssi_signo;
     if (number == SIGWINCH)
         relay_resize(&sandbox->relay);
-    else if (number == SIGTSTP && sandbox->started)
+    else if (number == SIGTSTP && loop->has_begun)
         suspend(loop, getpid());
     else if (number == SIGINT || number == SIGTERM || number == SIGHUP)
         on_ending_signal(loop, &received);
-    else if (number != SIGTSTP && sandbox->started && !loop->paused_at)
+    else if (number != SIGTSTP && loop->has_begun && !loop->paused_at)
         message_send(sandbox->channel, MESSAGE_SIGNAL, number, NULL);
 }

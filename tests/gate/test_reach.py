@@ -11,7 +11,6 @@ import pytest
 from support.host import PATIENCE, PYTHON, finish, need, python_line, wait_until
 from support.servers import Web, echo_bytes, events, free_port, send_raw, status_of
 
-pytestmark = pytest.mark.vm
 
 
 def children_named(process, name):
@@ -32,6 +31,7 @@ def test_no_gate_starts_without_a_network(user):
     assert "network" not in user.show() and "gate" not in user.show()["controls"]
 
 
+@pytest.mark.vm
 def test_allowed_host_is_reached_and_recorded(host, web):
     assert host.inside(f"curl -sS {web.url('/a?q=private')}", *web.flags()).stdout == "hello\n"
     (request,) = events(host, "request")
@@ -56,6 +56,7 @@ def test_denied_host_fails_at_once_and_is_named_once(host, web):
     assert "(--allow other.test)" in host.cloche("show", "last").stdout
 
 
+@pytest.mark.vm
 def test_other_ports_and_addresses_are_refused_at_connect(host, web, tcp):
     other = tcp(echo_bytes)
     targets = [("api.test", other.port), ("192.0.2.1", web.port), ("2001:db8::1", web.port)]
@@ -102,6 +103,7 @@ def test_no_port_means_80_and_443(user, web):
     assert result.stdout.split() == ["200", "200", "000"]
 
 
+@pytest.mark.vm
 def test_udp_is_refused(host, web):
     with socket.socket(type=socket.SOCK_DGRAM) as canary:
         canary.bind(("127.0.0.1", web.port))
@@ -216,6 +218,7 @@ def test_unreachable_server_is_named(user):
     assert "cannot reach api.test:443: Connection refused" in result.stderr
 
 
+@pytest.mark.vm
 def test_host_port(host, web, started):
     other = started(Web())
     urls = [web.url(name="localhost"), web.url(name="127.0.0.1"), other.url(name="localhost")]
@@ -244,6 +247,7 @@ class TestPublish:
         return host.begin(f"{server} & read x", "--publish", f"{port}:8000", *flags)
 
     @pytest.mark.parametrize("bind", ["127.0.0.1", "0.0.0.0", "::1"])
+    @pytest.mark.vm
     def test_dev_server_is_reached(self, host, bind):
         port = free_port()
         process = self.serve(host, port, bind=bind)
@@ -357,6 +361,7 @@ class TestTheGateItself:
 
         wait_until(is_gone)
 
+    @pytest.mark.vm
     def test_it_is_confined(self, host, web):
         process = host.begin("echo ready; read x", *web.flags(), env={"OTHER_TOKEN": "canary"})
         (gate,) = children_named(process, "cloche-gate")

@@ -115,8 +115,8 @@ class TestLeaks:
 
     def test_every_part_of_a_request_is_searched(self, host, secure):
         host.write("packed", gzip.compress(CARD.encode()))
-        host.write("target", secure.url("/" + quote(CARD)))
-        script = 'curl -s -o /dev/null -w "%{http_code}\\n" "$(cat target)"; '
+        host.write("target", "url = " + secure.url("/" + quote(CARD)))
+        script = 'curl -s -o /dev/null -w "%{http_code}\\n" -K target; '
         script += status_of(secure.url(f"/?q={CANARY}"))
         script += status_of(secure.url(), f"-H 'X-Note: {CANARY}'")
         script += status_of(secure.url(), "-H 'Content-Encoding: gzip' --data-binary @packed")

@@ -54,7 +54,7 @@ def test_show_tells_reached_from_simulated_and_failed(user, web, tcp):
     gone = tcp(echo_bytes)
     gone.stop()
     flags = [*web.flags(), *gone.flags("gone.test"), "--mock", "{host: mock.test, routes: {}}"]
-    user.inside(f"curl -s {web.url()} mock.test gone.test:{gone.port}", *flags)
+    user.inside(f"curl -s {web.url()} mock.test gone.test:{gone.port} || true", *flags)
     lines = dict(line.split(None, 1) for line in user.cloche("show", "last").stdout.splitlines())
     assert lines["reached"].startswith("api.test") and lines["simulated"].startswith("mock.test")
     assert lines["failed"] == f"gone.test:{gone.port}: Connection refused"

@@ -55,6 +55,10 @@ def processes_with(mark):
     return found
 
 
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def snapshot(root, skip=()):
     """Every path below `root`, with its type, mode and contents."""
     found = {}
@@ -88,7 +92,7 @@ class Host:
 
     def write(self, path, contents="", mode=None):
         """A relative path lies in the workspace."""
-        path = self.workspace / path
+        path = Path(os.path.normpath(self.workspace / path))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
         if mode is not None:
