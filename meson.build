@@ -68,6 +68,7 @@ executable(
   install_dir: helper_folder,
 )
 subdir('presets')
+subdir('policies')
 
 if get_option('tests')
   subdir('tests')

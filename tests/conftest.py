@@ -32,6 +32,8 @@ def installed():
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
     shutil.copytree(BUILD / "presets", folder / "presets")
+    if (BUILD / "policies").is_dir():
+        shutil.copytree(BUILD / "policies", folder / "policies")
     yield folder / "cloche"
     _remove(folder)
 
