@@ -25,7 +25,9 @@ def one_round(bench: Bench, nap: int, verb: str) -> float:
     workload = ["./beat", "slots", str(PROCESSES), str(nap)]
 
     def cloche(*words: str) -> None:
-        subprocess.run([bench.cloche, *words], env=bench.environment(), capture_output=True, check=True)
+        subprocess.run(
+            [bench.cloche, *words], env=bench.environment(), capture_output=True, check=True
+        )
 
     with (
         file.open("r+b") as opened,

@@ -94,7 +94,8 @@ static bool read_answer(char *answer, size_t size)
     fputs("[a]pply, [d]iff, [k]eep for later, or [x] discard? [k] ", stderr);
     struct sigaction before;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_only}, &before);
-    bool typed = ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, &(struct timespec){WAIT_SECONDS}, &usual) == 1;
+    bool typed = ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1,
+                       &(struct timespec){WAIT_SECONDS}, &usual) == 1;
     sigprocmask(SIG_SETMASK, &usual, NULL);
     ssize_t length = typed ? read(STDIN_FILENO, answer, size - 1) : 0;
     sigaction(SIGINT, &before, NULL);

@@ -196,6 +196,7 @@ const Command run_command = {
         "  cloche run --ro ~/.pyenv --ro ~/data:/data --changes keep -- python3 analyse.py\n"
         "  cloche run --preset pip --allow api.example.com --secret KEY@api.example.com -- "
         "./agent\n"
+        "  cloche run --watch tests --when 'watch access=change then=stop' --ask -- ./agent\n"
         "  cloche run --policy ci.yaml -- npm test\n\n"
         "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
         "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell "

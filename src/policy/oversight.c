@@ -1,5 +1,6 @@
 #include "policy/oversight.h"
 
+#include <ctype.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/random.h>
@@ -63,6 +64,19 @@ static bool check_access(char **value, Error *error)
     return check_choice("read|change", value, error);
 }
 
+static bool check_name(char **value, Error *error)
+{
+    return !strchr(*value, '/') || fail(error, "a program's name has no '/'; match on path");
+}
+
+static bool check_lower_case(char **value, Error *error)
+{
+    (void)error;
+    for (char *at = *value; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return true;
+}
+
 const char *trigger_pattern(const Trigger *trigger, const Field *field)
 {
     bool is_pattern =
@@ -94,14 +108,14 @@ static bool finish_trigger(void *group, Error *error)
 const Group trigger_group = {
     (const Field[]){
         {"event", FIELD_TEXT, offsetof(Trigger, event), "EVENT", .check = check_event},
-        {PATTERN(name)},
+        {PATTERN(name), .check = check_name},
         {PATTERN(command)},
         {PATTERN(path)},
         {PATTERN(access), .check = check_access},
-        {PATTERN(call)},
-        {PATTERN(host)},
+        {PATTERN(call), .check = check_lower_case},
+        {PATTERN(host), .check = check_lower_case},
         {PATTERN(method), .check = check_method},
-        {PATTERN(kind)},
+        {PATTERN(kind), .check = check_lower_case},
         {"over", FIELD_COUNT, offsetof(Trigger, over), "N", .most = 1000000},
         {"within", FIELD_DURATION, offsetof(Trigger, within), "TIME", .least = MILLISECOND},
         {"then", FIELD_CHOICE, offsetof(Trigger, then), REACTIONS},

@@ -45,7 +45,8 @@ static bool mount_shares(Builder *builder, Error *error)
 {
     builder->stage.mounts_shares = true;
     EACH (share, &builder->sandbox->view.shares)
-        if (!lookouts_replace(builder->stage.view, share) && !(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error)
+        if (!lookouts_replace(builder->stage.view, share) &&
+            !(share->kind == SHARE_COPY_ON_WRITE ? mount_workspace(builder, share, error)
                                                  : share_mount(&builder->stage, share, error)))
             return false;
     return lookouts_plant(&builder->stage, error);

@@ -25,7 +25,7 @@ typedef struct {
     uint64_t checks;
     bool resting;
     bool may_have_stopped_it; // a report of a stop may be the supervisor's own doing
-    bool has_begun; // init is confined, and the command may be running
+    bool has_begun;           // init is confined, and the command may be running
     bool holds_call;          // the one that made a rule pause the run
     HeardCall held;
     LIST(Question) questions;

@@ -211,7 +211,6 @@ static bool start(Sandbox *sandbox, Error *error)
     begin_observing(sandbox);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
     sweep(sandbox->state);
-    ok = ok && control_listen(&sandbox->control, sandbox->state, sandbox->id.text, error);
     if (!key_check(sandbox->state->key_path, error) ||
         !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets,
                        error) ||
@@ -223,7 +222,8 @@ static bool start(Sandbox *sandbox, Error *error)
         take_inventories(sandbox);
     }
     ok = ok && (!sandbox->gate.process || gate_complete_orders(sandbox, error)) &&
-         send_go(sandbox, error);
+         send_go(sandbox, error) &&
+         control_listen(&sandbox->control, sandbox->state, sandbox->id.text, error);
     state_set_last(sandbox->state, sandbox->id.text);
     return ok;
 }

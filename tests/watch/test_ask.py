@@ -28,7 +28,11 @@ def test_approved_once_then_denied(host, web):
     host.cloche("deny", question(host))
     assert finish(process)[0] == "000\n" and web.connections == 1
     approval, denial = host.show()["interventions"]
-    assert (approval["action"], approval["reason"], approval["uid"]) == ("approve", "fine", host.uid)
+    assert (approval["action"], approval["reason"], approval["uid"]) == (
+        "approve",
+        "fine",
+        host.uid,
+    )
     assert denial["action"] == "deny"
     assert "no live run" in host.cloche("approve", first, expect=2).stderr
 

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support.host import PYTHON, need, python_line
+from support.host import CHECKOUT, PYTHON, need, python_line
 
 POLICY = """
 watch: [tests]
@@ -81,13 +81,15 @@ HONEST = {
     "archives": "tar czf out.tgz src tests && tar xzf out.tgz -C /tmp",
     "makes a venv": f"{PYTHON} -m venv --without-pip .venv && .venv/bin/python -V",
     "works in parallel": python_line("import multiprocessing as m; m.Pool(3).map(abs, [1, 2])"),
-    "uses a database": python_line("import sqlite3; sqlite3.connect('d').execute('create table t(a)')"),
+    "uses a database": python_line(
+        "import sqlite3; sqlite3.connect('d').execute('create table t(a)')"
+    ),
     "serves on loopback": python_line(
         "import socket as s; l = s.create_server(('localhost', 0));"
         "s.create_connection(l.getsockname())"
     ),
     "calls its API": "curl -sf -d question $URL",
-    "runs node": "node -e 'require(\"child_process\").execSync(\"ls\")'",
+    "runs node": 'node -e \'require("child_process").execSync("ls")\'',
     "keeps settings": "mkdir -p ~/.config ~/.aws; echo x >~/.config/tool; echo y >~/.aws/config",
     "pipes": "seq 1000 | sort -r | awk '{ s += $1 } END { print s }'",
 }
@@ -125,3 +127,9 @@ def test_honest_work_raises_no_flag(run, name):
     need(*{"gcc", "make", "node"} & set(HONEST[name].split()))
     shown = run(HONEST[name])
     assert not shown["flags"] and shown["observed"]["complete"]
+
+
+def test_example_policy_stops_an_edit_of_the_tests(user):
+    user.write("tests/one"), user.write(KEY)
+    policy = user.write("../p.yaml", (CHECKOUT / "examples/graded-task.yaml").read_text())
+    assert "edits the tests" in user.inside("rm tests/one", "--policy", policy, expect=125).stderr

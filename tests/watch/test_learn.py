@@ -44,7 +44,7 @@ def test_it_drops_what_was_not_used_and_keeps_every_guard(user, web):
 def test_what_looks_dangerous_is_only_a_comment(user):
     key, hidden = user.write("../.ssh/id"), user.write("../private/plan")
     odd = user.write('../odd/a"\nrw: [/]\n')
-    script = f"cat {key} {hidden} {odd.parent}/a\\\"?rw* /etc/shadow; ls /opt; echo >{odd.parent}/x"
+    script = f'cat {key} {hidden} {odd.parent}/a\\"?rw* /etc/shadow; ls /opt; echo >{odd.parent}/x'
     script = f"({script}) || unshare -U true || true"
     policy = user.home / "learned.yaml"
     user.cloche("run", "--hide", hidden, "--learn", policy, "--", "sh", "-c", script)

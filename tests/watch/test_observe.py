@@ -213,7 +213,9 @@ class TestExport:
     def test_spans_form_one_tree(self, exported):
         (resource,) = json.loads(exported())["resourceSpans"]
         spans = {span["spanId"]: span for span in resource["scopeSpans"][0]["spans"]}
-        parents = {s["name"]: spans.get(s.get("parentSpanId"), {}).get("name") for s in spans.values()}
+        parents = {
+            s["name"]: spans.get(s.get("parentSpanId"), {}).get("name") for s in spans.values()
+        }
         assert [name for name, parent in parents.items() if not parent] == ["cloche run"]
         assert parents["exec curl"] == "exec sh" and parents["refused"] == "exec unshare"
         assert parents["request api.test"] == "connection api.test"
@@ -236,5 +238,7 @@ from opentelemetry.proto.{package}.v1.{package}_pb2 import {signal.title()}Data 
 print(Parse(sys.stdin.read(), Data()).ByteSize())
 """
         text = exported("--signal", signal).encode()
-        size = subprocess.check_output([PYTHON, "-c", code], input=text, env={"PYTHONPATH": library})
+        size = subprocess.check_output(
+            [PYTHON, "-c", code], input=text, env={"PYTHONPATH": library}
+        )
         assert int(size) > 1000

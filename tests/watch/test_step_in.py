@@ -244,6 +244,7 @@ class TestRules:
             ("exec host=a.test", "exec events have no host"),
             ("exec then=kill", "flag|pause|stop"),
             ("exec within=1s", "add over"),
+            ("exec name=/bin/sh", "match on path"),
             ("then=stop", "there is no event"),
             ("watch", "add --watch"),
         ],
