@@ -5,8 +5,6 @@ home: codex-login
 changes: keep
 # Codex runs each command under bubblewrap. This is weaker, and the record says so.
 nested: true
-# So it uses its own copy. Bubblewrap 0.12 needs openat2, which a run with a named home lacks.
-hide: [/usr/bin/bwrap]
 allow: [chatgpt.com:443, auth.openai.com:443]
 rule:
   - deny * chatgpt.com/backend-api/codex/analytics-events/

@@ -4,8 +4,6 @@ home: codex
 changes: keep
 # Codex runs each command under bubblewrap. This is weaker, and the record says so.
 nested: true
-# So it uses its own copy. Bubblewrap 0.12 needs openat2, which a run with a named home lacks.
-hide: [/usr/bin/bwrap]
 allow: [api.openai.com:443, chatgpt.com:443]
 rule:
   # Its list of models, for which it sends the key. Without an answer it retries for seconds.

@@ -31,9 +31,8 @@ def installed():
     for name in ("cloche", "cloche-init", "cloche-gate"):
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
-    shutil.copytree(BUILD / "presets", folder / "presets")
-    if (BUILD / "policies").is_dir():
-        shutil.copytree(BUILD / "policies", folder / "policies")
+    for name in ("presets", "policies"):
+        shutil.copytree(BUILD / name, folder / name)
     yield folder / "cloche"
     _remove(folder)
 

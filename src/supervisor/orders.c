@@ -12,12 +12,12 @@ static Settings settings_for(const Sandbox *sandbox)
     const Policy *policy = sandbox->policy;
     const Share *workspace = sandbox->view.workspace;
     // What lands on the host must not run there as the caller. An ordinary user's set-group-id
-    // bit stays usable, since shared folders have it.
+    // bit stays usable, since shared folders have it. No other user can reach a named home.
     mode_t set_id_bits = S_ISUID | (sandbox->identity.from_root ? S_ISGID : 0);
     return (Settings){
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
                    .refused_mode_bits =
-                       view_writes_through(&sandbox->view) || policy->home ? set_id_bits : 0,
+                       view_writes_through(&sandbox->view) ? set_id_bits : 0,
                    .is_observed = true,
                    // The gate sees those itself, but under --ask it must first get a listener.
                    .spares_internet = sandbox->gate.process && !policy->network.ask,

@@ -32,7 +32,10 @@ static void add_flag(Strings *flags, const char *folder, const char *name)
     AUTO_FREE char *path = path_join(folder, name);
     AUTO_FREE char *quoted = shell_quote(path);
     AUTO_FREE char *flag = format("--ro %s", quoted);
-    if (access(path, F_OK) == 0 && !strings_has(flags, flag))
+    EACH (earlier, flags)
+        if (path_below(*earlier, flag))
+            return;
+    if (access(path, F_OK) == 0)
         strings_add(flags, flag);
 }
 

@@ -46,7 +46,8 @@ class TestNested:
     def test_sandbox_within_works_and_is_recorded_as_weaker(self, host):
         need("bwrap")
         host.blocked(f"{self.BWRAP} true")
-        assert host.inside(f"{self.BWRAP} sh -c 'ls -d /; echo $$'", "--nested").stdout == "/\n2\n"
+        script = f"{self.BWRAP} sh -c 'ls -d /; echo $$'"
+        assert host.inside(script, "--nested", "--home", "a").stdout == "/\n2\n"
         shown = host.show()
         assert shown["controls"]["seccomp"]["state"] == "weaker"
         assert shown["controls"]["landlock"]["state"] == "off"
