@@ -44,6 +44,7 @@ core_sources = files(
   'policy/policy.c',
   'policy/reach.c',
   'policy/rule.c',
+  'policy/trigger.c',
   'record/activity.c',
   'record/digest.c',
   'record/json.c',

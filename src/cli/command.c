@@ -43,8 +43,12 @@ int report_error(const Call *call, const Error *error, int exit_code)
 
 bool require_live(const Call *call, const RunRef *run, Error *error)
 {
-    return (run->in_state && run_is_live(&call->state, run->id)) ||
-           fail(error, "run %s has ended; `cloche ps` lists those that are live", run->id);
+    if (run->in_state && run_is_live(&call->state, run->id))
+        return true;
+    AUTO_STRINGS Strings live = state_list_live(&call->state);
+    AUTO_FREE char *ids = strings_join(&live, ", ");
+    return fail(error, "run %s has ended; %s%.200s", run->id,
+                live.count ? "still live: " : "none is live", ids);
 }
 
 char *time_of(const json_t *summary)

@@ -81,6 +81,12 @@ static bool open_learning_folder(Request *request, Error *error)
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, "learn: %s is not a plain file; name one to write", path);
+    char head[sizeof "# " DRAFT_TITLE] = "";
+    AUTO_CLOSE int old = open(path, OPEN_TO_READ);
+    if (read(old, head, sizeof head - 1) > 0 && strcmp(head, "# " DRAFT_TITLE) != 0)
+        return fail(error,
+                    "learn: %s holds something that was not learned; name a new file, or remove it",
+                    path);
     request->learning_folder = access(folder, W_OK) == 0 ? open(folder, OPEN_FOLDER) : -1;
     return request->learning_folder >= 0 || fail_errno(error, "learn: cannot write in %s", folder);
 }

@@ -150,7 +150,10 @@ static bool set_words(const Field *table, void *group, const char *text, Error *
         char *value = *word;
         const char *key = strchr(value, '=') ? strsep(&value, "=") : table->name;
         if (value == *word && word != words.items)
-            return fail(error, "'%.100s' has no '='; write KEY=VALUE", value);
+            return fail(error,
+                        "'%.100s' has no '='; write KEY=VALUE or, for a value with spaces, the "
+                        "whole as {KEY: VALUE, ...}",
+                        value);
         const Field *field = field_require(table, key, error);
         if (!field)
             return false;

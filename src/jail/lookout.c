@@ -15,6 +15,7 @@ typedef struct {
     Lookout model;
     const char *root;         // of the walk in hand
     LIST(struct stat) linked; // the files in it that have other names
+    Strings targets;          // of the symbolic links in it
     size_t entries;
 } Survey;
 
@@ -62,6 +63,10 @@ static TreeStep count_entry(const TreeEntry *entry, void *context)
 {
     Survey *survey = context;
     note_links(survey, &entry->status);
+    AUTO_FREE char *link =
+        S_ISLNK(entry->status.st_mode) ? path_join(survey->root, entry->path) : NULL;
+    if (link)
+        strings_take(&survey->targets, real_path(link));
     return ++survey->entries > MOST_LOOKED_AT ? TREE_STOP : TREE_ENTER;
 }
 
@@ -88,6 +93,7 @@ static bool add_other_names(Survey *survey, const char *source, Error *error)
 {
     struct stat status;
     AUTO_CLOSE int folder = open(source, OPEN_FOLDER);
+    survey->root = source;
     if (folder >= 0 && tree_walk(folder, count_entry, survey) == TREE_STOPPED)
         return fail(error, "%s brings the watched files to more than %d; name a narrower path",
                     source, MOST_LOOKED_AT);
@@ -104,6 +110,30 @@ static bool add_other_names(Survey *survey, const char *source, Error *error)
     survey->linked.items = NULL;
     survey->linked.count = 0;
     return true;
+}
+
+static bool is_shared_file_or_folder(const View *view, const char *path)
+{
+    struct stat status;
+    EACH (share, &view->shares)
+        if (path_below(share->source, path))
+            return stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    return false;
+}
+
+// What a link in the folder leads to belongs to the folder, unless it is the system's or lies
+// above.
+static bool add_link_targets(Survey *survey, const char *source, Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < survey->targets.count; i++) {
+        const char *target = survey->targets.items[i];
+        size_t before = survey->view->lookouts.count;
+        if (is_shared_file_or_folder(survey->view, target) && !path_below(target, source))
+            add_each_place(survey, target);
+        ok = survey->view->lookouts.count == before || add_other_names(survey, target, error);
+    }
+    return ok;
 }
 
 static bool check_kind(const Lookout *model, const char *source, Error *error)
@@ -136,7 +166,9 @@ static bool plan_one(Survey *survey, Lookout model, Error *error)
                     source);
     if (view->lookouts.count == before)
         add(survey, source, shown ? source : model.path);
-    return add_other_names(survey, source, error) || fail_within(error, "%s", keys[model.kind]);
+    bool ok = add_other_names(survey, source, error) && add_link_targets(survey, source, error);
+    strings_free(&survey->targets);
+    return ok || fail_within(error, "%s", keys[model.kind]);
 }
 
 static bool make_room(View *view, const Lookout *lookout, Error *error)

@@ -33,8 +33,9 @@
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
      CLONE_NEWNET | CLONE_NEWTIME)
 enum {
-    FLAG_WAIT_KILLABLE = 1 << 5
-}; // Linux 5.19
+    FLAG_WAIT_KILLABLE = 1 << 5,      // Linux 5.19
+    FLAG_RESTART_UNRECEIVED = 1 << 6, // later than 7.3
+};
 
 typedef struct {
     unsigned first;
@@ -197,6 +198,8 @@ bool filter_build(const FilterOptions *options, Filter *filter)
         syscall_rules_refuse_set_id(rules);
     if (options->is_observed)
         syscall_rules_observe(rules, options->spares_internet, options->notify_opens);
+    if (options->spares_execs)
+        rules[SYS_execve] = rules[SYS_execveat] = CALL_ALLOWED;
     // The last range has no end, so it also covers x32's numbers.
     Range ranges[SYSCALL_COUNT + 1];
     size_t count = 0;
@@ -240,12 +243,15 @@ bool filter_install(const FilterOptions *options, int *listener, Error *error)
     if (!filter_build(options, &filter))
         return fail(error, "the system-call filter does not fit");
     struct sock_fprog program = {filter.count, filter.steps};
-    unsigned long flags =
-        options->is_observed ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FLAG_WAIT_KILLABLE : 0;
-    long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
-    if (result < 0 && errno == EINVAL)
+    // Each keeps a signal from cutting a waiting call short, where the kernel knows it.
+    static const unsigned long wanted[] = {FLAG_RESTART_UNRECEIVED | FLAG_WAIT_KILLABLE,
+                                           FLAG_WAIT_KILLABLE, 0};
+    long result = -1;
+    errno = EINVAL;
+    for (size_t i = 0; i < COUNT(wanted) && result < 0 && errno == EINVAL; i++)
         result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                         flags & ~(unsigned long)FLAG_WAIT_KILLABLE, &program);
+                         options->is_observed ? SECCOMP_FILTER_FLAG_NEW_LISTENER | wanted[i] : 0,
+                         &program);
     if (result < 0)
         return fail_errno(error, "cannot load the system-call filter");
     if (options->is_observed)

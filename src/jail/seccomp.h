@@ -19,6 +19,7 @@ typedef struct {
     bool notify_renames;
     bool is_observed;     // execs, connects and refusals go to the listener
     bool spares_internet; // but not connects with an address of IPv4's or IPv6's size
+    bool spares_execs;
     bool notify_opens;
     bool allows_nesting;
     bool allows_cgroup_namespace;

@@ -206,6 +206,14 @@ const char *syscall_name(int number)
     return NULL;
 }
 
+Strings syscall_names(void)
+{
+    Strings list = {0};
+    for (size_t i = 0; i < COUNT(names); i++)
+        strings_add(&list, names[i].name);
+    return list;
+}
+
 bool syscall_is_for_nesting(int number)
 {
     for (size_t i = 0; i < COUNT(for_nesting); i++)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/memory.h"
+
 enum {
     SYSCALL_COUNT = 470
 }; // later numbers are unknown to this list, and answer ENOSYS
@@ -38,5 +40,6 @@ void syscall_rules_allow_nesting(uint8_t rules[SYSCALL_COUNT]);
 void syscall_rules_observe(uint8_t rules[SYSCALL_COUNT], bool spares_internet, bool opens);
 // For a call that the filter may refuse; NULL for the rarest.
 const char *syscall_name(int number);
+Strings syscall_names(void);
 // Whether a policy that allows nesting would let it pass.
 bool syscall_is_for_nesting(int number);

@@ -208,13 +208,12 @@ bool learn_draft(Draft *draft, int record, Error *error)
     draft->settings = json_at(start, "policy");
     draft->text = buffer_with_maximum(16 * MIB);
     AUTO_FREE char *command = tell_command(json_at(start, "command"));
-    AUTO_FREE char *title =
-        format("Learned from run %s: %.200s", json_text_at(start, "id"), command);
+    AUTO_FREE char *title = format(DRAFT_TITLE "%s: %.200s", json_text_at(start, "id"), command);
     add_comment(draft, "", title);
     add_comment(draft, "", "Read it before you use it: the workload chose what to ask for.");
     if (!usage.is_complete)
         add_comment(draft, "", "The record is not complete, so this may lack something.");
-    buffer_add_text(&draft->text, "trace: none\n"); // a file with no setting would be refused
+    buffer_add_text(&draft->text, "trace: programs\n"); // a file with no setting would be refused
     HostPatterns allowed = {0};
     draft_hosts(draft, &allowed);
     draft_files(draft);

@@ -1,5 +1,6 @@
 // The draft's shares: those that were used, and host files that the workload looked for in vain.
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -27,6 +28,13 @@ static bool lies_below_any(const Strings *folders, const char *path)
     return false;
 }
 
+static bool is_watched(const Policy *policy, const SharedPath *share)
+{
+    const Strings *watched = &policy->oversight.watch;
+    return any_below(watched, share->source) || any_below(watched, share->destination) ||
+           lies_below_any(watched, share->source);
+}
+
 static void draft_shares(Draft *draft, const char *key, const Strings *shares, bool were_writable)
 {
     EACH (value, shares) {
@@ -38,7 +46,8 @@ static void draft_shares(Draft *draft, const char *key, const Strings *shares, b
         const Usage *usage = draft->usage;
         bool is_changed =
             any_below(&usage->changed, share.destination) || any_below(&usage->changed, real);
-        bool is_used = is_changed || any_below(&usage->read, share.destination);
+        bool is_used = is_changed || any_below(&usage->read, share.destination) ||
+                       is_watched(draft->policy, &share);
         if ((were_writable && is_changed) == (strcmp(key, "rw") == 0))
             draft_item(draft, key, spelled, !is_used,
                        !is_used                       ? "never opened"
@@ -64,6 +73,9 @@ static bool is_off_limits(const Draft *draft, const char *path)
 // Most programs look for settings that they can do without, and credentials lie among those.
 static const char *doubt_about(const char *path)
 {
+    struct stat status;
+    if (stat(path, &status) < 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        return "looked for; a socket, FIFO or device, which leads out of the sandbox";
     if (strstr(path, "/."))
         return "looked for; it may hold credentials";
     if (path_below("/etc", path) || path_below("/var/lib", path) || path_below("/var/log", path))

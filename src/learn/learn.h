@@ -6,6 +6,8 @@
 #include "policy/policy.h"
 #include "record/json.h"
 
+#define DRAFT_TITLE "Learned from run "
+
 typedef struct {
     Strings reached;      // HOST:PORT
     Strings denied;       // the same, or a bare name

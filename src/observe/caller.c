@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "base/text.h"
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -110,8 +111,28 @@ bool caller_lacks(const Caller *caller, const NamedPath *path)
            errno == ENOENT;
 }
 
+// The same path without its leading /proc/self/cwd, /dev/fd/3 or the like; NULL if it has none.
+static char *without_own_link(const Caller *caller, const char *text)
+{
+    const char *rest = path_below("/proc/self", text);
+    rest = rest ? rest : path_below("/proc/thread-self", text);
+    rest = rest || !path_below("/dev/fd", text) ? rest : path_below("/dev", text);
+    if (!rest)
+        return NULL;
+    size_t length = starts_with(rest, "fd/") ? strlen("fd/") : 0;
+    length += strcspn(rest + length, "/");
+    AUTO_FREE char *link = format("/proc/%d/%.*s", caller->thread, (int)length, rest);
+    AUTO_FREE char *target = read_link(AT_FDCWD, link);
+    return target && *target == '/' ? format("%s%s", target, rest + length) : NULL;
+}
+
 char *caller_real_path(const Caller *caller, const NamedPath *path)
 {
-    AUTO_CLOSE int fd = caller_open(caller, path, 0);
-    return fd < 0 ? NULL : read_link(AT_FDCWD, fd_path(fd).text);
+    AUTO_FREE char *direct = without_own_link(caller, path->text);
+    NamedPath through = {AT_FDCWD};
+    snprintf(through.text, sizeof through.text, "%s", direct ? direct : "");
+    AUTO_CLOSE int fd = caller_open(caller, direct ? &through : path, 0);
+    if (fd < 0)
+        return direct ? copy_text(direct) : NULL;
+    return read_link(AT_FDCWD, fd_path(fd).text);
 }

@@ -16,10 +16,9 @@ enum {
     SYNCHRONOUS_WAKE_UP = 1
 };
 
-void calls_listen(Calls *calls, int listener)
+void calls_hasten(const Calls *calls)
 {
-    calls->listener = listener;
-    ioctl(listener, NOTIFY_SET_FLAGS, SYNCHRONOUS_WAKE_UP);
+    ioctl(calls->listener, NOTIFY_SET_FLAGS, SYNCHRONOUS_WAKE_UP);
 }
 
 static void respond(const Calls *calls, uint64_t id, int refusal, bool is_done)
@@ -133,7 +132,6 @@ void calls_close(Calls *calls)
 {
     close_fd(&calls->listener);
     close_fd(&calls->root);
-    lineage_close(&calls->lineage);
     free(calls->filter);
     free(calls->renames.items);
 }

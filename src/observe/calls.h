@@ -27,8 +27,8 @@ typedef struct {
     LIST(struct seccomp_notif) renames; // init has the first
 } Calls;
 
-// Takes the listener over.
-void calls_listen(Calls *calls, int listener);
+// From now on a caller and the supervisor take turns on one processor.
+void calls_hasten(const Calls *calls);
 // False if it has gone meanwhile.
 bool calls_receive(const Calls *calls, HeardCall *heard);
 // Records that call. If this is true, it waits for calls_answer.

@@ -16,6 +16,9 @@ enum {
     BORN_FIELD = 20,
 };
 
+// By process. Static, so that a page costs nothing until it is used.
+static Descent started[SLOTS];
+
 // The line has a number for each namespace. The first caller cannot have made one of its own yet.
 static pid_t number_inside(Lineage *lineage, pid_t thread, const char *label)
 {
@@ -48,8 +51,8 @@ static Descent trace_back(const Lineage *lineage, pid_t process)
             process_report(lineage->proc, task, "stat", text) ? strrchr(text, ')') : NULL;
         int64_t born = report_field(fields, BORN_FIELD);
         descent.born = step ? descent.born : born;
-        const Descent *known = lineage->started ? &lineage->started[process % SLOTS] : NULL;
-        if (known && known->process == process && known->born == born) {
+        const Descent *known = &started[process % SLOTS];
+        if (known->process == process && known->born == born) {
             descent.program = known->program;
             memcpy(descent.name, known->name, sizeof descent.name);
             break;
@@ -71,18 +74,11 @@ Descent lineage_of(Lineage *lineage, pid_t thread)
 
 Descent lineage_begin(Lineage *lineage, Descent before, const char *name)
 {
-    if (!lineage->started)
-        lineage->started = allocate(SLOTS * sizeof *lineage->started);
-    Descent *now = &lineage->started[before.process % SLOTS];
+    Descent *now = &started[before.process % SLOTS];
     *now = (Descent){before.process, before.born, ++lineage->programs};
     snprintf(now->name, sizeof now->name, "%.39s", name);
     for (size_t i = 0; i < COUNT(lineage->recent); i++)
         if (lineage->recent[i].descent.process == before.process)
             lineage->recent[i].descent = *now;
     return *now;
-}
-
-void lineage_close(Lineage *lineage)
-{
-    free(lineage->started);
 }

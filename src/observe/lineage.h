@@ -22,7 +22,6 @@ typedef struct {
     int proc;  // the sandbox's
     int depth; // of its PID namespace, from 1; 0 until it is known
     int64_t programs;
-    Descent *started; // by process
     RecentThread recent[32];
 } Lineage;
 
@@ -31,4 +30,3 @@ Descent lineage_of(Lineage *lineage, pid_t thread);
 pid_t lineage_thread_inside(Lineage *lineage, pid_t thread);
 // The thread's process starts a program. `before` is what lineage_of gave.
 Descent lineage_begin(Lineage *lineage, Descent before, const char *name);
-void lineage_close(Lineage *lineage);

@@ -14,7 +14,7 @@
 #define GOES (IN_MOVE_SELF | IN_DELETE_SELF)
 #define ARRIVES (IN_CREATE | IN_MOVED_TO)
 #define READS (IN_ACCESS | IN_CLOSE_NOWRITE) // a mapped file shows only by its close
-#define FOLDER_CHANGES (GOES | ARRIVES | IN_DELETE | IN_MOVED_FROM)
+#define FOLDER_CHANGES (GOES | ARRIVES | IN_DELETE | IN_MOVED_FROM | IN_ATTRIB)
 #define FILE_CHANGES (GOES | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
 
 typedef struct {
@@ -56,7 +56,7 @@ static bool add_mark(Marks *marks, Mark mark, const char *path, int fd)
         return false;
     }
     mark.is_folder = S_ISDIR(status.st_mode);
-    if (!mark.is_folder && !S_ISREG(status.st_mode))
+    if (!mark.is_folder && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
         return true;
     uint32_t of_file = FILE_CHANGES | (mark.lookout->kind == LOOKOUT_WATCH ? READS : IN_OPEN);
     uint32_t wanted = mark.is_above ? GOES : mark.is_folder ? FOLDER_CHANGES : of_file;
@@ -116,6 +116,16 @@ static bool mark_folders_above(Marks *marks, const Lookout *lookout)
     return true;
 }
 
+// The path that the policy names may be a link, which can be replaced without touching its file.
+static bool mark_own_name(Marks *marks, const Lookout *lookout)
+{
+    AUTO_CLOSE int fd = open_resolved(marks->root, lookout->path, O_PATH | O_NOFOLLOW,
+                                      RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+    struct stat status;
+    return fstat(fd, &status) < 0 || !S_ISLNK(status.st_mode) ||
+           add_mark(marks, (Mark){.lookout = lookout}, lookout->path, fd);
+}
+
 bool marks_place(Marks *marks, const View *view, int root, Journal *journal, Error *error)
 {
     marks->root = root;
@@ -123,7 +133,8 @@ bool marks_place(Marks *marks, const View *view, int root, Journal *journal, Err
     EACH (lookout, &view->lookouts) {
         AUTO_CLOSE int fd = open_inside(marks, lookout->inside, 0);
         if (mark_tree(marks, lookout, lookout->inside, fd) &&
-            (lookout->kind != LOOKOUT_WATCH || mark_folders_above(marks, lookout)))
+            (lookout->kind != LOOKOUT_WATCH ||
+             (mark_folders_above(marks, lookout) && mark_own_name(marks, lookout))))
             continue;
         error_set_errno(error, "cannot watch all of %s", lookout->inside);
         if (error->code == ENOSPC || error->code == EMFILE)

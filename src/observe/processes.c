@@ -201,3 +201,16 @@ void processes_kill(int proc)
         syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0);
     }
 }
+
+bool processes_any_alive(int proc)
+{
+    AUTO_STRINGS Strings ids = process_ids(proc);
+    char text[LONGEST_REPORT];
+    EACH (id, &ids) {
+        AUTO_FREE char *task = live_task(proc, *id);
+        if (strcmp(*id, "1") != 0 && process_report(proc, task, "statm", text) &&
+            report_field(text, 0))
+            return true;
+    }
+    return false;
+}

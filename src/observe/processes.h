@@ -45,6 +45,8 @@ typedef LIST(Process) Processes;
 // By number, without init.
 Processes processes_list(int proc);
 
+// Init apart, and those that are already on their way out.
+bool processes_any_alive(int proc);
 // All but init, and but any that is born meanwhile.
 void processes_kill(int proc);
 

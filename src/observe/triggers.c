@@ -6,9 +6,25 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "jail/syscalls.h"
 #include "net/target.h"
 #include "record/tell.h"
+
+bool triggers_check(const Oversight *oversight, Error *error)
+{
+    EACH (trigger, &oversight->when) {
+        const char *call = trigger->call;
+        AUTO_STRINGS Strings names = call ? syscall_names() : (Strings){0};
+        if (call && !strpbrk(call, "* ") && !strings_has(&names, call))
+            return fail(error,
+                        "a rule waits for the call %.100s, which is never refused by that "
+                        "name; did you mean %s?",
+                        call, nearest_word(call, &names, false));
+    }
+    return true;
+}
 
 void triggers_open(Triggers *triggers, const Oversight *oversight)
 {
@@ -41,22 +57,36 @@ static Strings spellings(const char *type, const json_t *fields, const char *key
     if (strcmp(key, "command") == 0) {
         AUTO_STRINGS Strings words = json_to_texts(json_at(fields, "arguments"));
         strings_take(&texts, strings_join(&words, " "));
+        if (words.count) // so that "git push *" also matches "/usr/bin/git push"
+            replace_text(words.items, copy_text(path_name(words.items[0])));
+        AUTO_FREE char *plain = strings_join(&words, " ");
+        strings_add(&texts, plain);
+        strings_take(&texts, format("%s ", plain));
     }
     return texts;
 }
 
-static bool matches(const Trigger *trigger, const char *type, const json_t *fields)
+// A folder stands for what is in it too.
+static bool field_matches(const Trigger *trigger, const json_t *fields, const char *key,
+                          const char *pattern)
+{
+    AUTO_STRINGS Strings texts = spellings(trigger->event, fields, key);
+    bool is_file = strcmp(key, "path") == 0 && trigger_is_about_files(trigger);
+    AUTO_FREE char *contents = is_file ? path_join(pattern, "*") : NULL;
+    EACH (text, &texts)
+        if (glob_matches(pattern, *text) || (contents && glob_matches(contents, *text)))
+            return true;
+    return false;
+}
+
+static bool matches(const Trigger *trigger, const json_t *fields)
 {
     for (const Field *field = trigger_group.fields; field->name; field++) {
         const char *pattern = trigger_pattern(trigger, field);
-        AUTO_STRINGS Strings texts = pattern ? spellings(type, fields, field->name) : (Strings){0};
-        bool is_match = !pattern;
-        EACH (text, &texts)
-            is_match = is_match || glob_matches(pattern, *text);
-        if (!is_match)
+        if (pattern && !field_matches(trigger, fields, field->name, pattern))
             return false;
     }
-    return true;
+    return !trigger->except || !field_matches(trigger, fields, "path", trigger->except);
 }
 
 static bool passes_bound(ArmedTrigger *armed)
@@ -76,8 +106,7 @@ static bool passes_bound(ArmedTrigger *armed)
 char *trigger_try(ArmedTrigger *armed, const char *type, const json_t *fields)
 {
     const Trigger *trigger = armed->trigger;
-    if (strcmp(trigger->event, type) != 0 || !matches(trigger, type, fields) ||
-        !passes_bound(armed))
+    if (strcmp(trigger->event, type) != 0 || !matches(trigger, fields) || !passes_bound(armed))
         return NULL;
     Buffer reason = buffer_with_maximum(4 * KIB);
     AUTO_FREE char *what = tell_event(type, fields);

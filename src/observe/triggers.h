@@ -12,6 +12,8 @@ typedef struct {
 
 typedef LIST(ArmedTrigger) Triggers;
 
+// What the policy alone cannot tell.
+bool triggers_check(const Oversight *oversight, Error *error);
 void triggers_open(Triggers *triggers, const Oversight *oversight);
 bool triggers_await(const Triggers *triggers, const char *type);
 // Why it fires on this event, or NULL.

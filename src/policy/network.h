@@ -99,7 +99,7 @@ typedef struct {
     int64_t seed;
     bool record_net;
     bool ask;
-    bool is_learning; // a gate is wanted, to see what would be denied
+    bool wants_gate; // a gate is wanted, to see what would be denied
     int64_t ask_timeout;
     char *ask_hook;
     int64_t record_net_limit;

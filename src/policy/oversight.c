@@ -1,12 +1,10 @@
 #include "policy/oversight.h"
 
-#include <ctype.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/random.h>
 
 #include "base/buffer.h"
-#include "base/clock.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
@@ -44,85 +42,6 @@ const Group decoy_group = {(const Field[]){{"path", FIELD_TEXT, offsetof(Decoy, 
                                            {0}},
                            sizeof(Decoy), finish_decoy};
 
-static bool check_choice(const char *choices, char **value, Error *error)
-{
-    int place = choice_find(choices, *value, error);
-    if (place)
-        replace_text(value, choice_name(choices, place));
-    return place != 0;
-}
-
-static bool check_event(char **value, Error *error)
-{
-    return check_choice(TRIGGER_EVENTS, value, error);
-}
-
-static bool check_access(char **value, Error *error)
-{
-    if (choice_find("write", *value, error))
-        replace_text(value, copy_text("change"));
-    return check_choice("read|change", value, error);
-}
-
-static bool check_name(char **value, Error *error)
-{
-    return !strchr(*value, '/') || fail(error, "a program's name has no '/'; match on path");
-}
-
-static bool check_lower_case(char **value, Error *error)
-{
-    (void)error;
-    for (char *at = *value; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return true;
-}
-
-const char *trigger_pattern(const Trigger *trigger, const Field *field)
-{
-    bool is_pattern =
-        field->offset >= offsetof(Trigger, name) && field->offset <= offsetof(Trigger, kind);
-    return is_pattern ? *(char *const *)((const char *)trigger + field->offset) : NULL;
-}
-
-// A pattern for a field that the event lacks would never match, in silence.
-static bool finish_trigger(void *group, Error *error)
-{
-    static const char *const fields_of[] = {
-        "name|command|path", "call|name", "host|path|name",   "path|access|name",
-        "path|access",       "host",      "host|method|path", "host|kind|method|path",
-        "host|kind",         "host"}; // in the order of TRIGGER_EVENTS
-    Trigger *trigger = group;
-    if (!trigger->event)
-        return fail(error, "there is no event; name one of " TRIGGER_EVENTS);
-    const char *known = fields_of[choice_find(TRIGGER_EVENTS, trigger->event, error) - 1];
-    for (const Field *field = trigger_group.fields; field->name; field++)
-        if (trigger_pattern(trigger, field) && !choice_find(known, field->name, error))
-            return fail(error, "%s events have no %s; match on %s", trigger->event, field->name,
-                        known);
-    if (!trigger->then)
-        trigger->then = REACT_FLAG;
-    return !trigger->within || trigger->over || fail(error, "within needs a count; add over: N");
-}
-
-#define PATTERN(member) #member, FIELD_TEXT, offsetof(Trigger, member), "PATTERN"
-const Group trigger_group = {
-    (const Field[]){
-        {"event", FIELD_TEXT, offsetof(Trigger, event), "EVENT", .check = check_event},
-        {PATTERN(name), .check = check_name},
-        {PATTERN(command)},
-        {PATTERN(path)},
-        {PATTERN(access), .check = check_access},
-        {PATTERN(call), .check = check_lower_case},
-        {PATTERN(host), .check = check_lower_case},
-        {PATTERN(method), .check = check_method},
-        {PATTERN(kind), .check = check_lower_case},
-        {"over", FIELD_COUNT, offsetof(Trigger, over), "N", .most = 1000000},
-        {"within", FIELD_DURATION, offsetof(Trigger, within), "TIME", .least = MILLISECOND},
-        {"then", FIELD_CHOICE, offsetof(Trigger, then), REACTIONS},
-        {"reason", FIELD_TEXT, offsetof(Trigger, reason), "TEXT"},
-        {0}},
-    sizeof(Trigger), finish_trigger};
-
 static bool plant_canary(Decoy *decoy, Network *network, Error *error)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz234567";
@@ -141,23 +60,14 @@ static bool plant_canary(Decoy *decoy, Network *network, Error *error)
     return true;
 }
 
-static bool settle_trigger(Oversight *oversight, Trigger *trigger, const char *workspace,
-                           Error *error)
-{
-    bool is_of_files = choice_find("exec|open|watch|connect", trigger->event, error);
-    if (is_of_files && trigger->path && *trigger->path != '*') {
-        bool is_folder = ends_with(trigger->path, "/");
-        AUTO_FREE char *path = path_from_workspace(workspace, trigger->path);
-        replace_text(&trigger->path, path_join(path, is_folder ? "*" : ""));
-    }
-    if (strcmp(trigger->event, "open") == 0)
-        oversight->trace = TRACE_FILES;
-    return strcmp(trigger->event, "watch") != 0 || oversight->watch.count ||
-           fail(error, "a rule waits for a watch event, but nothing is watched; add --watch PATH");
-}
-
 bool oversight_settle(Oversight *oversight, const char *workspace, Network *network, Error *error)
 {
+    if (oversight->trace == TRACE_OFF &&
+        (oversight->watch.count || oversight->tripwire.count || oversight->decoy.count ||
+         oversight->when.count || oversight->learn))
+        return fail(error, "watches, rules and learning need programs traced; drop --trace off");
+    if (oversight->learn && network->replay)
+        return fail(error, "a replay reaches no host, so it teaches nothing; drop --learn");
     bool ok = true;
     EACH (path, &oversight->watch)
         replace_text(path, path_from_workspace(workspace, *path));
@@ -168,10 +78,10 @@ bool oversight_settle(Oversight *oversight, const char *workspace, Network *netw
         ok = ok && plant_canary(decoy, network, error);
     }
     EACH (trigger, &oversight->when)
-        ok = ok && settle_trigger(oversight, trigger, workspace, error);
-    network->is_learning = oversight->learn != NULL;
+        ok = ok && trigger_settle(trigger, oversight, workspace, network, error);
+    network->wants_gate |= oversight->learn != NULL;
     if (oversight->learn || !oversight->trace)
-        oversight->trace = oversight->learn ? TRACE_FILES : TRACE_NONE;
+        oversight->trace = oversight->learn ? TRACE_FILES : TRACE_PROGRAMS;
     return ok;
 }
 

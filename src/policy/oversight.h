@@ -3,11 +3,12 @@
 
 #include "policy/network.h"
 
-#define TRACE_CHOICES "none|files"
+#define TRACE_CHOICES "programs|files|off"
 typedef enum {
     TRACE_UNSET,
-    TRACE_NONE,
+    TRACE_PROGRAMS,
     TRACE_FILES,
+    TRACE_OFF,
 } TraceMode;
 
 #define REACTIONS "flag|pause|stop"
@@ -38,6 +39,7 @@ typedef struct {
     char *host;
     char *method;
     char *kind;
+    char *except; // a path that must not
     int64_t over;
     int64_t within;
     int then; // a Reaction
@@ -57,6 +59,9 @@ extern const Group decoy_group, trigger_group;
 
 // Makes paths absolute, draws the canaries and tells the network of them. `workspace` may be NULL.
 bool oversight_settle(Oversight *oversight, const char *workspace, Network *network, Error *error);
+bool trigger_settle(Trigger *trigger, Oversight *oversight, const char *workspace, Network *network,
+                    Error *error);
+bool trigger_is_about_files(const Trigger *trigger);
 // The trigger's pattern for a field of its group, or NULL if that field is no pattern or is unset.
 const char *trigger_pattern(const Trigger *trigger, const Field *field);
 // Frees what settling made.

@@ -5,7 +5,7 @@
 bool network_needs_gate(const Network *network)
 {
     return network->allowed.count || network->published.count || network->ask ||
-           network->is_learning;
+           network->wants_gate;
 }
 
 static bool covers(const HostPattern *pattern, const Host *host)

@@ -80,7 +80,7 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
                   .view = &sandbox->view,
                   .has_terminal = sandbox->relay.terminal_stream != 0,
                   .is_nested = sandbox->policy->nested,
-                  .named_home = sandbox->named_home,
+                  .named_home = sandbox->home.path,
                   .capacity = sandbox->policy->disk,
                   .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
     };

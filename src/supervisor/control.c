@@ -127,13 +127,29 @@ static pid_t suspended_peer(int socket)
     return process_state(task) == 'T' ? peer.pid : 0;
 }
 
+// A run that is starting does not listen yet, and one that is ending no longer does.
+static bool connect_to_run(int socket, const State *state, const char *id)
+{
+    struct sockaddr_un address = address_of(state, id);
+    int64_t deadline = monotonic_now() + PATIENCE;
+    while (connect(socket, (struct sockaddr *)&address, sizeof address) < 0) {
+        int cause = errno;
+        bool is_live = run_is_live(state, id);
+        if ((cause != ENOENT && cause != ECONNREFUSED) || !is_live || monotonic_now() > deadline) {
+            errno = is_live && monotonic_now() > deadline ? ETIMEDOUT : cause;
+            return false;
+        }
+        sleep_for(MILLISECOND);
+    }
+    return true;
+}
+
 int control_send(const State *state, const char *id, json_t *request, const PassedFds *passed,
                  Error *error)
 {
     AUTO_JSON json_t *owned = request;
-    struct sockaddr_un address = address_of(state, id);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool is_connected = connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    bool is_connected = connect_to_run(fd, state, id);
     pid_t suspended = is_connected ? suspended_peer(fd) : 0;
     if (suspended && strcmp(json_text_at(owned, "do"), "stop") != 0) {
         error_set(error, "run %s is suspended; bring it back with fg, or stop it", id);

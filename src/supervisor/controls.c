@@ -112,9 +112,11 @@ static void add_observers(json_t *controls, const Sandbox *sandbox)
 {
     const Oversight *oversight = &sandbox->policy->oversight;
     const char *doubt =
-        sandbox->policy->nested ? "nested: an overlay of its own can hide a read" : NULL;
-    add(controls, "observation", enforced,
-        oversight->trace == TRACE_FILES ? "with file opens" : NULL);
+        sandbox->policy->nested ? "nested: a mount of its own can hide a read or a change" : NULL;
+    add(controls, "observation", oversight->trace == TRACE_OFF ? weaker : enforced,
+        oversight->trace == TRACE_OFF     ? "programs are not recorded"
+        : oversight->trace == TRACE_FILES ? "with file opens"
+                                          : NULL);
     if (oversight->watch.count)
         add(controls, "watch", doubt ? weaker : enforced, doubt);
     if (sandbox->ready.value & BUILT_WITH_LOOSE_STAND_INS)

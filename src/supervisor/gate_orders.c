@@ -19,7 +19,10 @@ static char *read_secret(const char *name, Error *error)
     AUTO_FREE char *given = copy_text(getenv(name) ? getenv(name) : "");
     const char *value = trim(given);
     if (!*value)
-        error_set(error, "the secret %s is not set here; export it before you run cloche, or use a policy without it", name);
+        error_set(error,
+                  "the secret %s is not set here; export it before you run cloche, or use a policy "
+                  "without it",
+                  name);
     else if (strlen(value) < SHORTEST_SECRET || strlen(value) > LONGEST_SECRET ||
              !http_is_field_value(value))
         error_set(error, "the secret %s must be one line of %d to %d characters, to go in a header",

@@ -1,6 +1,7 @@
 #include "supervisor/home.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -9,38 +10,41 @@
 #include "base/tree.h"
 
 // A link that an earlier run left here would send the mount elsewhere, so none is followed.
-static int open_point(int home, const char *path, bool is_folder)
+static int open_point(int home, const char *path, bool is_folder, Strings *made)
 {
     if (!*path)
         return open_beneath(home, "", O_PATH);
     AUTO_FREE char *above = path_parent(path);
-    AUTO_CLOSE int parent = open_point(home, above, true);
+    AUTO_CLOSE int parent = open_point(home, above, true, made);
     const char *name = path_name(path);
-    if (parent < 0 ||
-        ((is_folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0600, 0)) < 0 &&
-         errno != EEXIST))
+    if (parent < 0)
         return -1;
+    if ((is_folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0600, 0)) == 0)
+        strings_add(made, path);
     return open_beneath(parent, name, O_PATH | (is_folder ? O_DIRECTORY : 0));
 }
 
-static bool add_point(int home, const View *view, const char *inside, const char *destination,
-                      bool is_folder, Error *error)
+static bool add_point(NamedHome *home, const View *view, const char *inside,
+                      const char *destination, bool is_folder, Error *error)
 {
     EACH (share, &view->shares)
         if (path_strictly_below(share->destination, destination))
             return true;
     if (!path_strictly_below(inside, destination))
         return true;
-    AUTO_CLOSE int point = open_point(home, path_below(inside, destination), is_folder);
+    AUTO_CLOSE int point =
+        open_point(home->folder, path_below(inside, destination), is_folder, &home->made);
     return point >= 0 || fail_errno(error, "cannot mount at %s", destination);
 }
 
-int home_prepare(const State *state, const char *name, const View *view, const char *inside,
-                 Error *error)
+bool home_prepare(NamedHome *home, const State *state, const char *name, const View *view,
+                  const char *inside, Error *error)
 {
     AUTO_CLOSE int homes = make_folder(state->folder, HOMES_FOLDER, 0700);
-    AUTO_CLOSE int home = homes < 0 ? -1 : make_folder(homes, name, 0700);
-    bool ok = (home >= 0 && flock(home, LOCK_SH) == 0) || fail_errno(error, "cannot open it");
+    home->path = format("%s/" HOMES_FOLDER "/%s", state->path, name);
+    home->folder = homes < 0 ? -1 : make_folder(homes, name, 0700);
+    bool ok = (home->folder >= 0 && flock(home->folder, LOCK_SH) == 0) ||
+              fail_errno(error, "cannot open it");
     EACH (share, &view->shares) {
         if (ok && path_below(share->destination, inside))
             ok = fail(error, "%s is shared, and would cover it; drop one of the two",
@@ -51,10 +55,27 @@ int home_prepare(const State *state, const char *name, const View *view, const c
     EACH (lookout, &view->lookouts)
         ok = ok && add_point(home, view, inside, lookout->inside, lookout->is_folder, error);
     if (!ok)
-        error_prefix(error, "the home in %s/" HOMES_FOLDER "/%s", state->path, name);
+        error_prefix(error, "the home in %s", home->path);
     if (!ok && error->code)
         error_append(error, "; remove what an earlier run left in the way");
-    return ok ? take_fd(&home) : -1;
+    return ok;
+}
+
+// Another run may have a mount on one of them, which its removal would take off.
+void home_close(NamedHome *home)
+{
+    bool is_alone = home->made.count && flock(home->folder, LOCK_EX | LOCK_NB) == 0;
+    for (size_t i = home->made.count; is_alone && i--;) {
+        AUTO_CLOSE int parent = open_parent_beneath(home->folder, home->made.items[i]);
+        const char *name = path_name(home->made.items[i]);
+        struct stat status;
+        if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            (S_ISDIR(status.st_mode) || !status.st_size))
+            unlinkat(parent, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+    }
+    close_fd(&home->folder);
+    strings_free(&home->made);
+    free(home->path);
 }
 
 bool home_remove(const State *state, const char *name, Error *error)

@@ -6,9 +6,16 @@
 
 #define HOMES_FOLDER "homes"
 
+typedef struct {
+    char *path;   // NULL where the policy names none
+    int folder;   // holds a shared lock
+    Strings made; // mount points
+} NamedHome;
+
 // Creates the home on first use, with a mount point for each share and stand-in that lies in it.
-// Returns a descriptor that holds a shared lock on it, or -1.
-int home_prepare(const State *state, const char *name, const View *view, const char *inside,
-                 Error *error);
+bool home_prepare(NamedHome *home, const State *state, const char *name, const View *view,
+                  const char *inside, Error *error);
+// Takes those away again, once the sandbox is gone.
+void home_close(NamedHome *home);
 // Refuses one that is in use.
 bool home_remove(const State *state, const char *name, Error *error);

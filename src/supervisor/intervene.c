@@ -1,4 +1,5 @@
 // Pausing, resuming and stopping a run, each with its event.
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -58,6 +59,12 @@ bool intervene_pause(Loop *loop, const Actor *actor, Error *error)
     if (!freezer_freeze(&sandbox->freezer, cgroup_birthplace(&sandbox->cgroup), sandbox->init,
                         error))
         return false;
+    if (!processes_any_alive(sandbox->meter.proc)) {
+        freezer_thaw(&sandbox->freezer);
+        error_set(error, "run %s has ended", sandbox->id.text);
+        error->code = ESRCH;
+        return false;
+    }
     loop->paused_at = monotonic_now();
     tell_init_time_left(loop, 0);
     intervention_record(sandbox, "pause", actor,
@@ -78,6 +85,9 @@ bool intervene_resume(Loop *loop, const Actor *actor, Error *error)
     int64_t now = monotonic_now();
     loop->deadline += loop->deadline ? now - loop->paused_at : 0;
     tell_init_time_left(loop, loop->deadline > now ? loop->deadline - now : 1);
+    EACH (question, &loop->questions)
+        question->deadline +=
+            now - (question->asked_at > loop->paused_at ? question->asked_at : loop->paused_at);
     loop->paused_at = 0;
     freezer_thaw(&sandbox->freezer);
     meter_start(&sandbox->meter);
@@ -104,18 +114,29 @@ void intervene_stop(Loop *loop, const Actor *actor)
 }
 
 // A run that cannot be paused must not go on.
+static void pause_on_demand(Loop *loop, const Actor *actor)
+{
+    Error error = {ESRCH};
+    if (loop->paused_at ||
+        (!loop->give_up_at && !loop->sandbox->emptied && intervene_pause(loop, actor, &error)))
+        return;
+    if (error.code == ESRCH)
+        backlog_add(&loop->sandbox->journal.notices, "flagged, too late to pause: %s",
+                    actor->reason);
+    else
+        loop_fail(loop, &error);
+}
+
 void intervene_on_demand(Loop *loop)
 {
     Journal *journal = &loop->sandbox->journal;
     Demand demand = journal->demand;
     journal->demand = (Demand){0};
     Actor actor = {demand.by, NULL, demand.reason};
-    bool can_pause = !loop->paused_at && !loop->give_up_at && !loop->sandbox->emptied;
-    Error error;
     if (demand.then == REACT_STOP)
         intervene_stop(loop, &actor);
-    else if (demand.then == REACT_PAUSE && can_pause && !intervene_pause(loop, &actor, &error))
-        loop_fail(loop, &error);
+    else if (demand.then == REACT_PAUSE)
+        pause_on_demand(loop, &actor);
     free(demand.reason);
     if (journal->has_failed)
         loop_fail(loop, &journal->failure);

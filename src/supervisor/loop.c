@@ -77,18 +77,15 @@ static void on_ready(Loop *loop, const Message *message, PassedFds *passed)
         sandbox->meter.storage_baseline = message->bytes;
     calls->root = openat(sandbox->meter.proc, "..", O_PATH | O_CLOEXEC);
     Error error;
-    if (!marks_place(&sandbox->marks, &sandbox->view, calls->root, &sandbox->journal, &error))
+    if (!marks_place(&sandbox->marks, &sandbox->view, calls->root, &sandbox->journal, &error) ||
+        !record_controls(sandbox, &error))
         loop_fail(loop, &error);
 }
 
-// Init is confined by now, and the command has not begun.
-static void on_confined(Loop *loop)
+static void on_begun(Loop *loop)
 {
-    Error error;
     loop->has_begun = true;
     sampler_start(&loop->sandbox->sampler);
-    if (!record_controls(loop->sandbox, &error))
-        loop_fail(loop, &error);
 }
 
 static void on_started(Loop *loop, int exec_error, PassedFds *passed)
@@ -100,8 +97,9 @@ static void on_started(Loop *loop, int exec_error, PassedFds *passed)
     sandbox->exec_error = exec_error;
     loop->deadline = sandbox->policy->timeout ? monotonic_now() + sandbox->policy->timeout : 0;
     meter_start(&sandbox->meter);
+    calls_hasten(&sandbox->calls);
     if (!loop->has_begun)
-        on_confined(loop);
+        on_begun(loop);
 }
 
 static void on_message(Loop *loop)
@@ -114,7 +112,7 @@ static void on_message(Loop *loop)
     } else if (message.kind == MESSAGE_READY && passed.count == 2 && !sandbox->ready.kind) {
         on_ready(loop, &message, &passed);
     } else if (message.kind == MESSAGE_LISTENING && passed.count && sandbox->calls.listener < 0) {
-        calls_listen(&sandbox->calls, passed.fds[--passed.count]);
+        sandbox->calls.listener = passed.fds[--passed.count];
     } else if (message.kind == MESSAGE_STARTED && !sandbox->started) {
         on_started(loop, message.value, &passed);
     } else if (message.kind == MESSAGE_RENAMED) {
@@ -150,8 +148,6 @@ static void on_call(Loop *loop)
     HeardCall heard;
     if (!calls_receive(&sandbox->calls, &heard))
         return;
-    if (!loop->has_begun && heard.caller.thread != sandbox->init)
-        on_confined(loop);
     bool is_ripe = calls_hear(&sandbox->calls, &heard);
     if (heard.far_port && sandbox->policy->network.ask)
         questions_open_port(loop, heard.far_port);
@@ -160,6 +156,8 @@ static void on_call(Loop *loop)
     loop->holds_call = is_ripe && loop->paused_at;
     if (is_ripe && !loop->paused_at && !loop->give_up_at)
         calls_answer(&sandbox->calls, &heard);
+    if (!loop->has_begun && heard.caller.thread != sandbox->init)
+        on_begun(loop);
 }
 
 static void check_limits(Loop *loop)
@@ -241,7 +239,7 @@ static void choose_polled(const Loop *loop, struct pollfd polled[POLLED])
     polled[AT_CALLS] = readable(sandbox->calls.listener, runs);
     for (size_t i = 0; i < MARK_SETS; i++)
         polled[AT_MARKS + i] = readable(sandbox->marks.sets[i].reports, true);
-    polled[AT_CONTROL] = readable(sandbox->control.listener, loop->has_begun);
+    polled[AT_CONTROL] = readable(sandbox->control.listener, loop->has_begun || loop->give_up_at);
     for (size_t i = 0; i < MOST_VISITORS; i++)
         polled[AT_VISITORS + i] = readable(sandbox->control.visitors[i], true);
 }

@@ -7,6 +7,7 @@ typedef struct {
     char id[9];     // random, so that a workload cannot print a question that passes for a real one
     int64_t number; // the gate's
     Host host;
+    int64_t asked_at;
     int64_t deadline;
     const char *answer; // NULL while it waits
     pid_t hook;         // 0 once it is reaped

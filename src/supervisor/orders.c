@@ -16,11 +16,12 @@ static Settings settings_for(const Sandbox *sandbox)
     mode_t set_id_bits = S_ISUID | (sandbox->identity.from_root ? S_ISGID : 0);
     return (Settings){
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
-                   .refused_mode_bits =
-                       view_writes_through(&sandbox->view) ? set_id_bits : 0,
+                   .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0,
                    .is_observed = true,
                    // The gate sees those itself, but under --ask it must first get a listener.
-                   .spares_internet = sandbox->gate.process && !policy->network.ask,
+                   .spares_internet = sandbox->gate.process && !policy->network.ask &&
+                                      !triggers_await(&sandbox->journal.triggers, "connect"),
+                   .spares_execs = policy->oversight.trace == TRACE_OFF,
                    .notify_opens = policy->oversight.trace == TRACE_FILES,
                    .allows_nesting = policy->nested,
                    .allows_cgroup_namespace =

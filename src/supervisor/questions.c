@@ -92,6 +92,7 @@ void question_open(Loop *loop, const char *text)
     const Network *network = &sandbox->policy->network;
     char *host;
     Question asked = {.number = strtoll(text, &host, 10),
+                      .asked_at = monotonic_now(),
                       .deadline = monotonic_now() + network->ask_timeout,
                       .hook_output = -1};
     unsigned char drawn[sizeof asked.id / 2];
@@ -164,7 +165,7 @@ int64_t questions_tend(Loop *loop)
             hear_hook(loop, question);
         if (question->answer && !question->hook)
             continue;
-        if (now >= question->deadline) {
+        if (now >= question->deadline && !loop->paused_at) {
             end_hook(question);
             question_answer(loop, question, (GateAnswer){0},
                             &(Actor){"timeout", NULL, "nobody answered in time"}, &(Error){0});

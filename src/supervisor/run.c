@@ -68,12 +68,8 @@ static void plan_scan(Sandbox *sandbox)
 static bool plan_home(Sandbox *sandbox, Error *error)
 {
     const char *name = sandbox->policy->home;
-    if (!name)
-        return true;
-    sandbox->named_home = format("%s/" HOMES_FOLDER "/%s", sandbox->state->path, name);
-    sandbox->home_lock =
-        home_prepare(sandbox->state, name, &sandbox->view, sandbox->identity.home, error);
-    return sandbox->home_lock >= 0;
+    return !name || home_prepare(&sandbox->home, sandbox->state, name, &sandbox->view,
+                                 sandbox->identity.home, error);
 }
 
 static bool plan(Sandbox *sandbox, Error *error)
@@ -98,6 +94,7 @@ static bool plan(Sandbox *sandbox, Error *error)
         strings_take(&view->launchers, program);
     if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
         !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
+        !triggers_check(&sandbox->policy->oversight, error) ||
         !questions_check_hook(sandbox, error))
         return false;
     plan_scan(sandbox);
@@ -153,8 +150,8 @@ static void take_inventories(Sandbox *sandbox)
         inventory_take(inventory);
         disk_watch_add(&sandbox->meter.disks, share->source, -1);
     }
-    if (sandbox->named_home)
-        disk_watch_add(&sandbox->meter.disks, sandbox->named_home, -1);
+    if (sandbox->home.path)
+        disk_watch_add(&sandbox->meter.disks, sandbox->home.path, -1);
 }
 
 static bool make_user_namespace(Sandbox *sandbox, Error *error)
@@ -185,6 +182,8 @@ static void begin_observing(Sandbox *sandbox)
 {
     Calls *calls = &sandbox->calls;
     journal_open(&sandbox->journal, &sandbox->record, &sandbox->policy->oversight);
+    if (sandbox->policy->oversight.trace == TRACE_OFF)
+        journal_note_gap(&sandbox->journal, "the policy asks that programs go unrecorded");
     sampler_open(&sandbox->sampler, sandbox->init);
     calls->init = sandbox->init;
     calls->to_init = sandbox->channel;
@@ -233,6 +232,7 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     Error error;
     if (sandbox->init > 0) // taking the sandbox down is init's time, and can overlap all of this
         spread_away(sandbox->init);
+    close_fd(&sandbox->calls.listener);
     sampler_finish(&sandbox->sampler);
     // The gate's last events may still make a rule stop the run.
     if (sandbox->gate.process && !gate_finish(&sandbox->gate, &sandbox->record, &error))
@@ -293,8 +293,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
         inventory_free(inventory);
     free(sandbox->inventories.items);
     free(sandbox->changes_folder);
-    close_fd(&sandbox->home_lock);
-    free(sandbox->named_home);
+    home_close(&sandbox->home);
     free(sandbox->init_path);
     free(sandbox->gate_path);
     free(sandbox->identity.home);
@@ -316,7 +315,7 @@ void run_execute(const State *state, const Policy *policy, const Strings *comman
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
-    sandbox.first_index = sandbox.home_lock = -1;
+    sandbox.first_index = sandbox.home.folder = -1;
     sandbox.calls.listener = sandbox.calls.root = sandbox.sampler.init_io = -1;
     sandbox.marks = (Marks)MARKS_NONE;
     control_init(&sandbox.control);

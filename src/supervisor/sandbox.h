@@ -11,6 +11,7 @@
 #include "supervisor/control.h"
 #include "supervisor/freezer.h"
 #include "supervisor/gate.h"
+#include "supervisor/home.h"
 #include "supervisor/meter.h"
 #include "supervisor/relay.h"
 #include "supervisor/run.h"
@@ -31,8 +32,7 @@ typedef struct {
     ScanPlan scan;
     char *changes_folder; // NULL unless the workspace's changes may go to disk
     int first_index;      // see kept_hold_index
-    char *named_home;
-    int home_lock;
+    NamedHome home;
     char *init_path;
     char *gate_path;
     GateProcess gate;

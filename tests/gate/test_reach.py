@@ -12,7 +12,6 @@ from support.host import PATIENCE, PYTHON, finish, need, python_line, wait_until
 from support.servers import Web, echo_bytes, events, free_port, send_raw, status_of
 
 
-
 def children_named(process, name):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     return [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == name + "\n"]

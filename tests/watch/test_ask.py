@@ -1,6 +1,7 @@
 """--ask, approve and deny."""
 
 import re
+import time
 
 import pytest
 from support.host import finish, wait_until
@@ -60,6 +61,15 @@ def test_approval_does_not_name_an_inward_address(user, web):
     mounts = f"mount --bind {hosts} /etc/hosts"
     result = user.inside(status_of(web.url()), "--ask-hook", hook, mounts=mounts)
     assert "loopback address" in result.stderr and web.connections == 0
+
+
+def test_question_outlasts_a_pause(user, web):
+    flags = ["--ask-timeout", "300ms", "--when", "question then=pause"]
+    process = asking(user, web, status_of(web.url()), *flags)
+    asked = question(user)
+    time.sleep(0.5)
+    user.cloche("approve", asked), user.cloche("resume", "last")
+    assert process.stdout.readline() == "200\n"
 
 
 def test_hook_answers(host, web):

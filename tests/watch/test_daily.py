@@ -33,6 +33,10 @@ class TestHome:
         assert host.inside("cat ~/login", "--home", "a", "--decoy", "~/login").stdout != "real\n"
         assert host.inside("cat ~/login", "--home", "a").stdout == "real\n"
 
+    def test_mount_points_do_not_stay(self, host):
+        host.inside("touch ~/mine", "--home", "a", "--decoy", "~/.aws/credentials")
+        assert [path.name for path in (host.state / "homes/a").iterdir()] == ["mine"]
+
     def test_disk_limit_covers_it(self, user):
         user.inside("head -c 9M /dev/zero >~/big", "--home", "a", "--disk", "4M", expect=125)
 

@@ -1,5 +1,7 @@
 """--learn."""
 
+import os
+
 from support.servers import status_of
 
 
@@ -45,7 +47,9 @@ def test_what_looks_dangerous_is_only_a_comment(user):
     key, hidden = user.write("../.ssh/id"), user.write("../private/plan")
     odd = user.write('../odd/a"\nrw: [/]\n')
     script = f'cat {key} {hidden} {odd.parent}/a\\"?rw* /etc/shadow; ls /opt; echo >{odd.parent}/x'
-    script = f"({script}) || unshare -U true || true"
+    pipe = user.home / "pipe"
+    os.mkfifo(pipe)
+    script = f"(cat {pipe}; {script}) || unshare -U true || true"
     policy = user.home / "learned.yaml"
     user.cloche("run", "--hide", hidden, "--learn", policy, "--", "sh", "-c", script)
     text = policy.read_text()
@@ -64,3 +68,11 @@ def test_link_left_by_the_workload_is_not_followed(user):
     canary = user.write("../canary", "mine")
     user.inside(f"ln -s {canary} p.yaml", "--learn", "p.yaml", "--changes", "live")
     assert canary.read_text() == "mine" and not (user.workspace / "p.yaml").is_symlink()
+
+
+def test_only_a_learned_file_is_overwritten_and_it_loads(user):
+    mine, data = user.write("../mine.yaml", "pids: 9\n"), user.write("../data/file").parent
+    assert "not learned" in user.inside("true", "--learn", mine, expect=125).stderr
+    assert mine.read_text() == "pids: 9\n"
+    user.inside("true", "--learn", "p.yaml", "--ro", data, "--watch", data)
+    user.inside("true", "--learn", "p.yaml", "--policy", "p.yaml")

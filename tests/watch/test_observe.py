@@ -56,6 +56,15 @@ start(lambda: threading.Thread(target=os.execv, args=["/bin/true", ["true", "thr
     assert {p["parent"] for p in programs} == {1} and "memfd:copy" in programs[1]["path"]
 
 
+def test_tracing_can_be_turned_off_and_the_record_says_so(host):
+    host.write("old/file")
+    host.python("import os; os.rename('old', 'new')", "--trace", "off")
+    shown = host.show()
+    assert not shown["programs"] and not shown["observed"]["complete"]
+    assert shown["controls"]["observation"]["state"] == "weaker"
+    assert "drop --trace" in host.inside("true", "--trace=off", "--watch=old", expect=125).stderr
+
+
 def test_filter_of_its_own_cannot_take_the_calls(host):
     code = """
 import ctypes, platform

@@ -71,6 +71,7 @@ def test_both_hold_on_each_kind_of_workspace(host, changes):
         ("touch tests/new", "new"),
         ("mkdir tests/d; sleep 0.2; touch tests/d/deep", "deep"),
         ("mv tests old", "tests"),
+        ("chmod 700 tests", "tests"),
     ],
 )
 @pytest.mark.parametrize("changes", ["discard", "live"])
@@ -78,6 +79,17 @@ def test_change_is_seen(host, script, name, changes):
     host.write("tests/one", "text")
     host.inside(script, "--watch", "tests", "--changes", changes)
     assert ("change", name) in seen(host)
+
+
+def test_links_in_a_folder_bring_their_files_along(host):
+    host.write("real", ANSWER)
+    for name, target in {"link": "../real", "up": "..", "shell": "/bin/sh"}.items():
+        (host.write("box/plain").parent / name).symlink_to(target)
+    assert not host.inside("cat real", "--tripwire", "box", expect=125).stdout
+    host.inside("echo >box/link; touch other", "--watch", "box")
+    assert seen(host) == {("change", "real")}
+    host.inside("rm box/link", "--watch", "box/link")
+    assert ("change", "link") in seen(host)
 
 
 def test_moving_the_folder_above_is_a_change(host):

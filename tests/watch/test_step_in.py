@@ -233,6 +233,30 @@ class TestRules:
         flags = [*web.flags(), "--when", "denial host=*.test over=1 then=stop"]
         user.inside("getent hosts a.test b.test c.test", *flags, expect=125)
 
+    @pytest.mark.parametrize(
+        "rule, script",
+        [
+            ("watch path=tests", "cat tests/one"),
+            ("open path=tests/", "cat /proc/self/cwd/tests/one"),
+            ("{event: exec, command: 'env -i *'}", "/usr/bin/env -i"),
+            ("exec name=true", "exec 3</bin/true; /dev/fd/3"),
+            ("denial", "getent hosts a.test"),
+        ],
+    )
+    def test_rule_fires_however_it_is_spelled(self, user, rule, script):
+        user.write("tests/one")
+        user.inside(script, "--watch", "tests", "--when", rule, expect=None)
+        assert user.show()["flags"]
+
+    def test_rule_for_a_path_that_is_not_watched_is_refused(self, user):
+        user.write("tests/one")
+        flags = ["--watch", "tests", "--when", "watch path=test"]
+        assert "nothing is watched at" in user.inside("true", *flags, expect=125).stderr
+
+    def test_rule_on_requests_inspects_its_host(self, user, web):
+        user.inside("true", *web.flags(), "--when", "request host=api.test")
+        assert user.show()["policy"]["inspect"] == ["api.test"]
+
     def test_link_does_not_disguise_a_program(self, user):
         user.inside("ln -s /bin/sleep nap; ./nap 0", "--when", "exec name=sleep")
         assert user.show()["flags"]
@@ -245,6 +269,14 @@ class TestRules:
             ("exec then=kill", "flag|pause|stop"),
             ("exec within=1s", "add over"),
             ("exec name=/bin/sh", "match on path"),
+            ("refused call=mont", "did you mean mount?"),
+            ("denial kind=nmae", "did you mean 'name'?"),
+            ("connect host=a.test", "use connection"),
+            ("connection host=https://a.test", "one plain value"),
+            ("request", "there is no network"),
+            ("question", "add --ask"),
+            ("leak", "add --leak"),
+            ("exec command=git push", "with spaces"),
             ("then=stop", "there is no event"),
             ("watch", "add --watch"),
         ],
