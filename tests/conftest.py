@@ -45,7 +45,7 @@ def _make_host(installed, uid):
     _remove(folder)
 
 
-@pytest.fixture(params=["root", "user"])
+@pytest.fixture(params=os.environ.get("CLOCHE_AS", "root user").split())
 def host(request, installed):
     """A home, a workspace and a state folder, as root and as an ordinary user."""
     if request.param == "root" and os.getuid() != 0:

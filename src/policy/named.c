@@ -54,7 +54,7 @@ static char *find_named(const char *kind, const char *kinds, const char *name, E
     const char *nearest = nearest_word(name, &names, true);
     error_set(error, "no %s is named '%s' in %s or among those shipped; ", kind, name,
               folders.items[0]);
-    if (nearest)
+    if (nearest && access(name, F_OK) < 0)
         error_append(error, "did you mean '%s'?", nearest);
     else
         error_append(error, "%s%s%sfor a file here, write ./%s", *all ? "there are " : "", all,

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -210,6 +211,15 @@ def test_tail_follows_a_live_run_to_its_end(user):
     assert "ls -d later" in rest[-2] and "exited, with status 2" in rest[-1]
     lines = user.cloche("tail", "last", "--json").stdout.splitlines()
     assert [json.loads(line)["seq"] for line in lines] == list(range(len(lines)))
+
+
+def test_format_1_still_tells_its_story(user):
+    fixture = shutil.copytree(CHECKOUT / "tests/fixtures/watch-1", user.folder / "old")
+    user.cloche("verify", fixture / "record", "--key", fixture / "public.pem")
+    shown = user.show(fixture / "record")
+    assert list(names(shown["program_tree"])["sh"]) == ["cat", "getent", "sleep", "unshare"]
+    assert [flag["by"] for flag in shown["flags"]] == ["decoy", "rule"]
+    assert shown["interventions"][0]["action"] == "stop" and shown["observed"]["complete"]
 
 
 class TestExport:
