@@ -7,8 +7,6 @@ import socket
 import pytest
 from support.host import finish, python_line
 
-pytestmark = pytest.mark.vm
-
 
 @pytest.fixture
 def canary(host):
@@ -90,6 +88,7 @@ def test_read_only_share(host, canary, what):
     assert canary.read_text() == "written\n"
 
 
+@pytest.mark.vm
 def test_landlock_stands_behind_the_mounts(host):
     """A read-only mount lets a FIFO be opened for writing; only Landlock refuses."""
     fifo = host.folder / "fifo"
@@ -101,6 +100,7 @@ def test_landlock_stands_behind_the_mounts(host):
 
 class TestHiddenPaths:
     @pytest.mark.parametrize("where", ["workspace", "share"])
+    @pytest.mark.vm
     def test_stays_hidden_when_the_host_replaces_or_creates_it(self, host, where):
         folder = host.workspace if where == "workspace" else host.folder / "shared"
         host.write(folder / "conf/.env", "canary")

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from support.host import finish, need, python_line
 
-pytestmark = pytest.mark.vm
 ON_X86 = platform.machine() == "x86_64"
 CALLS = {  # x86-64, arm64
     "keyctl": (250, 219),
@@ -36,6 +35,7 @@ def system_call(name, *arguments):
     )
 
 
+@pytest.mark.vm
 def test_every_namespace_is_its_own(host):
     script = "cd /proc/self/ns; readlink user mnt pid net ipc uts cgroup"
     inside, outside = host.inside(script).stdout.split(), host.outside(script).stdout.split()
@@ -101,12 +101,14 @@ def test_file_on_stdin_cannot_be_reopened_for_writing(host):
     assert path.read_text() == "forged\n"
 
 
+@pytest.mark.vm
 def test_host_processes_are_out_of_reach(host):
     canary = host.start(["sleep", "500"])
     host.blocked(f"kill -0 {canary.pid}")
     host.blocked(f"grep sleep /proc/{canary.pid}/cmdline")
 
 
+@pytest.mark.vm
 def test_init_cannot_be_killed_or_looked_into(host):
     assert (
         host.inside("kill -KILL 1; kill -STOP 1; kill -TERM 1; sleep 0.1; echo alive").stdout
@@ -119,6 +121,7 @@ def test_init_cannot_be_killed_or_looked_into(host):
     assert host.inside(script).stdout == "open\nshut\n"
 
 
+@pytest.mark.vm
 def test_cgroup_files_are_out_of_reach(host):
     host.blocked("ls /sys/fs/cgroup")
     assert {

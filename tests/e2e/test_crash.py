@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from support.host import SLOW, processes_with, wait_until
 
-pytestmark = pytest.mark.vm
-
 
 def cgroups_of(ids):
     return [

@@ -16,7 +16,6 @@ def same_as_outside(host, script, *flags, **options):
     return inside
 
 
-@pytest.mark.vm
 def test_process_pool_and_lock(host):
     host.write(
         "pool.py",
@@ -37,7 +36,6 @@ def test_gcc_and_make(host):
     assert "7\n" in same_as_outside(host, "make; ./main; make")
 
 
-@pytest.mark.vm
 def test_git_commit(host):
     host.write("a", "one\n")
     host.repository()
@@ -93,7 +91,6 @@ def test_tar(host):
     same_as_outside(host, "tar xf a.tar; find d ! -type d -printf '%p %M %n %TY\\n' | sort")
 
 
-@pytest.mark.vm
 def test_endless_input_does_not_hang(host):
     assert host.outside(f"yes | {host.program} run -- head -1").stdout == "y\n"
 
@@ -120,8 +117,8 @@ def test_unread_input_file_is_left_for_the_next_reader(host):
     assert host.outside(script).stdout == "in one\ntwo\n"
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("changes", ["discard", "keep"])
+@pytest.mark.vm
 def test_rename_existing_folder(host, changes):
     host.write("old/deep/file", "text")
     host.write("old/locked/file", "more").parent.chmod(0o555)
@@ -155,7 +152,6 @@ def test_git_mv(host):
     )
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("changes", ["discard", "keep"])
 def test_folder_made_again_shows_its_old_files_as_deleted(host, changes):
     host.write("d/old", "old\n")
@@ -175,7 +171,6 @@ def test_folder_made_again_shows_its_old_files_as_deleted(host, changes):
         assert host.cloche("diff", "last").stdout.count("deleted file mode") == 2
 
 
-@pytest.mark.vm
 def test_git_status_is_clean(host):
     host.write("src/a", "one\n")
     host.repository()
@@ -240,7 +235,6 @@ def test_odd_workspace_path(host, name):
     assert host.inside("cat /shared/file", "--ro", f"{folder}:/shared").stdout == "new\n"
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("size", ["small", "large"])
 def test_mount_beneath_the_workspace(host, size):
     host.write("src/a", "a\n")
@@ -277,7 +271,6 @@ def test_home_and_root_are_refused_unless_named(host, place):
     assert ("project" if place == "home" else "usr") in listing
 
 
-@pytest.mark.vm
 def test_names_resolve(host):
     code = (
         "import os, pwd, grp, socket; me = pwd.getpwuid(os.getuid()); grp.getgrgid(os.getgid());"
@@ -298,7 +291,6 @@ def test_time_zone_and_locale(host):
         same_as_outside(host, script, env={"TZ": "Asia/Tokyo"})
 
 
-@pytest.mark.vm
 def test_background_child_ends_with_the_run(host):
     mark = f"987.{random.randrange(10**9)}"
     assert host.inside(f"(sleep {mark} &); setsid sleep {mark} & echo done").stdout == "done\n"
@@ -327,7 +319,6 @@ def test_processors_umask_and_signals_carry_over(host):
     same_as_outside(host, "nproc; umask; grep -E '^Sig(Blk|Ign)' /proc/self/status", umask=0o027)
 
 
-@pytest.mark.vm
 class TestRestrictedHost:
     def test_no_user_namespaces(self, user):
         # The limit belongs to the test's own user namespace.

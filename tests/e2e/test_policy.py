@@ -138,7 +138,6 @@ def test_every_command_has_help_with_an_example(user):
         assert f"\n  cloche {name}" in user.cloche(name, "--help").stdout
 
 
-@pytest.mark.vm
 def test_doctor_agrees_with_a_run_and_leaves_no_record(host):
     host.inside("true", "--cpus", "1")
     run = host.show()

@@ -44,7 +44,6 @@ def test_shell_has_job_control_and_follows_resizes(terminal):
     assert terminal.modes() == before
 
 
-@pytest.mark.vm
 def test_ctrl_z_suspends_the_run_and_fg_resumes_it(terminal):
     before = terminal.modes()
     terminal.enter("$C run -- sh -c 'echo on$((1+1)); read x; echo got-$x; exec sleep 100'", "on2")

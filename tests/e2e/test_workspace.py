@@ -71,7 +71,6 @@ def test_discard_says_in_one_line_what_was_dropped(host):
     assert host.inside("touch old; cat old").stderr == ""
 
 
-@pytest.mark.vm
 def test_discarded_writes_reach_no_disk(host):
     process = host.begin(
         "for f in new /tmp/new ~/new; do echo $((7*11))-mark >$f; done; echo ready; read x"
@@ -81,7 +80,6 @@ def test_discarded_writes_reach_no_disk(host):
     assert host.show()["controls"]["workspace"]["detail"].endswith("in memory")
 
 
-@pytest.mark.vm
 def test_large_workspace_on_an_old_kernel_needs_consent_for_the_disk(user):
     os.truncate(user.write("huge"), 1 << 30)
     result = user.inside("echo x >new", expect=None)
@@ -105,8 +103,8 @@ def test_live_writes_through_and_is_recorded(host):
     assert files[0]["after"]["sha256"] == host.outside("sha256sum new").stdout[:64]
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("layer", ["overlay", "copy"])
+@pytest.mark.vm
 def test_apply_gives_what_the_script_does_outside(host, layer):
     populate(host)
     (host.workspace / "mount").mkdir()
@@ -199,7 +197,6 @@ class TestChangedOnTheHost:
         assert list(snapshot(host.workspace)) == ["d", "d/new"]
 
 
-@pytest.mark.vm
 def test_commits_survive_apply(host):
     host.write("a", "one\n")
     host.repository()
@@ -337,7 +334,6 @@ def test_interrupted_apply_can_be_run_again(host):
     assert cut_short and snapshot(host.workspace) == expected
 
 
-@pytest.mark.vm
 def test_kept_changes_survive_a_killed_supervisor(host):
     host.write("old", "old\n")
     process = host.begin("echo work >new; rm old; echo ready; sleep 50", "--changes", "keep")

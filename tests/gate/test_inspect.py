@@ -14,7 +14,6 @@ def issuer(url):
     return f"curl -sSv {url} 2>&1 | grep -E 'issuer|hello$' | grep -v TLS"
 
 
-@pytest.mark.vm
 def test_tls_passes_untouched_unless_something_must_look(host, secure):
     assert "test-root" in host.inside(issuer(secure.url()), *secure.flags()).stdout
     assert host.show()["network"]["hosts"][0]["inspected"] is False

@@ -102,7 +102,6 @@ def test_no_port_means_80_and_443(user, web):
     assert result.stdout.split() == ["200", "200", "000"]
 
 
-@pytest.mark.vm
 def test_udp_is_refused(host, web):
     with socket.socket(type=socket.SOCK_DGRAM) as canary:
         canary.bind(("127.0.0.1", web.port))
@@ -217,7 +216,6 @@ def test_unreachable_server_is_named(user):
     assert "cannot reach api.test:443: Connection refused" in result.stderr
 
 
-@pytest.mark.vm
 def test_host_port(host, web, started):
     other = started(Web())
     urls = [web.url(name="localhost"), web.url(name="127.0.0.1"), other.url(name="localhost")]

@@ -6,7 +6,6 @@ import shutil
 import time
 from pathlib import Path
 
-import pytest
 from support.host import CHECKOUT
 from support.servers import echo_bytes, events, record_bytes, send_raw, status_of
 
@@ -23,7 +22,6 @@ mock:
 """
 
 
-@pytest.mark.vm
 def test_mock_answers_from_text_and_files(host):
     host.write("map.png", bytes(range(256)) * 4000)
     script = """
@@ -66,7 +64,6 @@ class TestReplay:
         server.stop()
         return result.stdout
 
-    @pytest.mark.vm
     def test_same_bytes_with_no_server(self, host, secure):
         counter = iter(range(100))
         secure.routes["/count"] = lambda handler: handler.reply(f"{next(counter)}\n", X_Own="yes")

@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from support.host import BUILD, CHECKOUT, PATIENCE
 
-pytestmark = pytest.mark.vm
-
 
 def program_names():
     """From the sources where there are any, so that a program left out of the build fails."""

@@ -5,7 +5,6 @@ from support.host import finish, need
 
 
 class TestHome:
-    @pytest.mark.vm
     def test_it_is_kept_by_name_and_apart(self, host):
         host.write("../real", "x")
         host.inside("mkdir ~/.login; echo token >~/.login/file; test ! -e ~/real", "--home", "a")

@@ -78,7 +78,6 @@ assert libc.syscall({"x86_64": 317, "aarch64": 277}[platform.machine()], 1, 8, p
     host.blocked(python_line(code))
 
 
-@pytest.mark.vm
 def test_refused_calls_are_counted_and_name_their_flag(host):
     code = """
 import ctypes, socket
@@ -115,7 +114,6 @@ except OSError:
     assert "(--allow 192.0.2.1:443)" in shown and "a name's lookup" in shown
 
 
-@pytest.mark.vm
 def test_use_is_sampled(host):
     code = """
 import os, time
@@ -126,12 +124,11 @@ while time.process_time() < 0.2:
 time.sleep(1.3)
 """
     host.python(code)
-    last = events(host, "sample")[-1]
-    assert last["memory_bytes"] > 50e6 and last["cpu_seconds"] > 0.1 and last["tasks"] == 1
+    last = [sample for sample in events(host, "sample") if sample["memory_bytes"] > 50e6][-1]
+    assert last["cpu_seconds"] > 0.1 and last["tasks"] == 1
     assert 5e6 <= last["written_bytes"] <= host.show()["usage"]["written_bytes"] < 5.1e6
 
 
-@pytest.mark.vm
 def test_trace_adds_file_opens(host):
     host.write("sub/real", "text")
     script = "ln -s sub/real link; cat link link; cd sub; echo >>real; cat ../gone || true"

@@ -49,8 +49,8 @@ def test_tripwire_stops_the_run_and_serves_nothing(host, shares, way, path):
     assert shown["outcome"]["reason"] == shown["interventions"][0]["by"] == "tripwire"
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("changes", ["discard", "keep"])
+@pytest.mark.vm
 def test_both_hold_on_each_kind_of_workspace(host, changes):
     host.write("key", ANSWER), host.write("tests/one", "text")
     flags = ["--changes", changes, "--tripwire", "key", "--watch", "tests"]

@@ -62,8 +62,8 @@ class TestPause:
         os.killpg(process.pid, signal.SIGKILL)
         assert still_beats
 
-    @pytest.mark.vm
     @pytest.mark.parametrize("limits", ["auto", "polled"])
+    @pytest.mark.vm
     def test_it_cannot_be_undone(self, host, limits):
         path = host.write("beats")
         forks = "while :; do (echo >>beats &); done & "
@@ -93,7 +93,6 @@ class TestPause:
         wait_until(lambda: beats(path))
         process.kill()
 
-    @pytest.mark.vm
     def test_time_limit_stands_still(self, host):
         process = host.begin(WAITS + "; echo done; read x", "--timeout", f"{SLOW}s")
         host.cloche("pause", "last")
@@ -200,7 +199,6 @@ class TestExec:
 
 
 class TestRules:
-    @pytest.mark.vm
     def test_program_that_stops_the_run_never_starts(self, host):
         rule = "{event: exec, command: 'touch *bad*', then: stop, reason: not that}"
         flags = ["--when", rule, "--changes", "live"]
