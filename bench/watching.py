@@ -1,4 +1,4 @@
-"""How soon `cloche pause` and `cloche stop` take effect."""
+"""What recording a program costs, and how soon `cloche pause` and `cloche stop` take effect."""
 
 import mmap
 import statistics
@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 
+from harness import race, ratio
 from measures import Bench
 
 PROCESSES = 200
@@ -60,4 +61,14 @@ def step_in(bench: Bench) -> None:
             )
 
 
-MEASURES = {"step-in": step_in}
+def programs(bench: Bench) -> None:
+    count = 500
+    loop = ["--", "/bin/sh", "-c", f"for _ in $(seq {count}); do /bin/true; done"]
+    recorded = bench.sandboxed("recorded", bench.small_workspace(), *loop)
+    unseen = bench.sandboxed("unseen", bench.small_workspace(), "--trace", "off", *loop)
+    race([recorded, unseen], max(bench.rounds // 50, 5), 1)
+    each = (recorded.median - unseen.median) / count
+    print(f"starting programs: {ratio(recorded, unseen)} of --trace off; {each * 1e3:.2f} ms each")
+
+
+MEASURES = {"programs": programs, "step-in": step_in}

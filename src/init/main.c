@@ -79,6 +79,8 @@ static void obey(Init *init)
         set_time_left(init, message.bytes);
     else if (message.kind == MESSAGE_RENAME)
         message_send(INIT_CHANNEL_FD, MESSAGE_RENAMED, rename_carry_out(&message.call), NULL);
+    else if (message.kind == MESSAGE_SLIM_DOWN)
+        release_code_pages();
     else if (message.kind == MESSAGE_EXEC)
         guest_start(&passed);
     passed_fds_close(&passed);

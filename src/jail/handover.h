@@ -61,6 +61,7 @@ typedef enum {
     MESSAGE_TIME_LEFT,  // bytes: until the time limit; 0 while its clock stands still
     MESSAGE_RENAME,     // call: a rename that waits, by its thread's number inside
     MESSAGE_EXEC,       // descriptors: orders, a channel to the visitor, then its pipes
+    MESSAGE_SLIM_DOWN,  // the run is no short one, so start-up's code can go
     // from it
     MESSAGE_LISTENING, // descriptor: the filter's listener
     MESSAGE_RENAMED,   // value: 1 if init has made the call itself

@@ -163,8 +163,10 @@ static void on_call(Loop *loop)
 static void check_limits(Loop *loop)
 {
     Meter *meter = &loop->sandbox->meter;
-    if (loop->checks++ == 0)
+    if (loop->checks++ == 0) {
+        message_send(loop->sandbox->channel, MESSAGE_SLIM_DOWN, 0, NULL);
         release_code_pages();
+    }
     Limit over = meter_check(meter);
     outcome_force_limit(loop->sandbox, over);
     if (over)
