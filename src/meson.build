@@ -25,6 +25,7 @@ core_sources = files(
   'config/flags.c',
   'config/transfer.c',
   'config/yaml.c',
+  'config/yaml_json.c',
   'net/address.c',
   'net/body.c',
   'net/dns.c',

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -81,7 +82,7 @@ static bool set_text(const Field *field, void *slot, const char *text, Error *er
         return fail(error, "the value is empty; it needs %s", field->placeholder);
     if (field->check && !field->check(&value, error))
         return false;
-    if (field->kind == FIELD_TEXT)
+    if (field->kind != FIELD_LIST)
         replace_text(slot, copy_text(value));
     else
         strings_add(slot, value);
@@ -123,9 +124,27 @@ static bool set_number(const Field *field, int64_t *slot, const char *text, Erro
     return true;
 }
 
+static bool set_real(const Field *field, Real *slot, const char *text, Error *error)
+{
+    char *end;
+    double value = strtod(text, &end);
+    bool is_percent = strcmp(end + strspn(end, " "), "%") == 0;
+    if (end == text || (*end && !is_percent) || !isfinite(value))
+        return fail(error, "'%.100s' is not a number; write one as in 0.05", text);
+    value /= is_percent ? 100 : 1;
+    if (value < (double)field->least || value > (double)field->most)
+        return fail(error, "'%.100s' is not from %" PRId64 " to %" PRId64 "%s", text, field->least,
+                    field->most,
+                    field->most == 1 && !is_percent ? "; write 5 in 100 as 0.05 or 5%" : "");
+    *slot = (Real){value, true};
+    return true;
+}
+
 bool field_has_room(const Field *field, const void *target, Error *error)
 {
     const Groups *list = (const Groups *)((const char *)target + field->offset);
+    if (field->kind == FIELD_GROUP && list->count)
+        return fail(error, "there can be only one");
     return list->count < FIELD_LONGEST_LIST ||
            fail(error, "a list holds at most %d values", FIELD_LONGEST_LIST);
 }
@@ -140,6 +159,11 @@ void *field_add_group(const Field *field, void *target)
     Groups *groups = (Groups *)((char *)target + field->offset);
     groups->items = grow_by_one(groups->items, groups->count, field->group->size);
     return field_group_at(field, groups, groups->count++);
+}
+
+bool field_finish_group(const Field *field, void *group, Error *error)
+{
+    return !field->group->finish || field->group->finish(group, error);
 }
 
 static bool set_words(const Field *table, void *group, const char *text, Error *error)
@@ -172,7 +196,7 @@ static bool set_group(const Field *field, void *target, const char *text, Error 
     const Buffer mapping = {.data = (char *)text, .length = strlen(text)};
     return (*text == '{' ? yaml_read_fields("value", &mapping, field->group->fields, group, error)
                          : set_words(field->group->fields, group, text, error)) &&
-           field->group->finish(group, error);
+           field_finish_group(field, group, error);
 }
 
 bool field_set(const Field *field, void *target, const char *text, Error *error)
@@ -182,9 +206,13 @@ bool field_set(const Field *field, void *target, const char *text, Error *error)
     case FIELD_SWITCH:
         return set_switch(slot, text, error);
     case FIELD_TEXT:
+    case FIELD_JSON:
         return set_text(field, slot, text, error);
+    case FIELD_REAL:
+        return set_real(field, slot, text, error);
     case FIELD_LIST:
         return field_has_room(field, target, error) && set_text(field, slot, text, error);
+    case FIELD_GROUP:
     case FIELD_GROUPS:
         return field_has_room(field, target, error) && set_group(field, target, text, error);
     case FIELD_CHOICE:
@@ -222,11 +250,11 @@ void fields_free(const Field *table, void *target)
 {
     for (; table->name; table++) {
         void *slot = (char *)target + table->offset;
-        if (table->kind == FIELD_TEXT)
+        if (table->kind == FIELD_TEXT || table->kind == FIELD_JSON)
             replace_text(slot, NULL);
         else if (table->kind == FIELD_LIST)
             strings_free(slot);
-        else if (table->kind == FIELD_GROUPS)
+        else if (table->group)
             free_groups(table, slot);
     }
 }

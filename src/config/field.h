@@ -16,8 +16,16 @@ typedef enum {
     FIELD_DURATION,    // int64_t, in nanoseconds
     FIELD_COUNT,       // int64_t
     FIELD_THOUSANDTHS, // int64_t
+    FIELD_REAL,        // Real; "5%" reads as 0.05
+    FIELD_JSON,        // char *: any YAML value, as JSON
+    FIELD_GROUP,       // as the next, but with at most one
     FIELD_GROUPS,      // a LIST of the structs that `group` describes; each use adds one
 } FieldKind;
+
+typedef struct {
+    double value;
+    bool is_set;
+} Real;
 
 // Vets a text value, and may replace it with its settled form.
 typedef bool FieldCheck(char **value, Error *error);
@@ -55,6 +63,7 @@ const Field *field_find(const Field *table, const char *name);
 void field_names(const Field *table, Strings *names);
 bool field_set(const Field *field, void *target, const char *text, Error *error);
 void *field_add_group(const Field *field, void *target);
+bool field_finish_group(const Field *field, void *group, Error *error);
 void *field_group_at(const Field *field, const Groups *groups, size_t index);
 // Fails if the field's list is full.
 bool field_has_room(const Field *field, const void *target, Error *error);

@@ -6,6 +6,7 @@
 #include <yaml.h>
 
 #include "base/text.h"
+#include "config/yaml_json.h"
 
 typedef struct {
     yaml_parser_t parser;
@@ -88,12 +89,28 @@ static bool read_group(Reader *reader, const Field *field)
     reader->target = outer;
     if (ok)
         reader->mark = start;
-    return ok && field->group->finish(group, reader->error);
+    return ok && field_finish_group(field, group, reader->error);
+}
+
+static bool advance_any(void *reader)
+{
+    return advance(reader);
+}
+
+// A scalar is taken to be JSON already.
+static bool read_json(Reader *reader, const Field *field)
+{
+    json_t *value = yaml_to_json(&reader->event, advance_any, reader, reader->error);
+    AUTO_FREE char *text = value ? json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
+    json_decref(value);
+    return text && field_set(field, reader->target, text, reader->error);
 }
 
 static bool read_single(Reader *reader, const Field *field)
 {
-    if (field->kind == FIELD_GROUPS && reader->event.type == YAML_MAPPING_START_EVENT)
+    if (field->kind == FIELD_JSON && reader->event.type != YAML_SCALAR_EVENT)
+        return read_json(reader, field);
+    if (field->group && reader->event.type == YAML_MAPPING_START_EVENT)
         return read_group(reader, field);
     const char *text = scalar(reader, field->placeholder ? field->placeholder : "true or false");
     return text && field_set(field, reader->target, text, reader->error);

@@ -1,0 +1,70 @@
+#include "config/yaml_json.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+typedef struct {
+    const yaml_event_t *event;
+    YamlAdvance *advance;
+    void *reader;
+    Error *error;
+} Source;
+
+static json_t *read_value(const Source *source, int depth);
+
+static json_t *read_scalar(const Source *source)
+{
+    const char *text = (const char *)source->event->data.scalar.value;
+    if (strlen(text) != source->event->data.scalar.length) {
+        error_set(source->error, "the text holds a NUL character; remove it");
+        return NULL;
+    }
+    if (!source->event->data.scalar.plain_implicit)
+        return json_string(text);
+    json_t *typed = *text ? json_loads(text, JSON_DECODE_ANY, NULL) : json_null();
+    return typed ? typed : json_string(text);
+}
+
+static bool read_member(const Source *source, json_t *object, int depth)
+{
+    if (source->event->type != YAML_SCALAR_EVENT)
+        return fail(source->error, "a key must be text; put a value that starts with '{' in quotes");
+    AUTO_FREE char *key = copy_text((const char *)source->event->data.scalar.value);
+    if (json_object_get(object, key))
+        return fail(source->error, "duplicate key '%.100s'; keep one of them", key);
+    return source->advance(source->reader) &&
+           json_object_set_new(object, key, read_value(source, depth)) == 0;
+}
+
+static json_t *read_collection(const Source *source, json_t *collection, int depth)
+{
+    while (source->advance(source->reader)) {
+        if (source->event->type == YAML_MAPPING_END_EVENT ||
+            source->event->type == YAML_SEQUENCE_END_EVENT)
+            return collection;
+        if (json_is_object(collection)
+                ? !read_member(source, collection, depth)
+                : json_array_append_new(collection, read_value(source, depth)) != 0)
+            break;
+    }
+    json_decref(collection);
+    return NULL;
+}
+
+static json_t *read_value(const Source *source, int depth)
+{
+    yaml_event_type_t type = source->event->type;
+    if (type == YAML_SCALAR_EVENT)
+        return read_scalar(source);
+    if (depth < YAML_DEEPEST)
+        return read_collection(
+            source, type == YAML_MAPPING_START_EVENT ? json_object() : json_array(), depth + 1);
+    error_set(source->error, "values nest at most %d deep", YAML_DEEPEST);
+    return NULL;
+}
+
+json_t *yaml_to_json(const yaml_event_t *event, YamlAdvance *advance, void *reader, Error *error)
+{
+    return read_value(&(Source){event, advance, reader, error}, 0);
+}

@@ -1,0 +1,18 @@
+// YAML values as JSON, for parts of a file that have no fixed shape.
+#pragma once
+
+#include <jansson.h>
+#include <yaml.h>
+
+#include "base/error.h"
+
+enum {
+    YAML_DEEPEST = 32
+};
+
+// Moves `event` on, or fails.
+typedef bool YamlAdvance(void *reader);
+
+// Reads the value that starts at `event`, and leaves `event` at its end. A plain scalar becomes a
+// number, a boolean or null only if JSON spells it the same way, so 007 and `no` stay text.
+json_t *yaml_to_json(const yaml_event_t *event, YamlAdvance *advance, void *reader, Error *error);
