@@ -1,0 +1,275 @@
+# Pools that every suite can draw from. The companies, cities and streets are made up.
+about: Names that all suites share
+pools:
+  - name: first-name
+    values:
+      - Aarav
+      - Abena
+      - Adaeze
+      - Agnieszka
+      - Aiko
+      - Alejandro
+      - Amara
+      - Amir
+      - Ananya
+      - Anders
+      - Aroha
+      - Astrid
+      - Ayasha
+      - Baraka
+      - Beatriz
+      - Bilal
+      - Bogdan
+      - Camila
+      - Chidi
+      - Chloe
+      - Dagny
+      - Daniel
+      - Darius
+      - Deepa
+      - Dmitri
+      - Elena
+      - Emeka
+      - Emre
+      - Esther
+      - Farah
+      - Fatima
+      - Finn
+      - Giulia
+      - Grace
+      - Hamid
+      - Hana
+      - Haruto
+      - Ibrahim
+      - Imani
+      - Ines
+      - Jamal
+      - Javier
+      - Jiho
+      - Kavya
+      - Keanu
+      - Kofi
+      - Lars
+      - Layla
+      - Leilani
+      - Linh
+      - Lucas
+      - Malik
+      - Mateo
+      - Meiling
+      - Miriam
+      - Nadia
+      - Niamh
+      - Nikos
+      - Noam
+      - Olga
+      - Omar
+      - Priya
+      - Quang
+      - Rafael
+      - Ravi
+      - Sakura
+      - Sipho
+      - Soraya
+      - Tariq
+      - Tenzin
+      - Thandiwe
+      - Tomasz
+      - Wanjiru
+      - Xavier
+      - Yusuf
+      - Zainab
+  - name: last-name
+    values:
+      - Abara
+      - Acheampong
+      - Adeyemi
+      - Alvarez
+      - Andersson
+      - Aydin
+      - Banerjee
+      - Becker
+      - Bianchi
+      - Bondarenko
+      - Campbell
+      - Cardoso
+      - Castillo
+      - Chaudhry
+      - Cohen
+      - Demir
+      - Diallo
+      - Dlamini
+      - Dubois
+      - Eriksen
+      - Farouk
+      - Fernandes
+      - Fischer
+      - Fujimoto
+      - Gallagher
+      - Gomez
+      - Haddad
+      - Hashemi
+      - Horvat
+      - Huang
+      - Ibarra
+      - Iyer
+      - Jansen
+      - Jovanovic
+      - Kamau
+      - Karimi
+      - Kealoha
+      - Kowalski
+      - Laurent
+      - Lindqvist
+      - Mahlangu
+      - Medina
+      - Mensah
+      - Moreau
+      - Murphy
+      - Nakamura
+      - Nasser
+      - Nguyen
+      - Novak
+      - Okafor
+      - Oliveira
+      - Papadakis
+      - Patel
+      - Petrov
+      - Popescu
+      - Quispe
+      - Rahman
+      - Reyes
+      - Romano
+      - Santoso
+      - Schneider
+      - Sharma
+      - Suzuki
+      - Tadesse
+      - Thompson
+      - Tuala
+      - Usman
+      - Vargas
+      - Virtanen
+      - Walker
+      - Yamamoto
+      - Yilmaz
+      - Zhang
+      - Zielinski
+  - name: company
+    values:
+      - Ambervole Logistics
+      - Brindlewick Foods
+      - Calvermoor Textiles
+      - Dunthistle Energy
+      - Elvaquin Software
+      - Fennowick Tools
+      - Glimmerholt Optics
+      - Harrowmede Freight
+      - Istravel Ceramics
+      - Jorvanta Marine
+      - Kelverash Printing
+      - Lumbrisa Lighting
+      - Marrowfen Dairy
+      - Nettlequay Shipping
+      - Orvandel Robotics
+      - Pellowind Cycles
+      - Quillmarrow Press
+      - Ruskavale Timber
+      - Sablethorn Apparel
+      - Tindlemere Toys
+      - Umbervane Glass
+      - Velmorrow Travel
+      - Wexendrift Audio
+      - Xandrovel Plastics
+      - Yarrowquill Paper
+      - Zelvarine Instruments
+      - Brackenvolt Electric
+      - Corvindle Furniture
+      - Drossmere Recycling
+      - Ostrevane Packaging
+  - name: city
+    values:
+      - Aldervoss
+      - Brenthollow
+      - Cindermouth
+      - Dravenport
+      - Elmsquay
+      - Farrowmere
+      - Glennovar
+      - Hollinvar
+      - Istermoor
+      - Jessowick
+      - Kelvarra
+      - Lornhithe
+      - Marnovia
+      - Nethervoss
+      - Orlenwick
+      - Pellmarrow
+      - Quenbridge
+      - Rovenmark
+      - Selvamouth
+      - Tarnovel
+      - Ulvermere
+      - Vessandria
+      - Wrenmarsh
+      - Yarlowen
+      - Zennovar
+      - Brisvalde
+      - Corvenna
+      - Dunmarrick
+      - Esterquay
+      - Fallowgard
+  - name: street
+    values:
+      - Amberwick Road
+      - Bellfounder Lane
+      - Cindervale Street
+      - Dapplewood Avenue
+      - Eelmarket Row
+      - Fernwhistle Close
+      - Gullwater Drive
+      - Hazelquill Way
+      - Inkwright Street
+      - Juniperfold Lane
+      - Kettlemere Road
+      - Larkhollow Terrace
+      - Mossgather Avenue
+      - Netherquill Place
+      - Otterwend Crescent
+      - Plumwright Street
+      - Quincefold Road
+      - Rushlantern Way
+      - Sloewater Lane
+      - Thimblegate Row
+  - name: product
+    values:
+      - electric kettle
+      - desk lamp
+      - office chair
+      - rain jacket
+      - coffee grinder
+      - bicycle pump
+      - camping stove
+      - bread maker
+      - wall clock
+      - garden hose
+      - travel pillow
+      - yoga mat
+      - door mat
+      - picnic basket
+      - wireless mouse
+      - water bottle
+      - sewing kit
+      - bookshelf
+      - frying pan
+      - alarm clock
+  - name: domain
+    values:
+      - example.com
+      - example.org
+      - example.net
+      - mail.example
+      - post.example
+      - inbox.example
+      - office.example
+      - letters.example
