@@ -1,0 +1,96 @@
+#include "table/cells.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Cells *cells_new(void)
+{
+    Cells *cells = allocate(sizeof *cells);
+    cells->text = buffer_with_maximum(8 * LONGEST_ROW);
+    return cells;
+}
+
+void cells_free(Cells **cells)
+{
+    buffer_free(&(*cells)->text);
+    free(*cells);
+}
+
+char *cells_at(const Cells *cells, size_t index)
+{
+    return cells->text.data + (index < cells->count ? cells->starts[index] : cells->text.length);
+}
+
+// Past the closing quote, or NULL.
+static const char *add_quoted(Buffer *out, const char *text)
+{
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 2) {
+        bool is_doubled = quote[1] == '"';
+        buffer_add(out, text, (size_t)(quote - text) + is_doubled);
+        if (!is_doubled)
+            return quote + 1;
+    }
+    return NULL;
+}
+
+static const char *add_plain(Buffer *out, const char *text, char delimiter)
+{
+    size_t length = strcspn(text, (char[]){delimiter, '\n', '\0'});
+    buffer_add(out, text, length);
+    return text + length;
+}
+
+static const char *add_cell(Cells *cells, const char *text, char delimiter)
+{
+    const char *quote = text + strspn(text, " ");
+    if (*quote != '"')
+        return add_plain(&cells->text, text, delimiter);
+    size_t start = cells->text.length;
+    const char *end = add_quoted(&cells->text, quote + 1);
+    const char *next = end ? end + strspn(end, " ") : NULL;
+    if (next && (!*next || *next == delimiter || *next == '\n'))
+        return next;
+    bool closes_on_line = end && !memchr(text, '\n', (size_t)(end - text));
+    // Programs that write tabs or bare lines often do not quote at all.
+    if (closes_on_line && (delimiter == '\t' || delimiter == ONE_COLUMN)) {
+        cells->text.length = start;
+        return add_plain(&cells->text, text, delimiter);
+    }
+    cells->problem = closes_on_line
+                         ? "text follows a closing quote; write a quote inside a cell as \"\""
+                         : "a quote in this row is not closed within 1 MiB; close it, and write "
+                           "a quote inside a cell as \"\"";
+    return NULL;
+}
+
+static void end_cell(Cells *cells, size_t start)
+{
+    buffer_add(&cells->text, "", 1);
+    const char *cell = cells->text.data + start;
+    cells->starts[cells->count++] = start;
+    if (cell[strspn(cell, " \t")]) {
+        cells->filled++;
+        cells->extent = cells->count;
+    }
+}
+
+const char *cells_split(Cells *cells, const char *text, char delimiter)
+{
+    cells->text.length = cells->count = cells->filled = cells->extent = 0;
+    cells->problem = NULL;
+    for (const char *at = text;; at++) {
+        size_t start = cells->text.length;
+        at = add_cell(cells, at, delimiter);
+        if (!at)
+            return NULL;
+        end_cell(cells, start);
+        if ((size_t)(at - text) > LONGEST_ROW)
+            cells->problem = "the row is longer than 1 MiB; shorten it, or close its quotes";
+        else if (cells->count > MOST_COLUMNS)
+            cells->problem = "the row has more than 1,024 columns; drop those not needed";
+        if (cells->problem)
+            return NULL;
+        if (!*at || *at == '\n')
+            return at + (*at == '\n');
+    }
+}

@@ -1,0 +1,59 @@
+// Column names, as people spell them.
+#include <ctype.h>
+#include <string.h>
+
+#include "table/table.h"
+
+static int folded(char letter)
+{
+    return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter);
+}
+
+static size_t blank_length(const char *text)
+{
+    if (text[0] == '\xc2' && text[1] == '\xa0')
+        return 2;
+    return *text == ' ' || *text == '\t' || *text == '\n';
+}
+
+static const char *past_blanks(const char *text)
+{
+    while (blank_length(text))
+        text += blank_length(text);
+    return text;
+}
+
+static bool is_first_of(const char *name, const char *names)
+{
+    name = past_blanks(name);
+    size_t length = strcspn(names, "|");
+    for (size_t i = 0; i < length; i++)
+        if (folded(name[i]) != folded(names[i]))
+            return false;
+    return length && !*past_blanks(name + length);
+}
+
+static const char *next_name(const char *names)
+{
+    const char *bar = strchr(names, '|');
+    return bar ? bar + 1 : NULL;
+}
+
+bool is_column_named(const char *name, const char *names)
+{
+    for (; names; names = next_name(names))
+        if (is_first_of(name, names))
+            return true;
+    return false;
+}
+
+json_t *row_cell(const json_t *cells, const char *names)
+{
+    const char *key;
+    json_t *cell;
+    for (; names; names = next_name(names))
+        json_object_foreach ((json_t *)cells, key, cell)
+            if (is_first_of(key, names))
+                return cell;
+    return NULL;
+}
