@@ -10,7 +10,8 @@
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
-#define WORD_LETTERS LOWER DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define WORD_LETTERS LOWER UPPER DIGITS "_"
 #define LONGEST_HEADER (64 * KIB)
 
 enum {
@@ -37,7 +38,7 @@ static bool looks_like_key(const char *name)
     if (!*name || isdigit((unsigned char)*name) || name[strspn(name, WORD_LETTERS)])
         return true;
     return !getenv(name) && strlen(name) >= SHORTEST_KEY &&
-           (!strchr(name, '_') || (strpbrk(name, LOWER) && strpbrk(name, DIGITS)));
+           (!strchr(name, '_') || (strpbrk(name, LOWER) && strpbrk(name, UPPER DIGITS)));
 }
 
 static const char *read_secret(Endpoint *endpoint, const char *name, Error *error)

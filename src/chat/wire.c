@@ -75,6 +75,11 @@ static void set_limits(CURL *wire, const WireSettings *settings)
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     curl_easy_setopt(wire, CURLOPT_QUICK_EXIT, 1L); // a stop does not wait for a name server
 #endif
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(wire, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(wire, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
 }
 
 CURL *wire_open(const WireSettings *settings)
@@ -82,7 +87,6 @@ CURL *wire_open(const WireSettings *settings)
     CURL *wire = curl_easy_init();
     if (!wire) // out of heap
         abort();
-    // endpoint_settle let only http and https through, and no redirect is followed.
     curl_easy_setopt(wire, CURLOPT_URL, settings->endpoint->request_url);
     curl_easy_setopt(wire, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(wire, CURLOPT_HTTPHEADER, settings->headers);
