@@ -16,9 +16,9 @@ void cells_free(Cells **cells)
     free(*cells);
 }
 
-char *cells_at(const Cells *cells, size_t index)
+const char *cells_at(const Cells *cells, size_t index)
 {
-    return cells->text.data + (index < cells->count ? cells->starts[index] : cells->text.length);
+    return index < cells->count ? cells->text.data + cells->starts[index] : "";
 }
 
 // Past the closing quote, or NULL.
@@ -80,7 +80,7 @@ const char *cells_split(Cells *cells, const char *text, char delimiter)
     cells->problem = NULL;
     for (const char *at = text;; at++) {
         size_t start = cells->text.length;
-        at = add_cell(cells, at, delimiter);
+        at = add_cell(cells, at + (cells->is_spaced && cells->count && *at == ' '), delimiter);
         if (!at)
             return NULL;
         end_cell(cells, start);

@@ -13,6 +13,7 @@ typedef struct {
     size_t filled; // how many are not blank
     size_t extent; // up to the last that is not blank
     const char *problem;
+    bool is_spaced; // set by the caller: a space after a delimiter is part of the delimiter
 } Cells;
 
 Cells *cells_new(void);
@@ -22,4 +23,4 @@ void cells_free(Cells **cells);
 // Where the next row starts; NULL if this one has a problem.
 const char *cells_split(Cells *cells, const char *text, char delimiter);
 // "" past the last.
-char *cells_at(const Cells *cells, size_t index);
+const char *cells_at(const Cells *cells, size_t index);

@@ -7,6 +7,12 @@
 #include "table/cells.h"
 #include "table/layout.h"
 
+// What is left of a Markdown code block, when a table was copied from a chat.
+static bool is_fence(const char *text, char delimiter)
+{
+    return delimiter != ONE_COLUMN && starts_with(text, "```") && (!text[3] || text[3] == '\n');
+}
+
 // Leaves `cells` with nothing filled at the end of the file.
 static bool next_row(Reading *reading, Cells *cells, char delimiter)
 {
@@ -16,6 +22,8 @@ static bool next_row(Reading *reading, Cells *cells, char delimiter)
         const char *next = cells_split(cells, text, delimiter);
         if (!next)
             return fail(reading->error, "%s", cells->problem);
+        if (is_fence(text, delimiter))
+            cells->filled = 0;
         source_move_to(&reading->source, next);
     }
     return true;
@@ -34,7 +42,8 @@ static bool read_names(Reading *reading, const Cells *header, Strings *names)
 {
     AUTO_JSON json_t *columns = json_object();
     for (size_t i = 0; i < header->extent; i++) {
-        const char *name = trim(cells_at(header, i));
+        AUTO_FREE char *cell = copy_text(cells_at(header, i));
+        const char *name = trim(cell);
         AUTO_FREE char *key = folded_name(name);
         size_t first = (size_t)json_integer_value(json_object_get(columns, key));
         if (*name && first)
@@ -74,6 +83,7 @@ bool read_delimited_rows(Reading *reading, char likely)
     if (!next_row(reading, cells, layout.delimiter) || !read_names(reading, cells, &names))
         return false;
     size_t header_line = reading->line;
+    cells->is_spaced = *cells_at(cells, 1) == ' ';
     while (next_row(reading, cells, layout.delimiter)) {
         if (!cells->filled)
             return true;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "table/cells.h"
 
 enum {
@@ -93,8 +94,9 @@ static const Shape *header_by_shape(const Sample *sample)
     while (row < last && row->extent < usual &&
            (row->filled == 1 || row->extent * 2 <= usual || row->precedes_blank || row->is_prose))
         row++;
-    bool is_table = row < last && count_agreeing(sample, row) * 4 > (size_t)(last - row + 1) * 3;
-    bool is_set_apart = row > sample->rows && row[-1].precedes_blank;
+    bool is_table = row < last && count_agreeing(sample, row) * 4 >= (size_t)(last - row + 1) * 3;
+    bool is_set_apart =
+        row > sample->rows && (row[-1].precedes_blank || starts_with(row[-1].start, "```"));
     return is_table && (is_set_apart || !row->is_prose) ? row : sample->rows;
 }
 

@@ -48,6 +48,7 @@ static const Sample saved[] = {
     {"f.csv", "sep=;\nid;prompt\n1;a, b\n2;c\n"},
     {"f.csv", "My cases,\n,\nid,prompt\n1,\"a, b\"\n2,c\n"},
     {"f.csv", "Prompt\n\n\nid|prompt\n1|a, b\n2|c\n"},
+    {"f.csv", "```csv\nid, prompt\n1, \"a, b\"\n2, c\n```\n"},
     {"f.txt", "Cases, by date\nid\tprompt\n1\ta, b\n2\tc\n"},
     {"f.json", "{\"id\":\"1\",\"prompt\":\"a, b\"}\n\n{\"id\":\"2\",\"prompt\":\"c\"}"},
     {"f.jsonl", "[{\"id\":\"1\",\"prompt\":\"a, b\"},\r\n{\"id\":\"2\",\"prompt\":\"c\"}]"},
