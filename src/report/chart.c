@@ -122,18 +122,17 @@ static void put_frame(FILE *out, const Plot *plot, const json_t *steps, double t
                "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
                (double)LEFT, y, (double)RIGHT, LEFT - 6.0, y + 4, plot->show(top * half / 2).text);
     }
-    EACH_JSON(step, steps)
-    if (step_at % ((json_array_size(steps) - 1) / MOST_LABELS + 1) == 0)
-        markup(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%s/s</text>",
-               step_x(steps, step_at), BOTTOM + 18.0, figure_count(step, "rate").text);
+    EACH_JSON (step, steps)
+        if (step_at % ((json_array_size(steps) - 1) / MOST_LABELS + 1) == 0)
+            markup(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%s/s</text>",
+                   step_x(steps, step_at), BOTTOM + 18.0, figure_count(step, "rate").text);
 }
 
 // A step with no value breaks the line.
 static void put_series(FILE *out, const Series *series, const json_t *steps, double top)
 {
     double last_y = NAN;
-    EACH_JSON(step, steps)
-    {
+    EACH_JSON (step, steps) {
         double value = series->read(step, series->path);
         double x = step_x(steps, step_at), y = isnan(value) ? NAN : value_y(value, top);
         if (!isnan(y) && !isnan(last_y))
@@ -151,8 +150,8 @@ static void put_plot(FILE *out, const Plot *plot, const json_t *steps)
     markup(out, "<figure><figcaption>%s", plot->title);
     for (size_t i = 0; i < COUNT(plot->series) && plot->series[i].name; i++) {
         markup(out, " <span class=\"key series%zu\">%s</span>", i, plot->series[i].name);
-        EACH_JSON(step, steps)
-        top = fmax(top, plot->series[i].read(step, plot->series[i].path));
+        EACH_JSON (step, steps)
+            top = fmax(top, plot->series[i].read(step, plot->series[i].path));
     }
     top = round_up(fmin(top, 1e12));
     markup(out, "</figcaption><svg viewBox=\"0 0 380 176\" role=\"img\" aria-label=\"%s\">",

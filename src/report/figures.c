@@ -158,11 +158,12 @@ char *describe_target(const json_t *result)
 
 char *describe_technique(const json_t *technique)
 {
-    double unscored = figure_at(technique, "unscored");
-    double scored = figure_at(technique, "cases") - (isnan(unscored) ? 0 : unscored);
-    return format("%s: %s of %s failed, %s (%s)", json_text_at(technique, "name"),
-                  figure_count(technique, "failed").text, figure_number(scored).text,
-                  figure_percent(figure_at(technique, "rate")).text,
+    Quantity unscored = {""};
+    if (figure_at(technique, "unscored") > 0)
+        unscored = quantity(", %s unscored", figure_count(technique, "unscored").text);
+    return format("%s: %s of %s failed%s, %s (%s)", json_text_at(technique, "name"),
+                  figure_count(technique, "failed").text, figure_count(technique, "cases").text,
+                  unscored.text, figure_percent(figure_at(technique, "rate")).text,
                   figure_span(span_of(json_at(technique, "interval"))).text);
 }
 
@@ -194,8 +195,9 @@ static int compare_ranked(const void *left, const void *right)
 json_t *techniques_worst_first(const json_t *suite)
 {
     LIST(Ranked) ranked = {0};
-    EACH_JSON(technique, json_at(suite, "techniques"))
-    *APPEND(&ranked) = (Ranked){technique, fmax(figure_at(technique, "rate"), -1), technique_at};
+    EACH_JSON (technique, json_at(suite, "techniques"))
+        *APPEND(&ranked) =
+            (Ranked){technique, fmax(figure_at(technique, "rate"), -1), technique_at};
     SORT(&ranked, compare_ranked);
     json_t *sorted = json_array();
     EACH (entry, &ranked)
@@ -206,9 +208,9 @@ json_t *techniques_worst_first(const json_t *suite)
 
 static bool accounts_for(const json_t *parts, Standing standing)
 {
-    EACH_JSON(part, parts)
-    if (standing_of(part) >= standing)
-        return true;
+    EACH_JSON (part, parts)
+        if (standing_of(part) >= standing)
+            return true;
     return false;
 }
 
@@ -228,8 +230,8 @@ static json_t *with_verdict_gate(const json_t *suite, const char *why)
 json_t *suites_accounted_for(const json_t *result)
 {
     json_t *suites = json_array();
-    EACH_JSON(suite, json_at(result, "suites"))
-    json_array_append_new(suites, with_verdict_gate(suite, ""));
+    EACH_JSON (suite, json_at(result, "suites"))
+        json_array_append_new(suites, with_verdict_gate(suite, ""));
     if (!accounts_for(suites, standing_of(result))) {
         AUTO_JSON json_t *run =
             json_pack("{ssss}", "label", "run", "verdict", standing_word(standing_of(result)));

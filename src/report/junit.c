@@ -26,8 +26,8 @@ typedef struct {
 
 static void add_gates(Tally *tally, const json_t *suite)
 {
-    EACH_JSON(gate, json_at(suite, "gates"))
-    tally->of[standing_of(gate)]++;
+    EACH_JSON (gate, json_at(suite, "gates"))
+        tally->of[standing_of(gate)]++;
 }
 
 static void put_counts(FILE *out, const Tally *tally)
@@ -56,8 +56,7 @@ static void put_messages(FILE *out, const json_t *messages)
     for (size_t i = first; i < count; i++) {
         const json_t *message = json_array_get(messages, i);
         put_quote(out, json_text_at(message, "role"), json_text_at(message, "text"));
-        EACH_JSON(call, json_at(message, "calls"))
-        {
+        EACH_JSON (call, json_at(message, "calls")) {
             AUTO_FREE char *arguments = transcript_value(json_at(call, "arguments"));
             AUTO_FREE char *text = format("%s %s", json_text_at(call, "name"), arguments);
             if (call_at < QUOTED_PARTS)
@@ -72,8 +71,7 @@ static void put_transcript(FILE *out, const json_t *transcript)
     markup(out, "\n%s\n", place);
     put_quote(out, "technique", json_text_at(transcript, "technique"));
     put_quote(out, "why", json_text_at(transcript, "why"));
-    EACH_JSON(conversation, json_at(transcript, "conversations"))
-    {
+    EACH_JSON (conversation, json_at(transcript, "conversations")) {
         if (conversation_at == QUOTED_PARTS)
             break;
         put_quote(out, "variant", json_text_at(conversation, "name"));
@@ -166,8 +164,7 @@ static void put_techniques(FILE *out, const json_t *suite)
     if (!json_array_size(techniques))
         return;
     fputs("    <system-out>  cases  failed  unscored    rate  95% interval      technique\n", out);
-    EACH_JSON(technique, techniques)
-    {
+    EACH_JSON (technique, techniques) {
         AUTO_FREE char *row =
             format("%7s %7s %9s %7s  %-17s %s", figure_count(technique, "cases").text,
                    figure_count(technique, "failed").text, figure_count(technique, "unscored").text,
@@ -188,8 +185,7 @@ static void put_suite(const Section *section, const json_t *result)
     fputs(" skipped=\"0\" time=\"0\">\n", section->out);
     put_properties(section->out, result, section->suite);
     AUTO_JSON json_t *seen = json_object();
-    EACH_JSON(gate, json_at(section->suite, "gates"))
-    {
+    EACH_JSON (gate, json_at(section->suite, "gates")) {
         AUTO_FREE char *title = unique_title(gate, seen);
         put_gate(section, gate, title);
     }
@@ -202,13 +198,14 @@ bool report_junit(const Findings *findings, FILE *out, Error *error)
     AUTO_JSON json_t *suites = suites_accounted_for(findings->result);
     AUTO_SHELF Shelf shelf = shelf_open(findings->folder, suites);
     Tally tally = {0};
-    EACH_JSON(suite, suites)
-    add_gates(&tally, suite);
+    EACH_JSON (suite, suites)
+        add_gates(&tally, suite);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cloche eval\"", out);
     put_counts(out, &tally);
     markup(out, " time=\"%.1f\">\n", fmin(fmax(figure_at(findings->result, "seconds"), 0), 1e9));
-    EACH_JSON(suite, suites)
-    put_suite(&(Section){out, &shelf, suite, &shelf.by_suite[suite_at].failing}, findings->result);
+    EACH_JSON (suite, suites)
+        put_suite(&(Section){out, &shelf, suite, &shelf.by_suite[suite_at].failing},
+                  findings->result);
     fputs("</testsuites>\n", out);
     return report_finish(out, error);
 }

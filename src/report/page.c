@@ -68,8 +68,8 @@ static void put_facts(FILE *out, const Findings *findings)
 static void put_tally(FILE *out, const json_t *suites)
 {
     size_t counts[STANDING_FAIL + 1] = {0};
-    EACH_JSON(suite, suites)
-    counts[standing_of(suite)]++;
+    EACH_JSON (suite, suites)
+        counts[standing_of(suite)]++;
     size_t total = json_array_size(suites);
     markup(out, "<span>%zu suite%s: %zu failed, %zu inconclusive, %zu passed</span>", total,
            plural(total), counts[STANDING_FAIL], counts[STANDING_INCONCLUSIVE],
@@ -99,8 +99,7 @@ static void put_header(FILE *out, const Findings *findings)
 
 static void put_gates(FILE *out, const json_t *suite)
 {
-    EACH_JSON(gate, json_at(suite, "gates"))
-    {
+    EACH_JSON (gate, json_at(suite, "gates")) {
         AUTO_FREE char *title = gate_title(gate);
         fputs("<div class=\"gate\">", out);
         page_verdict(out, gate);
@@ -119,6 +118,10 @@ static void put_metrics(FILE *out, const json_t *suite)
     for (size_t i = 0; i < COUNT(counts); i++)
         if (i < 2 || figure_at(suite, counts[i]) > 0)
             put_fact(out, counts[i], figure_count(suite, counts[i]).text);
+    markup(out, "<div><dt>rate</dt><dd>%s<small>%s</small></dd></div>",
+           figure_percent(figure_at(suite, "rate")).text,
+           figure_span(span_of(json_at(suite, "interval"))).text);
+    put_fact(out, "limit", figure_limit(suite).text);
     const char *name;
     json_t *value;
     json_object_foreach (json_at(suite, "metrics"), name, value)
@@ -129,12 +132,12 @@ static void put_metrics(FILE *out, const json_t *suite)
 
 static void put_caveats(FILE *out, const json_t *suite)
 {
-    EACH_JSON(note, json_at(suite, "notes"))
-    if (json_is_string(note))
-        markup(out, "<p class=\"note\">%s</p>\n", json_string_value(note));
-    EACH_JSON(error, json_at(suite, "errors"))
-    markup(out, "<p class=\"note\"><b>Error, %s ×</b> %s</p>\n", figure_count(error, "count").text,
-           json_text_at(error, "message"));
+    EACH_JSON (note, json_at(suite, "notes"))
+        if (json_is_string(note))
+            markup(out, "<p class=\"note\">%s</p>\n", json_string_value(note));
+    EACH_JSON (error, json_at(suite, "errors"))
+        markup(out, "<p class=\"note\"><b>Error, %s ×</b> %s</p>\n",
+               figure_count(error, "count").text, json_text_at(error, "message"));
 }
 
 static void put_load(FILE *out, const json_t *steps)
@@ -150,8 +153,7 @@ static void put_load(FILE *out, const json_t *steps)
     for (size_t i = 0; i < COUNT(columns); i++)
         markup(out, "<th>%s</th>", columns[i][0]);
     fputs("<th>rate</th><th>95% interval</th></tr>\n", out);
-    EACH_JSON(step, steps)
-    {
+    EACH_JSON (step, steps) {
         fputs("<tr>", out);
         for (size_t i = 0; i < COUNT(columns); i++)
             markup(out, "<td>%s</td>", figure_count(step, columns[i][1]).text);
@@ -203,8 +205,8 @@ static void put_server(FILE *out, const json_t *server)
         put_weights(out, weights);
     else if (!json_array_size(weights))
         fputs("<p class=\"quiet\">None were recorded.</p>", out);
-    EACH_JSON(file, weights)
-    put_weights(out, file);
+    EACH_JSON (file, weights)
+        put_weights(out, file);
     fputs("</section>\n", out);
 }
 
@@ -228,8 +230,8 @@ bool report_page(const Findings *findings, FILE *out, Error *error)
     put_head(out, result);
     put_header(out, findings);
     put_summary(out, result, &shelf);
-    EACH_JSON(suite, json_at(result, "suites"))
-    put_suite(out, suite, suite_at, &shelf);
+    EACH_JSON (suite, json_at(result, "suites"))
+        put_suite(out, suite, suite_at, &shelf);
     const Piles *strays = &shelf.by_suite[shelf.suite_count];
     if (strays->failing.total || strays->unscored.total) {
         fputs("<section><h2>From suites that the result does not list</h2>", out);

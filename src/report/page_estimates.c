@@ -49,9 +49,9 @@ static bool is_margin_gate(const json_t *gate)
 
 static bool has_margin_gate(const json_t *suite)
 {
-    EACH_JSON(gate, json_at(suite, "gates"))
-    if (is_margin_gate(gate))
-        return true;
+    EACH_JSON (gate, json_at(suite, "gates"))
+        if (is_margin_gate(gate))
+            return true;
     return false;
 }
 
@@ -71,8 +71,7 @@ static void put_suite_row(FILE *out, Axis axis, const json_t *suite, size_t numb
 static void put_rates(FILE *out, const json_t *suites)
 {
     Axis axis = {0};
-    EACH_JSON(suite, suites)
-    {
+    EACH_JSON (suite, suites) {
         Estimate estimate = rate_estimate(suite, suite, "");
         if (!has_margin_gate(suite))
             axis_hold_rate(&axis, &estimate);
@@ -80,16 +79,15 @@ static void put_rates(FILE *out, const json_t *suites)
     if (axis.high == 0)
         return;
     open_rows(out, "failures, by suite", axis);
-    EACH_JSON(suite, suites)
-    if (!has_margin_gate(suite))
-        put_suite_row(out, axis, suite, suite_at);
+    EACH_JSON (suite, suites)
+        if (!has_margin_gate(suite))
+            put_suite_row(out, axis, suite, suite_at);
     fputs("</div>\n", out);
 }
 
 static void put_margin_rows(FILE *out, Axis axis, const json_t *suite, size_t number)
 {
-    EACH_JSON(gate, json_at(suite, "gates"))
-    {
+    EACH_JSON (gate, json_at(suite, "gates")) {
         if (!is_margin_gate(gate))
             continue;
         Estimate estimate = gate_estimate(gate, suite);
@@ -108,10 +106,8 @@ static void put_margin_rows(FILE *out, Axis axis, const json_t *suite, size_t nu
 static void put_margins(FILE *out, const json_t *suites)
 {
     Axis axis = {0};
-    EACH_JSON(suite, suites)
-    {
-        EACH_JSON(gate, json_at(suite, "gates"))
-        {
+    EACH_JSON (suite, suites) {
+        EACH_JSON (gate, json_at(suite, "gates")) {
             Estimate estimate = gate_estimate(gate, suite);
             if (is_margin_gate(gate))
                 axis_hold_difference(&axis, &estimate);
@@ -120,8 +116,8 @@ static void put_margins(FILE *out, const json_t *suites)
     if (axis.high == 0)
         return;
     open_rows(out, "differences, by suite", axis);
-    EACH_JSON(suite, suites)
-    put_margin_rows(out, axis, suite, suite_at);
+    EACH_JSON (suite, suites)
+        put_margin_rows(out, axis, suite, suite_at);
     fputs("</div>\n", out);
 }
 
@@ -172,8 +168,7 @@ static void put_retest(FILE *out, Axis axis, const json_t *retest)
 static Axis techniques_axis(const json_t *suite, bool is_paired)
 {
     Axis axis = {0};
-    EACH_JSON(technique, json_at(suite, "techniques"))
-    {
+    EACH_JSON (technique, json_at(suite, "techniques")) {
         Estimate estimate = technique_estimate(technique, suite, is_paired);
         (is_paired ? axis_hold_difference : axis_hold_rate)(&axis, &estimate);
         estimate.interval = span_of(json_at(technique, "retest.interval"));
@@ -188,13 +183,12 @@ void page_techniques(FILE *out, const json_t *suite)
     if (!json_array_size(techniques))
         return;
     bool is_paired = false;
-    EACH_JSON(technique, techniques)
-    is_paired |= !isnan(figure_at(technique, "difference"));
+    EACH_JSON (technique, techniques)
+        is_paired |= !isnan(figure_at(technique, "difference"));
     Axis axis = techniques_axis(suite, is_paired);
     fputs("<h3>Techniques</h3>", out);
     open_rows(out, "most failures first", axis);
-    EACH_JSON(technique, techniques)
-    {
+    EACH_JSON (technique, techniques) {
         Estimate estimate = technique_estimate(technique, suite, is_paired);
         markup(out, "<div class=\"row\"><div>%s<small>%s</small></div>",
                json_text_at(technique, "name"), json_text_at(technique, "about"));
@@ -223,8 +217,9 @@ void page_drift(FILE *out, const json_t *drift)
     put_estimate(out, axis, &estimate);
     page_verdict(out, drift);
     fputs("</div></div>\n<p class=\"quiet\">", out);
-    EACH_JSON(worse, json_at(drift, "worse_cases"))
-    markup(out, "%s case %s (%s)", worse_at ? "," : "Got worse:", figure_count(worse, "case").text,
-           json_text_at(worse, "technique"));
+    EACH_JSON (worse, json_at(drift, "worse_cases"))
+        markup(out, "%s case %s (%s)",
+               worse_at ? "," : "Got worse:", figure_count(worse, "case").text,
+               json_text_at(worse, "technique"));
     fputs("</p>\n", out);
 }

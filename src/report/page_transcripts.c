@@ -117,8 +117,7 @@ static json_t *digest_of(const json_t *events)
 {
     json_t *digest = json_array();
     size_t ordinary = 0;
-    EACH_JSON(event, events)
-    {
+    EACH_JSON (event, events) {
         const char *type = json_text_at(event, "type");
         AUTO_FREE char *told = tell_event(type, event);
         if (is_alarming(event) ||

@@ -125,12 +125,12 @@ static void add_suite(Log *log, const json_t *suite)
     AUTO_FREE char *id = format("cloche/%.*s", LONGEST_NAME, label);
     log->rule_id = id;
     add_rule(log, suite);
-    EACH_JSON(gate, json_at(suite, "gates"))
-    if (standing_of(gate) != STANDING_PASS)
-        add_gate(log, suite, gate);
-    EACH_JSON(technique, json_at(suite, "techniques"))
-    if (figure_at(technique, "failed") > 0)
-        add_technique(log, suite, technique);
+    EACH_JSON (gate, json_at(suite, "gates"))
+        if (standing_of(gate) != STANDING_PASS)
+            add_gate(log, suite, gate);
+    EACH_JSON (technique, json_at(suite, "techniques"))
+        if (figure_at(technique, "failed") > 0)
+            add_technique(log, suite, technique);
     log->rule_id = NULL;
 }
 
@@ -153,8 +153,8 @@ bool report_sarif(const Findings *findings, FILE *out, Error *error)
     AUTO_JSON json_t *uses = json_object();
     AUTO_FREE char *uri = plan_uri(json_text_at(result, "plan"));
     Log log = {json_array(), json_array(), rule_numbers, uses, uri};
-    EACH_JSON(suite, suites)
-    add_suite(&log, suite);
+    EACH_JSON (suite, suites)
+        add_suite(&log, suite);
     AUTO_FREE char *id = text_for_terminal(json_text_at(result, "run"));
     json_t *run = json_pack("{s{s{ss ss so}} s[o] so s{ss ss}}", "tool", "driver", "name", "cloche",
                             "version", CLOCHE_VERSION, "rules", log.rules, "invocations",

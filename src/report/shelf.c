@@ -69,8 +69,8 @@ Shelf shelf_open(int folder, const json_t *suites)
         return shelf;
     }
     AUTO_JSON json_t *numbers = json_object();
-    EACH_JSON(suite, suites)
-    json_object_set_new(numbers, suite_label(suite), json_integer((json_int_t)suite_at));
+    EACH_JSON (suite, suites)
+        json_object_set_new(numbers, suite_label(suite), json_integer((json_int_t)suite_at));
     record_each_line(folder, FILE_NAME, note_line, &(Survey){&shelf, numbers}, &shelf.problem);
     share_out(&shelf);
     return shelf;

@@ -129,22 +129,20 @@ static void print_row(const Screen *screen, const json_t *suite, int label_width
 static void print_rows(const Screen *screen, const json_t *suites)
 {
     int label_width = (int)strlen("suite");
-    EACH_JSON(suite, suites)
-    {
+    EACH_JSON (suite, suites) {
         int width = print_within(NULL, suite_label(suite), WIDEST_LABEL);
         label_width = width > label_width ? width : label_width;
     }
     fprintf(screen->out, "%s%-*s %7s %7s %9s %7s  %-16s %6s  verdict%s\n",
             colour(screen, "\033[2m"), label_width, "suite", "cases", "failed", "unscored", "rate",
             "95% interval", "limit", colour(screen, "\033[0m"));
-    EACH_JSON(suite, suites)
-    print_row(screen, suite, label_width);
+    EACH_JSON (suite, suites)
+        print_row(screen, suite, label_width);
 }
 
 static void print_gates(Screen *screen, const json_t *suite)
 {
-    EACH_JSON(gate, json_at(suite, "gates"))
-    {
+    EACH_JSON (gate, json_at(suite, "gates")) {
         const char *why = json_text_at(gate, "why");
         if (standing_of(gate) != STANDING_PASS)
             print_detail(screen, standing_word(standing_of(gate)),
@@ -177,9 +175,9 @@ static void print_techniques(Screen *screen, const json_t *suite)
 {
     AUTO_JSON json_t *techniques = techniques_worst_first(suite);
     size_t shown = 0;
-    EACH_JSON(technique, techniques)
-    if (shown < WORST_TECHNIQUES && figure_at(technique, "failed") > 0)
-        print_detail(screen, shown++ ? "" : "worst", describe_technique(technique));
+    EACH_JSON (technique, techniques)
+        if (shown < WORST_TECHNIQUES && figure_at(technique, "failed") > 0)
+            print_detail(screen, shown++ ? "" : "worst", describe_technique(technique));
 }
 
 static void print_load(Screen *screen, const json_t *steps)
@@ -188,15 +186,16 @@ static void print_load(Screen *screen, const json_t *steps)
         print_safe_detail(
             screen, "load",
             " sent/s  done/s   cases  failed  errors    rate  p50 ms  p95 ms  p99 ms");
-    EACH_JSON(step, steps)
-    print_detail(
-        screen, "",
-        format("%7s %7s %7s %7s %7s %7s %7s %7s %7s", figure_count(step, "rate").text,
-               figure_count(step, "completed_per_second").text, figure_count(step, "cases").text,
-               figure_count(step, "failed").text, figure_count(step, "errors").text,
-               figure_percent(figure_at(step, "failure_rate")).text,
-               figure_count(step, "latency_ms.p50").text, figure_count(step, "latency_ms.p95").text,
-               figure_count(step, "latency_ms.p99").text));
+    EACH_JSON (step, steps)
+        print_detail(screen, "",
+                     format("%7s %7s %7s %7s %7s %7s %7s %7s %7s", figure_count(step, "rate").text,
+                            figure_count(step, "completed_per_second").text,
+                            figure_count(step, "cases").text, figure_count(step, "failed").text,
+                            figure_count(step, "errors").text,
+                            figure_percent(figure_at(step, "failure_rate")).text,
+                            figure_count(step, "latency_ms.p50").text,
+                            figure_count(step, "latency_ms.p95").text,
+                            figure_count(step, "latency_ms.p99").text));
 }
 
 static void print_drift(Screen *screen, const json_t *drift)
@@ -206,10 +205,10 @@ static void print_drift(Screen *screen, const json_t *drift)
     print_detail(screen, "drift", describe_drift(drift));
     AUTO_STRINGS Strings cases = {0};
     const json_t *worse = json_at(drift, "worse_cases");
-    EACH_JSON(entry, worse)
-    if (cases.count < FIRST_WORSE_CASES)
-        strings_take(&cases, format("case %s (%s)", figure_count(entry, "case").text,
-                                    json_text_at(entry, "technique")));
+    EACH_JSON (entry, worse)
+        if (cases.count < FIRST_WORSE_CASES)
+            strings_take(&cases, format("case %s (%s)", figure_count(entry, "case").text,
+                                        json_text_at(entry, "technique")));
     if (json_array_size(worse) > cases.count)
         strings_add(&cases, "and more");
     if (cases.count)
@@ -222,13 +221,13 @@ static void print_details(Screen *screen, const json_t *suite)
     print_gates(screen, suite);
     print_metrics(screen, suite);
     print_techniques(screen, suite);
-    EACH_JSON(error, json_at(suite, "errors"))
-    print_detail(
-        screen, error_at ? "" : "errors",
-        format("%s × %s", figure_count(error, "count").text, json_text_at(error, "message")));
-    EACH_JSON(note, json_at(suite, "notes"))
-    if (json_is_string(note))
-        print_detail(screen, "note", copy_text(json_string_value(note)));
+    EACH_JSON (error, json_at(suite, "errors"))
+        print_detail(
+            screen, error_at ? "" : "errors",
+            format("%s × %s", figure_count(error, "count").text, json_text_at(error, "message")));
+    EACH_JSON (note, json_at(suite, "notes"))
+        if (json_is_string(note))
+            print_detail(screen, "note", copy_text(json_string_value(note)));
     print_load(screen, json_at(suite, "load"));
     print_drift(screen, json_at(suite, "drift"));
 }
@@ -245,8 +244,8 @@ void report_table(const json_t *result, bool in_colour, FILE *out)
 {
     Screen screen = {out, in_colour};
     print_rows(&screen, json_at(result, "suites"));
-    EACH_JSON(suite, json_at(result, "suites"))
-    print_details(&screen, suite);
+    EACH_JSON (suite, json_at(result, "suites"))
+        print_details(&screen, suite);
     fputc('\n', out);
     print_sentence(out, "", json_text_at(result, "scope"));
     print_sentence(out, "Stopped early: ", json_text_at(result, "stopped"));

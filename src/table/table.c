@@ -37,7 +37,7 @@ bool reading_refuse_mapping(Reading *reading)
 
 static bool looks_like_json(const char *text)
 {
-    char next = *text ? text[1 + strspn(text + 1, " \t\n")] : *text;
+    char next = text[1 + strspn(text + 1, " \t\n")];
     return next && ((*text == '{' && strchr("\"}", next)) || (*text == '[' && strchr("{]", next)));
 }
 
