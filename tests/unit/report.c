@@ -116,7 +116,7 @@ TEST(sarif_is_located_and_stable)
     assert_text(json_text_at(json_array_get(results, 1), "level"), "warning");
     assert_contains(text, "\"uri\": \"a%20b/c%3A%C3%A9.yaml\"");
     assert_contains(text, "\"executionSuccessful\": false");
-    assert_null(strstr(text, "[a](b)"));
+    assert_contains(json_text_at(json_array_get(results, 0), "message.text"), "\\[a\\](b){{0}}");
     json_object_set_new(result, "run", json_string("another"));
     AUTO_FREE char *again = render(report_sarif, result, *state);
     assert_contains(again, json_text_at(json_array_get(results, 0),
