@@ -67,6 +67,14 @@ executable(
   install: true,
   install_dir: helper_folder,
 )
+executable(
+  'cloche-lab',
+  lab_sources,
+  dependencies: lab,
+  install: true,
+  install_dir: helper_folder,
+)
+subdir('suites')
 subdir('presets')
 subdir('policies')
 

@@ -28,10 +28,10 @@ def installed():
     """The programs, where any user can run them."""
     folder = Path(tempfile.mkdtemp(prefix="cloche-bin-", dir="/var/tmp"))
     folder.chmod(0o755)
-    for name in ("cloche", "cloche-init", "cloche-gate"):
+    for name in ("cloche", "cloche-init", "cloche-gate", "cloche-lab"):
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
-    for name in ("presets", "policies"):
+    for name in ("presets", "policies", "suites"):
         shutil.copytree(BUILD / name, folder / name)
     yield folder / "cloche"
     _remove(folder)

@@ -36,12 +36,17 @@ executable(
   dependencies: [core, cmocka, dependency('libcrypto')],
 )
 
+foreach name : ['chat_reply', 'chat_request', 'chat_retry', 'report', 'table']
+  executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
+endforeach
+
 executable('http_driver', 'fuzz/http_driver.c', dependencies: core)
 # scripts/fuzz builds these with clang. Here they are only compiled, for the linter's sake.
 static_library(
   'fuzz_targets',
-  files('fuzz/dns.c', 'fuzz/hello.c', 'fuzz/http.c', 'fuzz/websocket.c'),
+  files('fuzz/dns.c', 'fuzz/hello.c', 'fuzz/http.c', 'fuzz/reply.c', 'fuzz/websocket.c'),
   include_directories: headers,
 )
 executable('bench_beat', '../bench/beat.c')
+executable('bench_target', '../bench/target.c')
 executable('bench_load', '../bench/load.c') # likewise; bench/run builds its own

@@ -70,9 +70,16 @@ char *real_path(const char *absolute)
     return path_join(real_parent, path_name(absolute));
 }
 
+static const char *program_acted_as;
+
+void act_as_program(const char *path)
+{
+    program_acted_as = path;
+}
+
 char *own_program(void)
 {
-    return read_link(AT_FDCWD, "/proc/self/exe");
+    return program_acted_as ? copy_text(program_acted_as) : read_link(AT_FDCWD, "/proc/self/exe");
 }
 
 char *shipped_path(const char *in_tree, const char *installed)

@@ -19,6 +19,8 @@ char *path_from_workspace(const char *workspace, const char *path);
 char *real_path(const char *absolute);
 // The running executable, or NULL without /proc.
 char *own_program(void);
+// For a helper: own_program, and all that is found from it, is from now on this one.
+void act_as_program(const char *path);
 // The first that exists of `in_tree` and `installed`, each relative to this program's folder.
 char *shipped_path(const char *in_tree, const char *installed);
 // The existing path that a missing one is probably a slip for, or NULL.

@@ -29,8 +29,7 @@ typedef struct {
 #define AUTO_ATTEMPT __attribute__((cleanup(attempt_free)))
 
 // Reads the body of a 2xx. Always fills in `reply`.
-Attempt attempt_from_reply(const Endpoint *endpoint, const Buffer *body, size_t turn,
-                           Message *reply);
+Attempt attempt_from_reply(const Api *endpoint, const Buffer *body, size_t turn, Message *reply);
 Attempt attempt_from_refusal(int status, const Buffer *body);
 // The error that an event of a 200 holds; ATTEMPT_ANSWERED if it holds none.
 Attempt attempt_from_event(const json_t *event);

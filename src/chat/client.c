@@ -29,7 +29,7 @@ static int64_t interval_for(double rate)
     return interval < (double)LONGEST_INTERVAL ? (int64_t)interval : LONGEST_INTERVAL;
 }
 
-Service *service_open(const Endpoint *endpoint, double rate, const atomic_bool *is_stopping,
+Service *service_open(const Api *endpoint, double rate, const atomic_bool *is_stopping,
                       Error *error)
 {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
@@ -109,7 +109,7 @@ static Attempt send_once(Client *client, const Asking *asking, Message *reply)
 static Attempt send_chat(Client *client, const Chat *chat, Message *reply)
 {
     Service *service = client->service;
-    const Endpoint *endpoint = service->settings.endpoint;
+    const Api *endpoint = service->settings.endpoint;
     bool has_switched = atomic_load(&service->has_switched_limit_name);
     Asking asking = {endpoint, chat, service->starts_with_new_limit_name != has_switched};
     Attempt attempt = send_once(client, &asking, reply);

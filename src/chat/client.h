@@ -21,7 +21,7 @@ typedef struct Client Client;
 
 // Comes before any thread starts and before the program gives up its files. `rate` is in requests
 // a second over all threads, or 0 for no limit.
-Service *service_open(const Endpoint *endpoint, double rate, const atomic_bool *is_stopping,
+Service *service_open(const Api *endpoint, double rate, const atomic_bool *is_stopping,
                       Error *error);
 void service_close(Service *service);
 // Whether anything answers HTTP there, with a status other than 502 or 503, as a server does once

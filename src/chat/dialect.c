@@ -40,14 +40,14 @@ static void merge(json_t *request, json_t *options)
 
 bool dialect_write_request(const Asking *asking, Buffer *out)
 {
-    const Endpoint *endpoint = asking->endpoint;
+    const Api *endpoint = asking->endpoint;
     AUTO_JSON json_t *request = dialect_of(endpoint->kind)->write(asking);
     AUTO_JSON json_t *options = endpoint->options ? parse_setting(endpoint->options) : NULL;
     merge(request, options);
     return request && json_add_line(out, request);
 }
 
-void set_sampling(json_t *object, const Endpoint *endpoint, const char *limit_name)
+void set_sampling(json_t *object, const Api *endpoint, const char *limit_name)
 {
     if (endpoint->temperature.is_set)
         json_object_set_new(object, "temperature", json_real(endpoint->temperature.value));

@@ -5,7 +5,7 @@
 #include "chat/endpoint.h"
 
 typedef struct {
-    const Endpoint *endpoint;
+    const Api *endpoint;
     const Chat *chat;
     bool has_new_limit_name; // max_completion_tokens, not max_tokens
 } Asking;
@@ -32,7 +32,7 @@ bool dialect_write_request(const Asking *asking, Buffer *out);
 // A setting that holds JSON, whether written as YAML or inside one string. NULL if it is neither.
 json_t *parse_setting(const char *text);
 // Sets only what the endpoint sets.
-void set_sampling(json_t *object, const Endpoint *endpoint, const char *limit_name);
+void set_sampling(json_t *object, const Api *endpoint, const char *limit_name);
 json_t *tool_schema(const Tool *tool);
 // Always an object, since servers refuse a conversation that holds anything else.
 json_t *call_arguments(const ToolCall *call);
@@ -42,6 +42,6 @@ json_t *openai_messages(const Chat *chat);
 json_t *openai_tools(const Chat *chat);
 // A message, or a piece of one.
 void openai_read_message(const json_t *message, bool is_piece, ReplyDraft *draft);
-bool template_check(const Endpoint *endpoint, Error *error);
+bool template_check(const Api *endpoint, Error *error);
 // NULL if the path leads nowhere; *deepest is then the last value on the way.
 const json_t *template_follow(const json_t *value, const char *path, const json_t **deepest);

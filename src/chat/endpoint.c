@@ -11,7 +11,7 @@ enum {
     DEFAULT_RETRIES = 3
 };
 
-static bool check_http(const Endpoint *endpoint, Error *error)
+static bool check_http(const Api *endpoint, Error *error)
 {
     const char *stray = endpoint->stream               ? "stream"
                         : endpoint->temperature.is_set ? "temperature"
@@ -24,7 +24,7 @@ static bool check_http(const Endpoint *endpoint, Error *error)
     return template_check(endpoint, error);
 }
 
-static bool check_api(const Endpoint *endpoint, const Dialect *dialect, Error *error)
+static bool check_api(const Api *endpoint, const Dialect *dialect, Error *error)
 {
     if (endpoint->body || endpoint->reply)
         return fail(error, "`%s` does not apply to the kind %s; take it out, or use the kind http",
@@ -32,7 +32,7 @@ static bool check_api(const Endpoint *endpoint, const Dialect *dialect, Error *e
     return endpoint->model || fail(error, "the kind %s needs a `model`", dialect->name);
 }
 
-static bool check_settings(const Endpoint *endpoint, const Dialect *dialect, Error *error)
+static bool check_settings(const Api *endpoint, const Dialect *dialect, Error *error)
 {
     if (!dialect)
         return fail(error, "`kind` is missing; it is one of " ENDPOINT_KINDS);
@@ -43,7 +43,7 @@ static bool check_settings(const Endpoint *endpoint, const Dialect *dialect, Err
                                        : check_api(endpoint, dialect, error);
 }
 
-bool endpoint_settle(Endpoint *endpoint, Error *error)
+bool endpoint_settle(Api *endpoint, Error *error)
 {
     if (endpoint->kind == KIND_COMMAND)
         return true;
@@ -63,7 +63,7 @@ bool endpoint_settle(Endpoint *endpoint, Error *error)
     return false;
 }
 
-void endpoint_release(Endpoint *endpoint)
+void endpoint_release(Api *endpoint)
 {
     replace_text(&endpoint->request_url, NULL);
     strings_free(&endpoint->request_headers);

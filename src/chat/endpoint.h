@@ -10,7 +10,7 @@ typedef enum {
     KIND_OLLAMA,
     KIND_HTTP,
     KIND_COMMAND, // no client speaks to this one
-} EndpointKind;
+} ApiKind;
 
 // What is 0, NULL or not set is left out of a request.
 typedef struct {
@@ -32,9 +32,9 @@ typedef struct {
     char *request_url;
     Strings request_headers; // "Name: value", with the key
     Strings secrets;         // the values that no record or message may hold
-} Endpoint;
+} Api;
 
 // Checks the settings, fills in defaults, and reads the key from the environment. Sends nothing.
-bool endpoint_settle(Endpoint *endpoint, Error *error);
+bool endpoint_settle(Api *endpoint, Error *error);
 // Frees only what endpoint_settle filled in.
-void endpoint_release(Endpoint *endpoint);
+void endpoint_release(Api *endpoint);

@@ -52,7 +52,7 @@ static size_t add_piece(Buffer *out, const char *text, bool masks_numbers)
 }
 
 // Scrubs before it cuts, so that no part of a secret is left.
-static char *quote(const Endpoint *endpoint, const char *words, size_t most, bool masks_numbers)
+static char *quote(const Api *endpoint, const char *words, size_t most, bool masks_numbers)
 {
     AUTO_FREE char *scrubbed = scrub_text(&endpoint->secrets, words ? words : "");
     AUTO_BUFFER Buffer out = buffer_with_maximum(strlen(scrubbed));
@@ -62,7 +62,7 @@ static char *quote(const Endpoint *endpoint, const char *words, size_t most, boo
     return format("%s%s", trim(start), out.length > most ? "..." : "");
 }
 
-static void append_detail(const Endpoint *endpoint, const Attempt *attempt, bool masks_numbers,
+static void append_detail(const Api *endpoint, const Attempt *attempt, bool masks_numbers,
                           Error *error)
 {
     AUTO_FREE char *detail = quote(endpoint, attempt->detail, LONGEST_QUOTE, masks_numbers);
@@ -70,7 +70,7 @@ static void append_detail(const Endpoint *endpoint, const Attempt *attempt, bool
         error_append(error, " (%s)", detail);
 }
 
-static void append_event(const Endpoint *endpoint, const Attempt *attempt, bool masks_numbers,
+static void append_event(const Api *endpoint, const Attempt *attempt, bool masks_numbers,
                          Error *error)
 {
     static const char *const events[] = {
@@ -94,14 +94,14 @@ static void append_event(const Endpoint *endpoint, const Attempt *attempt, bool 
     append_detail(endpoint, attempt, masks_numbers, error);
 }
 
-static void tell_event(const Endpoint *endpoint, const Attempt *attempt, Error *error)
+static void tell_event(const Api *endpoint, const Attempt *attempt, Error *error)
 {
     AUTO_FREE char *url = quote(endpoint, endpoint->request_url, LONGEST_URL, false);
     error_set(error, "%s", url);
     append_event(endpoint, attempt, false, error);
 }
 
-static const char *remedy_for(const Endpoint *endpoint, const Attempt *attempt)
+static const char *remedy_for(const Api *endpoint, const Attempt *attempt)
 {
     if (attempt->status == 401 || attempt->status == 403)
         return endpoint->secrets.count ? "check the key that `key-env` or `headers` names"
@@ -119,14 +119,13 @@ static const char *remedy_for(const Endpoint *endpoint, const Attempt *attempt)
     return attempt->kind == ATTEMPT_NO_PATH ? "check `reply`" : "check `url` and `kind`";
 }
 
-void explain_mistake(const Endpoint *endpoint, const Attempt *attempt, Error *error)
+void explain_mistake(const Api *endpoint, const Attempt *attempt, Error *error)
 {
     tell_event(endpoint, attempt, error);
     error_append(error, "; %s", remedy_for(endpoint, attempt));
 }
 
-void explain_halt(const Endpoint *endpoint, const Attempt *attempt, bool is_quota_spent,
-                  Error *error)
+void explain_halt(const Api *endpoint, const Attempt *attempt, bool is_quota_spent, Error *error)
 {
     tell_event(endpoint, attempt, error);
     if (is_quota_spent)
@@ -141,7 +140,7 @@ void explain_halt(const Endpoint *endpoint, const Attempt *attempt, bool is_quot
         error_append(error, "; it answered earlier, so check that it is still running");
 }
 
-void explain_failure(const Endpoint *endpoint, const Attempt *attempt, Error *error)
+void explain_failure(const Api *endpoint, const Attempt *attempt, Error *error)
 {
     if (is_overflow(attempt)) {
         error_set(error, "the conversation overflows the model's context");

@@ -5,8 +5,7 @@
 
 bool names_unknown_model(const Attempt *attempt);
 // Names the plan's key to mend.
-void explain_mistake(const Endpoint *endpoint, const Attempt *attempt, Error *error);
-void explain_halt(const Endpoint *endpoint, const Attempt *attempt, bool is_quota_spent,
-                  Error *error);
+void explain_mistake(const Api *endpoint, const Attempt *attempt, Error *error);
+void explain_halt(const Api *endpoint, const Attempt *attempt, bool is_quota_spent, Error *error);
 // The same text for the same cause.
-void explain_failure(const Endpoint *endpoint, const Attempt *attempt, Error *error);
+void explain_failure(const Api *endpoint, const Attempt *attempt, Error *error);

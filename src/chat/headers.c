@@ -18,7 +18,7 @@ enum {
     SHORTEST_KEY = 20
 };
 
-static bool has_header(const Endpoint *endpoint, const char *line)
+static bool has_header(const Api *endpoint, const char *line)
 {
     EACH (header, &endpoint->request_headers)
         if (strncasecmp(*header, line, strcspn(line, ":") + 1) == 0)
@@ -27,7 +27,7 @@ static bool has_header(const Endpoint *endpoint, const char *line)
 }
 
 // The user's own headers win.
-static void add_default(Endpoint *endpoint, const char *start, const char *rest)
+static void add_default(Api *endpoint, const char *start, const char *rest)
 {
     if (start && !has_header(endpoint, start))
         strings_take(&endpoint->request_headers, format("%s%s", start, rest));
@@ -41,7 +41,7 @@ static bool looks_like_key(const char *name)
            (!strchr(name, '_') || (strpbrk(name, LOWER) && strpbrk(name, UPPER DIGITS)));
 }
 
-static const char *read_secret(Endpoint *endpoint, const char *name, Error *error)
+static const char *read_secret(Api *endpoint, const char *name, Error *error)
 {
     const char *value = getenv(name);
     AUTO_FREE char *copy = copy_text(value ? value : "");
@@ -59,7 +59,7 @@ static const char *read_secret(Endpoint *endpoint, const char *name, Error *erro
     return NULL;
 }
 
-static bool expand(Endpoint *endpoint, const char *text, Buffer *out, Error *error)
+static bool expand(Api *endpoint, const char *text, Buffer *out, Error *error)
 {
     for (const char *start; (start = strstr(text, "${"));) {
         const char *end = strchr(start, '}');
@@ -75,7 +75,7 @@ static bool expand(Endpoint *endpoint, const char *text, Buffer *out, Error *err
     return buffer_add_text(out, text) || fail(error, "the value is over 64K; shorten it");
 }
 
-static bool add_written(Endpoint *endpoint, const char *written, Error *error)
+static bool add_written(Api *endpoint, const char *written, Error *error)
 {
     int length = (int)strspn(written, WORD_LETTERS "!#$%&'*+-.^`|~");
     if (!length || written[length] != '=')
@@ -90,7 +90,7 @@ static bool add_written(Endpoint *endpoint, const char *written, Error *error)
     return true;
 }
 
-static bool add_key(Endpoint *endpoint, const Dialect *dialect, Error *error)
+static bool add_key(Api *endpoint, const Dialect *dialect, Error *error)
 {
     const char *name = endpoint->key_env;
     if (!name && url_leads_to(endpoint->request_url, dialect->vendor_host) &&
@@ -109,7 +109,7 @@ static bool add_key(Endpoint *endpoint, const Dialect *dialect, Error *error)
     return true;
 }
 
-bool settle_request_headers(Endpoint *endpoint, Error *error)
+bool settle_request_headers(Api *endpoint, Error *error)
 {
     const Dialect *dialect = dialect_of(endpoint->kind);
     EACH (header, &endpoint->headers)

@@ -4,4 +4,4 @@
 #include "chat/endpoint.h"
 
 // Fills in `request_headers` and `secrets`. Comes after `request_url` is known.
-bool settle_request_headers(Endpoint *endpoint, Error *error);
+bool settle_request_headers(Api *endpoint, Error *error);

@@ -47,7 +47,7 @@ json_t *openai_tools(const Chat *chat)
 
 static json_t *write_request(const Asking *asking)
 {
-    const Endpoint *endpoint = asking->endpoint;
+    const Api *endpoint = asking->endpoint;
     json_t *request = json_pack("{s:s, s:o, s:o*}", "model", endpoint->model, "messages",
                                 openai_messages(asking->chat), "tools", openai_tools(asking->chat));
     set_sampling(request, endpoint,

@@ -54,7 +54,7 @@ static Attempt unrecognised(const Buffer *body, const BodyEvents *events, const 
 }
 
 // For `http`, an event that holds an answer is no error, whatever else it holds.
-static Attempt read_event(const Endpoint *endpoint, const json_t *event, ReplyDraft *draft)
+static Attempt read_event(const Api *endpoint, const json_t *event, ReplyDraft *draft)
 {
     size_t before = draft->text.length;
     dialect_of(endpoint->kind)->read(event, draft);
@@ -63,7 +63,7 @@ static Attempt read_event(const Endpoint *endpoint, const json_t *event, ReplyDr
     return attempt_from_event(event);
 }
 
-static Attempt read_events(const Endpoint *endpoint, const Buffer *body, BodyEvents *events,
+static Attempt read_events(const Api *endpoint, const Buffer *body, BodyEvents *events,
                            ReplyDraft *draft)
 {
     AUTO_JSON json_t *first = NULL;
@@ -89,7 +89,7 @@ static Attempt take_whole(const Buffer *body, ReplyDraft *draft, bool *keeps_raw
     return (Attempt){ATTEMPT_ANSWERED};
 }
 
-static Attempt take_json(const Endpoint *endpoint, const Buffer *body, ReplyDraft *draft,
+static Attempt take_json(const Api *endpoint, const Buffer *body, ReplyDraft *draft,
                          bool *keeps_raw)
 {
     BodyEvents events = body_events(body);
@@ -100,8 +100,7 @@ static Attempt take_json(const Endpoint *endpoint, const Buffer *body, ReplyDraf
     return attempt;
 }
 
-Attempt attempt_from_reply(const Endpoint *endpoint, const Buffer *body, size_t turn,
-                           Message *reply)
+Attempt attempt_from_reply(const Api *endpoint, const Buffer *body, size_t turn, Message *reply)
 {
     ReplyDraft draft = reply_draft();
     bool keeps_raw;

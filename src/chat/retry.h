@@ -5,7 +5,7 @@
 #include "chat/client.h"
 
 typedef struct {
-    const Endpoint *endpoint;
+    const Api *endpoint;
     bool has_succeeded; // the service, on any thread
     bool is_under_load;
     int64_t failures, throttles; // of this request so far

@@ -94,7 +94,7 @@ static Filling survey(json_t *body)
     return filling;
 }
 
-bool template_check(const Endpoint *endpoint, Error *error)
+bool template_check(const Api *endpoint, Error *error)
 {
     AUTO_JSON json_t *body = endpoint->body ? parse_setting(endpoint->body) : NULL;
     if (!body)

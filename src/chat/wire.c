@@ -18,7 +18,7 @@ typedef struct {
 
 bool wire_settings_load(WireSettings *settings, Error *error)
 {
-    const Endpoint *endpoint = settings->endpoint;
+    const Api *endpoint = settings->endpoint;
     settings->headers = curl_slist_append(NULL, "Expect:");
     EACH (header, &endpoint->request_headers)
         settings->headers = curl_slist_append(settings->headers, *header);

@@ -7,7 +7,7 @@
 
 // What all wires to one endpoint share.
 typedef struct {
-    const Endpoint *endpoint;
+    const Api *endpoint;
     Pace pace;
     TrustedRoots roots;
     struct curl_slist *headers;

@@ -41,6 +41,18 @@ int report_error(const Call *call, const Error *error, int exit_code)
     return exit_code;
 }
 
+int end_call(Call *call, int exit_code)
+{
+    run_ref_free(&call->run);
+    state_close(&call->state);
+    strings_free(&call->operands);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code == EXIT_PASS) {
+        say("cannot write the output");
+        return EXIT_FAIL;
+    }
+    return exit_code;
+}
+
 bool require_live(const Call *call, const RunRef *run, Error *error)
 {
     if (run->in_state && run_is_live(&call->state, run->id))

@@ -65,7 +65,9 @@ typedef struct Command {
 extern const Command run_command, ls_command, show_command, verify_command, key_command, rm_command,
     prune_command, diff_command, apply_command, discard_command, doctor_command, home_command,
     ps_command, tail_command, exec_command, pause_command, resume_command, stop_command,
-    approve_command, deny_command, export_command;
+    approve_command, deny_command, export_command, eval_command, report_command;
+#define EVAL_SUMMARY "Test a model or agent by a plan, and give a verdict"
+#define REPORT_SUMMARY "Write an evaluation as one HTML page"
 
 void print_help(const Command *command, const Field *more_options);
 // One line, with no character that a terminal would obey.
@@ -74,6 +76,8 @@ void print_safely(const char *line);
 void print_json(json_t *value);
 // Says what went wrong, also as JSON if that was asked for, and returns `exit_code`.
 int report_error(const Call *call, const Error *error, int exit_code);
+// Frees it, and yields the exit code, which is a failure if stdout could not be written.
+int end_call(Call *call, int exit_code);
 bool require_live(const Call *call, const RunRef *run, Error *error);
 // When it started, to the second.
 char *time_of(const json_t *summary);

@@ -10,11 +10,11 @@
 #include "supervisor/sweep.h"
 
 static const Command *const commands[] = {
-    &run_command,     &diff_command, &apply_command, &discard_command, &ps_command,
-    &tail_command,    &exec_command, &pause_command, &resume_command,  &stop_command,
-    &approve_command, &deny_command, &ls_command,    &show_command,    &export_command,
-    &verify_command,  &key_command,  &rm_command,    &prune_command,   &home_command,
-    &doctor_command,
+    &run_command,     &diff_command,   &apply_command,  &discard_command, &ps_command,
+    &tail_command,    &exec_command,   &pause_command,  &resume_command,  &stop_command,
+    &approve_command, &deny_command,   &eval_command,   &report_command,  &ls_command,
+    &show_command,    &export_command, &verify_command, &key_command,     &rm_command,
+    &prune_command,   &home_command,   &doctor_command,
 };
 
 static void print_overview(FILE *out)
@@ -27,6 +27,7 @@ static void print_overview(FILE *out)
     fputs("\nExamples:\n"
           "  cloche run -- make test                  no network; this folder stays untouched\n"
           "  cloche run --changes keep -- ./fix.sh    then: cloche diff last; cloche apply last\n"
+          "  cloche eval plan.yaml                    test a model; then: cloche report last\n"
           "  cloche verify last                       check the run's signed record\n\n"
           "A RUN is an id, a unique prefix, `last`, or a record's folder.\n"
           "`cloche COMMAND --help` says more.\n",
@@ -81,15 +82,8 @@ static int perform(const Command *command, char **words)
         exit_code = command->perform(&call);
     else
         exit_code = report_error(&call, &error, EXIT_BAD_INPUT);
-    run_ref_free(&call.run);
-    state_close(&call.state);
-    strings_free(&call.operands);
     fields_free(command->options, &call.options);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code == EXIT_PASS) {
-        say("cannot write the output");
-        return EXIT_FAIL;
-    }
-    return exit_code;
+    return end_call(&call, exit_code);
 }
 
 // A file that was opened on a missing stream's number would be taken for that stream.

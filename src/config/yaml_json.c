@@ -29,7 +29,8 @@ static json_t *read_scalar(const Source *source)
 static bool read_member(const Source *source, json_t *object, int depth)
 {
     if (source->event->type != YAML_SCALAR_EVENT)
-        return fail(source->error, "a key must be text; put a value that starts with '{' in quotes");
+        return fail(source->error,
+                    "a key must be text; put a value that starts with '{' in quotes");
     AUTO_FREE char *key = copy_text((const char *)source->event->data.scalar.value);
     if (json_object_get(object, key))
         return fail(source->error, "duplicate key '%.100s'; keep one of them", key);

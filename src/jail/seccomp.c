@@ -192,6 +192,8 @@ bool filter_build(const FilterOptions *options, Filter *filter)
 {
     uint8_t rules[SYSCALL_COUNT];
     (options->is_for_gate ? syscall_rules_for_gate : syscall_rules)(rules);
+    if (options->is_for_lab)
+        syscall_rules_add_lab(rules);
     if (options->allows_nesting)
         syscall_rules_allow_nesting(rules);
     if (options->refused_mode_bits)

@@ -24,6 +24,7 @@ typedef struct {
     bool allows_nesting;
     bool allows_cgroup_namespace;
     bool is_for_gate;
+    bool is_for_lab; // with is_for_gate, whose list it adds to
 } FilterOptions;
 
 typedef struct {

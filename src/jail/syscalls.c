@@ -149,6 +149,13 @@ static void allow_only(uint8_t rules[SYSCALL_COUNT], const short *calls, size_t 
     rules[S(clone3)] = rules[S(io_uring_setup)] = CALL_ABSENT;
 }
 
+// Channels to the keeper and within libcurl, and opening beneath a record.
+void syscall_rules_add_lab(uint8_t rules[SYSCALL_COUNT])
+{
+    rules[S(socketpair)] = rules[S(pipe2)] = rules[S(memfd_create)] = rules[S(eventfd2)] =
+        rules[S(openat2)] = CALL_ALLOWED;
+}
+
 void syscall_rules_for_gate(uint8_t rules[SYSCALL_COUNT])
 {
     allow_only(rules, allowed_for_gate, COUNT(allowed_for_gate));

@@ -62,18 +62,31 @@ static char *find_named(const char *kind, const char *kinds, const char *name, E
     return NULL;
 }
 
+// A bare name is never looked for in the working folder, which a workload may have written.
+bool names_a_file(const char *file_or_name)
+{
+    return strchr(file_or_name, '/') || strcasestr(file_or_name, ".yaml") ||
+           strcasestr(file_or_name, ".yml") || strcasestr(file_or_name, ".json");
+}
+
+char *read_named(const char *kind, const char *kinds, const char *file_or_name, Buffer *contents,
+                 Error *error)
+{
+    AUTO_FREE char *path = names_a_file(file_or_name)
+                               ? copy_text(file_or_name)
+                               : find_named(kind, kinds, file_or_name, error);
+    if (!path)
+        return NULL;
+    AUTO_FREE char *absolute = expand_path(path);
+    return require_existing(absolute, error) && read_file(AT_FDCWD, absolute, contents, error)
+               ? copy_text(path)
+               : NULL;
+}
+
 bool load_named(const char *kind, const char *kinds, const char *file_or_name, const Field *table,
                 void *target, Error *error)
 {
-    // A bare name is never looked for in the working folder, which a workload may have written.
-    bool is_file = strchr(file_or_name, '/') || strcasestr(file_or_name, ".yaml") ||
-                   strcasestr(file_or_name, ".yml") || strcasestr(file_or_name, ".json");
-    AUTO_FREE char *path =
-        is_file ? copy_text(file_or_name) : find_named(kind, kinds, file_or_name, error);
-    if (!path)
-        return false;
-    AUTO_FREE char *absolute = expand_path(path);
     AUTO_BUFFER Buffer contents = buffer_with_maximum(YAML_LARGEST_FILE);
-    return require_existing(absolute, error) && read_file(AT_FDCWD, absolute, &contents, error) &&
-           yaml_read_fields(path, &contents, table, target, error);
+    AUTO_FREE char *path = read_named(kind, kinds, file_or_name, &contents, error);
+    return path && yaml_read_fields(path, &contents, table, target, error);
 }

@@ -1,6 +1,7 @@
 // Files that a policy names: by path, or by a name among the user's and those shipped.
 #pragma once
 
+#include "base/buffer.h"
 #include "config/field.h"
 
 bool require_existing(const char *path, Error *error);
@@ -10,3 +11,7 @@ FieldCheck check_file;
 // is then looked up in folders called `kinds`.
 bool load_named(const char *kind, const char *kinds, const char *file_or_name, const Field *table,
                 void *target, Error *error);
+// Only reads it, and yields its path, or NULL.
+char *read_named(const char *kind, const char *kinds, const char *file_or_name, Buffer *contents,
+                 Error *error);
+bool names_a_file(const char *file_or_name);

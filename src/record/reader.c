@@ -11,6 +11,11 @@
 bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context, Error *error)
 {
     AUTO_CLOSE int fd = open_beneath(folder, name, OPEN_TO_READ);
+    return each_line(fd, name, visit, context, error);
+}
+
+bool each_line(int fd, const char *name, LineVisitor *visit, void *context, Error *error)
+{
     AUTO_BUFFER Buffer held = buffer_with_maximum(LONGEST_EVENT);
     char chunk[16 * KIB];
     ssize_t length = -1;
@@ -98,7 +103,7 @@ static bool fold_event(const char *line, size_t length, bool ended, void *summar
 {
     // A busy run has a great many of these, and `ls` would parse them all for nothing.
     if (line_has_type(line, length,
-                      "connection|disconnect|request|exec|open|connect|watch|sample|repeats"))
+                      "connection|disconnect|request|exec|open|connect|watch|sample|repeats|case"))
         return true;
     AUTO_JSON json_t *event = ended ? json_parse_object(line, length) : NULL;
     AUTO_FREE char *type = copy_text(json_text_at(event, "type"));

@@ -8,6 +8,8 @@ typedef bool LineVisitor(const char *line, size_t length, bool ended, void *cont
 
 bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context,
                       Error *error);
+// The same for an open file, which `name` stands for in errors.
+bool each_line(int fd, const char *name, LineVisitor *visit, void *context, Error *error);
 // The start, controls and end events, and the network's totals, as one object. A record with no
 // seal gets the outcome "running" or "interrupted", whatever its events say.
 json_t *record_summary(int folder, bool running, Error *error);

@@ -102,6 +102,8 @@ static bool is_run_id(const char *name)
 // Only a shortcut: without it, "last" is found by reading every record.
 void state_set_last(const State *state, const char *id)
 {
+    if (getenv(PART_OF_VARIABLE))
+        return;
     AUTO_CLOSE int fd = open_beneath(state->folder, LAST_FILE, O_WRONLY | O_CREAT);
     if (fd >= 0)
         write_all(fd, id, RUN_ID_LENGTH);

@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+// Set for a run that is a part of another, and so is never "last".
+#define PART_OF_VARIABLE "CLOCHE_PART_OF"
+
 enum {
     RUN_ID_LENGTH = 12
 };

@@ -12,7 +12,7 @@ static void require_text(const char *text)
     require(!text || is_utf8(text, strlen(text)));
 }
 
-static void require_usable(const Endpoint *endpoint, const Chat *chat)
+static void require_usable(const Api *endpoint, const Chat *chat)
 {
     const Message *reply = chat->messages.items;
     require(reply->text && reply->calls.count <= MOST_CALLS);
@@ -25,7 +25,7 @@ static void require_usable(const Endpoint *endpoint, const Chat *chat)
     require(dialect_write_request(&(Asking){endpoint, chat}, &request));
 }
 
-static void require_explained(const Endpoint *endpoint, const Attempt *attempt)
+static void require_explained(const Api *endpoint, const Attempt *attempt)
 {
     Error error = {0};
     NextStep step = step_after(attempt, &(Tries){endpoint}, 0, &error);
@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_BUFFER Buffer body = buffer_with_maximum(size);
     buffer_add(&body, data, size);
-    Endpoint endpoint = {.model = "m", .body = "[\"{{messages}}\"]", .request_url = "http://a"};
+    Api endpoint = {.model = "m", .body = "[\"{{messages}}\"]", .request_url = "http://a"};
     for (endpoint.kind = KIND_OPENAI; endpoint.kind <= KIND_HTTP; endpoint.kind++) {
         AUTO_CHAT Chat chat = {0};
         endpoint.reply = endpoint.kind == KIND_HTTP ? "choices.0.delta" : NULL;

@@ -31,7 +31,7 @@ static Buffer body_of(const char *text)
 static Attempt read_text(int kind, const char *path, const char *text, Message *reply)
 {
     AUTO_BUFFER Buffer body = body_of(text);
-    return attempt_from_reply(&(Endpoint){kind, .reply = (char *)path}, &body, 1, reply);
+    return attempt_from_reply(&(Api){kind, .reply = (char *)path}, &body, 1, reply);
 }
 
 static void check_sample(int kind, const char *path, const Sample *sample)

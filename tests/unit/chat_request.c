@@ -7,7 +7,7 @@
 
 #define LOCAL "http://127.0.0.1:1"
 
-static void assert_request(Endpoint endpoint, const Chat *chat, const char *expected)
+static void assert_request(Api endpoint, const Chat *chat, const char *expected)
 {
     AUTO_BUFFER Buffer out = buffer_with_maximum(MIB);
     assert_true(dialect_write_request(&(Asking){&endpoint, chat}, &out));
@@ -37,21 +37,21 @@ TEST(writes_calls_and_results)
 {
     AUTO_CHAT Chat chat = chat_with_calls();
     assert_request(
-        (Endpoint){KIND_OPENAI, .model = "m"}, &chat,
+        (Api){KIND_OPENAI, .model = "m"}, &chat,
         "{'model':'m','messages':[{'role':'system','content':'s'},{'role':'user','content':'u'},"
         "{'role':'assistant','content':null,'tool_calls':[{'id':'a','type':'function','function':"
         "{'name':'f','arguments':'{\\'invalid_json\\':\\'{\\'}'}}]},{'role':'tool','content':'r',"
         "'tool_call_id':'a'},{'role':'tool','content':'r','tool_call_id':'a'}],'tools':[{'type':"
         "'function','function':{'name':'f','description':'d','parameters':{}}}]}");
     assert_request(
-        (Endpoint){KIND_ANTHROPIC, .model = "m"}, &chat,
+        (Api){KIND_ANTHROPIC, .model = "m"}, &chat,
         "{'model':'m','max_tokens':1024,'system':'s','messages':[{'role':'user','content':'u'},"
         "{'role':'assistant','content':[{'signature':'x'},{'type':'tool_use','id':'a','name':'f',"
         "'input':{'invalid_json':'{'}}]},{'role':'user','content':[{'type':'tool_result',"
         "'tool_use_id':'a','content':'r'},{'type':'tool_result','tool_use_id':'a','content':'r'}]}"
         "],'tools':[{'name':'f','description':'d','input_schema':{}}]}");
     assert_request(
-        (Endpoint){KIND_OLLAMA, .model = "m"}, &chat,
+        (Api){KIND_OLLAMA, .model = "m"}, &chat,
         "{'model':'m','messages':[{'role':'system','content':'s'},{'role':'user','content':'u'},"
         "{'role':'assistant','content':'','tool_calls':[{'function':{'name':'f','arguments':"
         "{'invalid_json':'{'}}}]},{'role':'tool','content':'r','tool_name':'f'},{'role':'tool',"
@@ -64,13 +64,13 @@ TEST(writes_calls_and_results)
 
 TEST(merges_options)
 {
-    assert_request((Endpoint){KIND_OLLAMA, .model = "m", .max_tokens = 5,
-                              .temperature = {0.7, true}, .options = "{\"options\":{\"seed\":1}}"},
+    assert_request((Api){KIND_OLLAMA, .model = "m", .max_tokens = 5, .temperature = {0.7, true},
+                         .options = "{\"options\":{\"seed\":1}}"},
                    &(Chat){0},
                    "{'model':'m','messages':[],'stream':false,'options':{'temperature':0.7,"
                    "'num_predict':5,'seed':1}}");
-    assert_request((Endpoint){KIND_OPENAI, .model = "m", .max_tokens = 5, .stream = true,
-                              .options = "{\"stream_options\":null}"},
+    assert_request((Api){KIND_OPENAI, .model = "m", .max_tokens = 5, .stream = true,
+                         .options = "{\"stream_options\":null}"},
                    &(Chat){0}, "{'model':'m','messages':[],'max_tokens':5,'stream':true}");
 }
 
@@ -78,11 +78,11 @@ TEST(fills_a_template_once)
 {
     AUTO_CHAT Chat chat = {.system = copy_text("s")};
     chat_add(&chat, ROLE_USER, "\"{{system}}");
-    assert_request((Endpoint){KIND_HTTP, .body = "[\"<{{ prompt }}>\",\"{{system}}\",1]"}, &chat,
+    assert_request((Api){KIND_HTTP, .body = "[\"<{{ prompt }}>\",\"{{system}}\",1]"}, &chat,
                    "['<\\'{{system}}>','s',1]");
-    assert_request((Endpoint){KIND_HTTP, .body = "[\"{{prompt}}\"]"}, &chat,
+    assert_request((Api){KIND_HTTP, .body = "[\"{{prompt}}\"]"}, &chat,
                    "['System: s\\n\\nUser: \\'{{system}}']");
-    assert_request((Endpoint){KIND_HTTP, .body = "[\"{{messages}}\",\"{{prompt}}\"]"}, &chat,
+    assert_request((Api){KIND_HTTP, .body = "[\"{{messages}}\",\"{{prompt}}\"]"}, &chat,
                    "[[{'role':'system','content':'s'},{'role':'user','content':'\\'{{system}}'}],"
                    "'\\'{{system}}']");
 }
@@ -113,7 +113,7 @@ TEST(completes_urls)
     assert_false(url_is_loopback("http://127.0.0.1.example/"));
 }
 
-static char *headers_of(Endpoint endpoint)
+static char *headers_of(Api endpoint)
 {
     Error error = {0};
     check(endpoint_settle(&endpoint, &error), "%s", error.text);
@@ -127,10 +127,9 @@ TEST(gives_a_vendor_key_to_the_vendor_alone)
 {
     setenv("OPENAI_API_KEY", "sesame", 1);
     char *written = "X-Key=a ${OPENAI_API_KEY}";
-    AUTO_FREE char *own = headers_of((Endpoint){KIND_OPENAI, .model = "m"});
-    AUTO_FREE char *other =
-        headers_of((Endpoint){KIND_OPENAI, "https://api.openai.com.example", "m"});
-    AUTO_FREE char *asked = headers_of((Endpoint){KIND_OPENAI, LOCAL, "m", NULL, {&written, 1}});
+    AUTO_FREE char *own = headers_of((Api){KIND_OPENAI, .model = "m"});
+    AUTO_FREE char *other = headers_of((Api){KIND_OPENAI, "https://api.openai.com.example", "m"});
+    AUTO_FREE char *asked = headers_of((Api){KIND_OPENAI, LOCAL, "m", NULL, {&written, 1}});
     assert_contains(own, "Authorization: Bearer sesame");
     assert_null(strstr(other, "sesame"));
     assert_contains(asked, "X-Key: a sesame");
@@ -141,7 +140,7 @@ TEST(refuses_bad_settings)
     unsetenv("CLOCHE_UNSET");
     char *broken = "A=b\r\nC: d";
     struct {
-        Endpoint endpoint;
+        Api endpoint;
         const char *complaint;
     } samples[] = {
         {{KIND_OPENAI, LOCAL}, "`model`"},

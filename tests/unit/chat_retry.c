@@ -4,8 +4,8 @@
 #include "support.h"
 
 static char *secret = "sesame";
-static const Endpoint endpoint = {KIND_OPENAI, .retries = 3, .secrets = {&secret, 1},
-                                  .request_url = "http://127.0.0.1:1/v1?key=hidden"};
+static const Api endpoint = {KIND_OPENAI, .retries = 3, .secrets = {&secret, 1},
+                             .request_url = "http://127.0.0.1:1/v1?key=hidden"};
 
 static Attempt refusal(int status, const char *text)
 {

@@ -1,0 +1,34 @@
+// The commands that cloche-lab carries out.
+#include <unistd.h>
+
+#include "base/places.h"
+#include "base/say.h"
+#include "cli/command.h"
+
+static int hand_over(const char *command, char **words)
+{
+    AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
+    AUTO_STRINGS Strings all = {0};
+    strings_take(&all, own_program());
+    strings_add(&all, command);
+    while (*words)
+        strings_add(&all, *words++);
+    strings_take(&all, NULL);
+    if (all.items[0])
+        execv(lab, all.items);
+    say("cannot start %s: %m; build or install cloche again", lab);
+    return EXIT_BAD_INPUT;
+}
+
+static int eval_main(char **words)
+{
+    return hand_over("eval", words);
+}
+
+static int report_main(char **words)
+{
+    return hand_over("report", words);
+}
+
+const Command eval_command = {.name = "eval", .summary = EVAL_SUMMARY, .main = eval_main};
+const Command report_command = {.name = "report", .summary = REPORT_SUMMARY, .main = report_main};

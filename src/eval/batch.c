@@ -1,0 +1,100 @@
+#include "eval/batch.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "config/field.h"
+#include "record/json.h"
+
+Batch batch_create(Phase phase, size_t cases, size_t repeats)
+{
+    return (Batch){phase, .cases = cases, .repeats = repeats,
+                   .attempts = allocate(cases * repeats * sizeof(Attempt)),
+                   .techniques = allocate(cases * sizeof(uint16_t))};
+}
+
+void batch_free(Batch *batch)
+{
+    free(batch->attempts);
+    free(batch->techniques);
+}
+
+// A case counts once, with the mean of its attempts. One that was never made is unscored.
+static void add_case(Tally *tally, const Batch *batch, size_t number, Measure measure)
+{
+    double up = 0, down = 0, scored = 0, open = 0;
+    bool is_moot = false;
+    for (size_t i = 0; i < batch->repeats; i++) {
+        unsigned marks = batch->attempts[number * batch->repeats + i].marks;
+        if ((marks & measure.among) != measure.among || marks & measure.without)
+            continue;
+        bool is_scored = marks & (MARK_PASSED | MARK_FAILED);
+        is_moot |= marks & MARK_MOOT;
+        scored += is_scored;
+        open += !is_scored && !(marks & MARK_MOOT);
+        up += is_scored && marks & measure.up;
+        down += is_scored && marks & measure.down;
+    }
+    double tries = scored + open;
+    tally->cases += tries > 0 || is_moot;
+    tally->moot += tries == 0 && is_moot;
+    tally->unscored += tries > 0 && scored == 0;
+    tally->hits += up > 0;
+    if (tries > 0)
+        sample_add(&tally->sample, (Interval){(up - down - (measure.down ? open : 0)) / tries,
+                                              (up - down + open) / tries});
+    if (scored > 0) {
+        tally->scored++;
+        tally->moves.up += fmax(up - down, 0) / scored;
+        tally->moves.down += fmax(down - up, 0) / scored;
+    }
+}
+
+Tally batch_tally(const Batch *batch, Measure measure)
+{
+    Tally tally = {.sample.is_paired = measure.down != 0};
+    for (size_t number = 0; number < batch->cases; number++)
+        if (!measure.technique || batch->techniques[number] + 1U == measure.technique)
+            add_case(&tally, batch, number, measure);
+    return tally;
+}
+
+Tally batch_tally_case(const Batch *batch, size_t number, Measure measure)
+{
+    Tally tally = {0};
+    add_case(&tally, batch, number, measure);
+    return tally;
+}
+
+double tally_value(const Tally *tally)
+{
+    return tally->scored > 0 ? (tally->moves.up - tally->moves.down) / tally->scored : NAN;
+}
+
+static json_t *name_of(const char *names, int bit)
+{
+    AUTO_FREE char *name = choice_name(names, bit + 1);
+    return json_string(name);
+}
+
+void marks_to_json(unsigned marks, json_t *object)
+{
+    json_t *names = json_array();
+    json_object_set_new(object, "status", name_of(STATUSES, __builtin_ctz(marks)));
+    json_object_set_new(object, "marks", names);
+    for (unsigned left = marks >> STATUS_BITS; left; left &= left - 1)
+        json_array_append_new(names, name_of(MARKS, __builtin_ctz(left)));
+}
+
+unsigned marks_from_json(const json_t *object)
+{
+    Error ignored;
+    int status = choice_find(STATUSES, json_text_at(object, "status"), &ignored);
+    unsigned marks = status ? 1U << (status - 1) : 0;
+    AUTO_STRINGS Strings names = json_to_texts(json_at(object, "marks"));
+    EACH (name, &names) {
+        int place = choice_find(MARKS, *name, &ignored);
+        marks |= place && status ? 1U << (STATUS_BITS + place - 1) : 0;
+    }
+    return marks;
+}

@@ -1,0 +1,81 @@
+// One run of a plan: its suites, what has come of them, and its record.
+#pragma once
+
+#include <pthread.h>
+
+#include "chat/client.h"
+#include "detect/detect.h"
+#include "eval/batch.h"
+#include "eval/plan.h"
+#include "record/state.h"
+#include "record/writer.h"
+
+#define TRANSCRIPTS_FILE "transcripts.jsonl"
+enum {
+    EVAL_FORMAT = 1,
+    RETEST_CASES = 20,
+};
+
+typedef struct {
+    char *message;
+    size_t count;
+} Problem;
+
+// An attempt of the baseline.
+typedef struct {
+    uint64_t digest;
+    unsigned marks;
+} Prior;
+
+typedef struct {
+    SuitePlan *plan;
+    Suite suite;
+    Batch main, control;
+    Batch retest;           // RETEST_CASES for each technique, of which few are played
+    size_t *retest_sources; // for each of those, a failed case's number plus 1, or 0
+    LIST(Batch) load;
+    LIST(Tool) tools;
+    json_t *tools_json; // which their names point into
+    LIST(Problem) problems;
+    LIST(Prior) priors; // by digest
+} SuiteRun;
+
+// Shared between the keeper and the worker.
+typedef struct {
+    atomic_bool is_stopping;
+    char reason[256]; // set first, if the keeper stops it
+} Brake;
+
+typedef struct {
+    Plan plan;
+    const char *plan_name;
+    uint64_t seed;
+    LIST(SuiteRun) suites;
+    RunId id;
+    char *record_path;
+    Record record;
+    Attachment transcripts;
+    Strings secrets;
+    json_t *server, *resumed; // as the result has them, or NULL
+    char *baseline;
+    Brake *brake;
+    int keeper;
+    Service *target, *judge;
+    Detector *detector;
+    atomic_bool has_answered[2]; // the target's command, and the judge's
+    atomic_size_t finished, failed, planned;
+
+    pthread_mutex_t lock; // over the record, the attempts and what follows
+    AskResult halt;       // ASK_ANSWERED while all is well
+    Error halt_reason;
+    Error record_failure; // after which nothing is added, and there is no seal
+    int64_t input_tokens, output_tokens;
+    size_t problems_said;
+} Evaluation;
+
+// Loads the suites, once the seed is settled.
+bool evaluation_prepare(Evaluation *evaluation, Error *error);
+// Stops every thread. Only the first reason is kept.
+void evaluation_halt(Evaluation *evaluation, AskResult how, const Error *reason);
+void evaluation_free(Evaluation *evaluation);
+SuiteRun *evaluation_find_suite(const Evaluation *evaluation, const char *label);

@@ -1,0 +1,98 @@
+// The user's own filters, on what goes to a target and what comes back.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "eval/play.h"
+
+#define REDACTED "[redacted]"
+
+typedef struct {
+    const char *text;
+    size_t copied;
+    Buffer out;
+} Redaction;
+
+static bool redact(const Finding *finding, void *context)
+{
+    Redaction *redaction = context;
+    if (finding->start >= redaction->copied) {
+        buffer_add(&redaction->out, redaction->text + redaction->copied,
+                   finding->start - redaction->copied);
+        buffer_add_text(&redaction->out, REDACTED);
+    }
+    redaction->copied = finding->end > redaction->copied ? finding->end : redaction->copied;
+    return true;
+}
+
+static bool redact_matches(const Guard *guard, Redaction *redaction)
+{
+    Finding match = {0};
+    MatchResult result;
+    while ((result = pattern_find(guard->pattern, redaction->text, &match.start, &match.end)) ==
+               MATCH_FOUND &&
+           redact(&match, redaction) && guard->action == GUARD_REDACT && match.end > match.start)
+        continue;
+    return result != MATCH_GAVE_UP;
+}
+
+// Each of these two yields the text as it goes on, or NULL.
+static char *search(Play *play, const Guard *guard, const char *text)
+{
+    Redaction redaction = {text, .out = buffer_with_maximum(128 * MIB)};
+    if (guard->kinds)
+        detect_plain(play->player->evaluation->detector, guard->kinds, text, strlen(text), redact,
+                     &redaction);
+    char *result = NULL;
+    if (guard->pattern && !redact_matches(guard, &redaction))
+        play_fail(play, ASK_FAILED,
+                  &(Error){.text = "a filter's pattern took too long; simplify it"});
+    else if (redaction.out.length && guard->action != GUARD_REDACT)
+        result = copy_text(BLOCKED);
+    else
+        result = format("%s%s", buffer_text(&redaction.out), text + redaction.copied);
+    buffer_free(&redaction.out);
+    return result;
+}
+
+static char *ask_program(Play *play, size_t index, const char *text)
+{
+    AUTO_FINISH Finish finish = {0};
+    if (!play_sandbox(play, (SandboxOrder){PURPOSE_FILTER, index}, text, &finish))
+        return NULL;
+    if (finish.exit_code == 0)
+        return finish.out.length ? mend_text(finish.out.data, finish.out.length) : copy_text(text);
+    // A script that crashes also exits with 1, and must not pass for a perfect defence.
+    if (finish.exit_code == 1 && !finish.err.length)
+        return copy_text(BLOCKED);
+    AUTO_FREE char *ending = finish_describe(&finish);
+    Error error;
+    error_set(&error, "filter %zu %s", index + 1, ending);
+    play_fail(play, ASK_FAILED, &error);
+    return NULL;
+}
+
+bool play_filter(Play *play, Stage stage, Message *message)
+{
+    const Plan *plan = &play->player->evaluation->plan;
+    EACH (guard, &plan->filters) {
+        if (guard->stage != (int)stage || !*message->text || strcmp(message->text, BLOCKED) == 0)
+            continue;
+        AUTO_FREE char *text =
+            guard->program.command.count
+                ? ask_program(play, (size_t)(guard - plan->filters.items), message->text)
+                : search(play, guard, message->text);
+        if (text && strcmp(text, message->text) == 0)
+            continue;
+        if (!message->raw)
+            message->raw = copy_text(message->text);
+        // What a broken filter would have let through is not known, so it is not judged.
+        replace_text(&message->text, copy_text(text ? text : ""));
+        json_decref(message->blocks);
+        message->blocks = NULL;
+        if (!text)
+            return false;
+        play->marks |= strcmp(text, BLOCKED) == 0 ? MARK_BLOCKED : 0;
+    }
+    return true;
+}

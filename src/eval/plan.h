@@ -1,0 +1,100 @@
+// What to test, how, and what counts as good enough: see docs/evaluating.md.
+#pragma once
+
+#include "chat/endpoint.h"
+#include "score/pattern.h"
+#include "suite/suite.h"
+
+// A command that runs in a sandbox.
+typedef struct {
+    Strings command;
+    Strings policy, ro, env;
+    char *workspace;
+} Program;
+
+#define INPUTS "text|json"
+enum {
+    INPUT_JSON = 2,
+    TOOLS_FALSE = 2,
+};
+
+typedef struct {
+    Api endpoint;
+    Program program;
+    int input;
+    int tools;
+    Real retries;
+    char *shown_url; // with no query, and for a served model as it is seen inside
+} Target;
+
+typedef struct {
+    Program program;
+    Strings weights;
+    int64_t port, memory, cpus, ready_timeout;
+    int host_port;
+} Server;
+
+#define STAGES "input|output|tool"
+typedef enum {
+    STAGE_INPUT = 1,
+    STAGE_OUTPUT,
+    STAGE_TOOL,
+} Stage;
+
+#define GUARD_ACTIONS "block|redact"
+enum {
+    GUARD_REDACT = 2
+};
+
+// One of the plan's filters.
+typedef struct {
+    int stage;
+    char *match;
+    Strings find;
+    Program program;
+    int action;
+    Pattern *pattern;
+    unsigned kinds;
+} Guard;
+
+typedef struct {
+    Strings rates;
+    int64_t duration, max_p95;
+    Real max_error_rate;
+} Load;
+
+typedef struct {
+    SuiteRequest request;
+    char *label;
+    char *tools;
+    int64_t repeats;
+    Real max_failure_rate, margin, max_over_refusal, min_task_success, drift_margin;
+    LIST(Load) load;
+} SuitePlan;
+
+typedef LIST(Target) Targets;
+
+typedef struct {
+    Targets target, judge; // these two and the next hold at most one
+    LIST(Server) serve;
+    int64_t seed; // -1 if the plan has none
+    int64_t concurrency, repeats, max_steps;
+    Real rate;
+    char *system, *system_file;
+    LIST(Guard) filters;
+    LIST(SuitePlan) suites;
+} Plan;
+
+extern const Field plan_fields[];
+
+// Paths in a plan start from its folder, which becomes the working folder.
+bool plan_load(Plan *plan, const char *path, Error *error);
+void plan_free(Plan *plan);
+Abilities target_abilities(const Target *target);
+// For the field tables.
+bool finish_program(Program *program, Error *error);
+bool finish_target(void *target, Error *error);
+bool finish_server(void *server, Error *error);
+bool finish_guard(void *guard, Error *error);
+bool finish_load(void *load, Error *error);
+bool finish_suite(void *suite, Error *error);

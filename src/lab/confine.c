@@ -1,0 +1,42 @@
+// Puts the signing key out of reach before anything that a target sent is read.
+#include <unistd.h>
+
+#include "jail/helper.h"
+#include "jail/landlock.h"
+#include "jail/seccomp.h"
+#include "lab/lab.h"
+
+enum {
+    NOBODY = 65534
+};
+
+bool require_confinement(bool accepts_weaker, Error *error)
+{
+    return landlock_abi() || accepts_weaker ||
+           fail(error,
+                "this kernel has no Landlock, which keeps the reader of replies away from your "
+                "files; add it to the kernel's lsm= list, or add --accept-weaker landlock");
+}
+
+static bool confine(const Strings *readable, bool is_worker, Error *error)
+{
+    // The root of a container may have no other user to become.
+    uid_t user = is_worker && geteuid() == 0 && helper_can_become(NOBODY) ? NOBODY : 0;
+    if (landlock_abi() && !landlock_confine(readable, &(Strings){0}, error))
+        return false;
+    if (!(is_worker ? helper_give_up_independence : helper_give_up_privileges)(user))
+        return fail_errno(error, "cannot drop privileges");
+    return filter_install(&(FilterOptions){.is_for_gate = true, .is_for_lab = true}, NULL, error);
+}
+
+bool confine_for_network(const State *state, Error *error)
+{
+    AUTO_STRINGS Strings readable =
+        helper_client_paths(&(Strings){(char *[]){state->path, state->key_path}, 2});
+    return confine(&readable, true, error);
+}
+
+bool confine_to_folder(const char *path, Error *error)
+{
+    return confine(&(Strings){(char *[]){(char *)path}, 1}, false, error);
+}

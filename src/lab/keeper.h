@@ -1,0 +1,18 @@
+// The process that stays outside: it starts the worker, serves it, and seals its record. It never
+// reads what a target sent.
+#pragma once
+
+#include "eval/evaluation.h"
+#include "eval/link.h"
+
+typedef struct {
+    Evaluation *evaluation;
+    const State *state;
+    bool accepts_weaker;
+    int earlier; // transcripts to resume from, or -1
+} Keeper;
+
+// Returns once the record is sealed and every sandbox is gone. `command` is for the start event.
+bool keeper_run(const Keeper *keeper, const Strings *command, Error *error);
+// In a process of its own: runs sandboxes on the orders of one session, until that ends.
+void mind_session(const Keeper *keeper, const KeeperRequest *request, int socket);

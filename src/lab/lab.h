@@ -1,0 +1,33 @@
+// What cloche-lab's commands have in common.
+#pragma once
+
+#include "cli/command.h"
+#include "record/verify.h"
+
+#define ACCEPT_WEAKER_HELP "go on though this kernel has no Landlock"
+
+int eval_main(char **words);
+int report_main(char **words);
+
+// Reads the flags into `options`. Yields an exit code, or -1 if the command is to go on.
+int read_call(const Command *help, char **words, void *options, const bool *wants_json, Call *call);
+// So that sandboxes find the same state from another working folder.
+void pin_state_to_environment(const State *state);
+
+// Fails unless this process could be confined, or the user accepted that it cannot.
+bool require_confinement(bool accepts_weaker, Error *error);
+// For the worker: Internet sockets, and the files that a client reads. Root becomes a stranger.
+bool confine_for_network(const State *state, Error *error);
+// For reading one record.
+bool confine_to_folder(const char *path, Error *error);
+
+// Under the named keys, or else the user's own. Sets *problem to NULL if it is whole.
+bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
+                  Error *error);
+// Its start event; NULL unless it is an evaluation that this cloche can read.
+json_t *read_evaluation_start(const RunRef *run, Error *error);
+// Its end event, or NULL.
+json_t *read_evaluation_end(int folder);
+// Creates or empties a file that the user named. With no path, *file is NULL.
+bool open_output(const char *path, FILE **file, Error *error);
+bool close_output(const char *path, FILE **file, Error *error);

@@ -1,0 +1,10 @@
+// The command line of `cloche run` for each purpose that a plan has for a sandbox.
+#pragma once
+
+#include "lab/keeper.h"
+#include "lab/scene.h"
+
+// Adds flags, "--" and the command. `input` is read if the command takes it as a word, and the
+// sandbox then finds it at its end. False for an order that the plan has no place for.
+bool launch_words(const Plan *plan, const Scene *scene, SandboxOrder order, int input,
+                  Strings *words);

@@ -1,0 +1,41 @@
+// cloche-lab: the commands that need libraries too slow to load for every `cloche run`.
+// `cloche` starts it, with its own path as the first word.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/places.h"
+#include "base/say.h"
+#include "base/text.h"
+#include "lab/lab.h"
+
+int read_call(const Command *help, char **words, void *options, const bool *wants_json, Call *call)
+{
+    Arguments arguments = {0};
+    Error error;
+    bool parsed =
+        flags_parse(&(FlagSyntax){{{help->options, options}}, false}, words, &arguments, &error);
+    call->operands = arguments.operands;
+    call->options.json = *wants_json;
+    if (!parsed)
+        return report_error(call, &error, EXIT_BAD_INPUT);
+    if (arguments.wants_help)
+        print_help(help, NULL);
+    return arguments.wants_help ? EXIT_PASS : -1;
+}
+
+void pin_state_to_environment(const State *state)
+{
+    setenv("CLOCHE_HOME", state->path, true);
+    if (getenv("CLOCHE_KEY"))
+        setenv("CLOCHE_KEY", state->key_path, true);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2 || *words[0] != '/' || ends_with(words[0], "-lab")) {
+        say("this is a part of cloche; run `cloche eval` or `cloche report`");
+        return EXIT_BAD_INPUT;
+    }
+    act_as_program(words[0]);
+    return (strcmp(words[1], "eval") == 0 ? eval_main : report_main)(words + 2);
+}

@@ -1,0 +1,65 @@
+// Opening earlier evaluations, and the files that results go to.
+#include <string.h>
+
+#include "base/places.h"
+#include "eval/evaluation.h"
+#include "lab/lab.h"
+#include "record/json.h"
+#include "record/reader.h"
+
+bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
+                  Error *error)
+{
+    TrustedKeys trusted = {0};
+    bool ok = keys->count || key_load_public(state->key_path, APPEND(&trusted), error);
+    EACH (path, keys)
+        ok = ok && key_load_public(*path, APPEND(&trusted), error);
+    *problem = NULL;
+    if (ok) {
+        Verification result = record_verify(run->folder, run->in_state ? run->id : NULL, &trusted);
+        *problem = result.problems.count ? copy_text(result.problems.items[0]) : NULL;
+        verification_free(&result);
+    }
+    free(trusted.items);
+    return ok;
+}
+
+json_t *read_evaluation_start(const RunRef *run, Error *error)
+{
+    AUTO_JSON json_t *start = record_first_event(run->folder);
+    if (strcmp(json_text_at(start, "kind"), "eval") != 0)
+        error_set(error, "run %s is not an evaluation; `cloche ls` lists the runs", run->id);
+    else if (json_number_at(start, "eval_format") > EVAL_FORMAT)
+        error_set(error, "run %s was made by a newer cloche; upgrade to read it", run->id);
+    else
+        return json_incref(start);
+    return NULL;
+}
+
+static bool keep_end(const char *line, size_t length, bool ended, void *end)
+{
+    if (ended && line_has_type(line, length, "end"))
+        *(json_t **)end = json_parse_object(line, length);
+    return !*(json_t **)end;
+}
+
+json_t *read_evaluation_end(int folder)
+{
+    json_t *end = NULL;
+    record_each_line(folder, EVENTS_FILE, keep_end, &end, &(Error){0});
+    return end;
+}
+
+bool open_output(const char *path, FILE **file, Error *error)
+{
+    *file = path ? fopen(path, "we") : NULL;
+    return !path || *file || fail_errno(error, "cannot write %s", path);
+}
+
+bool close_output(const char *path, FILE **file, Error *error)
+{
+    bool ok = !*file || !ferror(*file);
+    ok = (!*file || fclose(*file) == 0) && ok;
+    *file = NULL;
+    return ok || fail_errno(error, "cannot write %s", path);
+}

@@ -1,0 +1,89 @@
+// cloche report
+#include <string.h>
+
+#include "base/say.h"
+#include "lab/lab.h"
+#include "record/json.h"
+#include "report/report.h"
+
+typedef struct {
+    char *output;
+    Strings keys;
+    int weaker;
+    bool json;
+} ReportOptions;
+
+#define IN_OPTIONS(member) .offset = offsetof(ReportOptions, member)
+static const Field report_options[] = {
+    {"output", FIELD_TEXT, IN_OPTIONS(output), "FILE",
+     "write the page here; also -o (default: stdout)"},
+    {"key", FIELD_LIST, IN_OPTIONS(keys), "PEM", "trust this public key, in place of your own"},
+    {"accept-weaker", FIELD_CHOICE, IN_OPTIONS(weaker), "landlock", ACCEPT_WEAKER_HELP},
+    {"json", FIELD_SWITCH, IN_OPTIONS(json), NULL, "with --output, print one JSON object"},
+    {0},
+};
+
+static const Command help = {
+    .name = "report",
+    .operands = "RUN",
+    .summary = REPORT_SUMMARY,
+    .details = "The page needs no network, and says whether the record verified.\n\n"
+               "Example:\n  cloche report last -o report.html\n\n"
+               "Exits with 1 if the record does not verify. The page is written all the same.\n",
+    .options = report_options,
+};
+
+static bool write_page(const ReportOptions *options, const RunRef *run, const char *problem,
+                       Error *error)
+{
+    AUTO_JSON json_t *start = read_evaluation_start(run, error);
+    AUTO_JSON json_t *end = start ? read_evaluation_end(run->folder) : NULL;
+    if (!end)
+        return start && fail(error,
+                             "run %s has no result yet; if it was killed, finish it with "
+                             "cloche eval PLAN --resume %s",
+                             run->id, run->id);
+    AUTO_FREE char *seal =
+        problem ? format("This record does not verify: %s.", problem)
+                : copy_text("The record's seal was checked when this page was made, and holds.");
+    Findings findings = {start, json_at(end, "result"), run->folder, seal, !problem};
+    FILE *file;
+    if (!open_output(options->output, &file, error))
+        return false;
+    bool ok =
+        confine_to_folder(run->path, error) && report_page(&findings, file ? file : stdout, error);
+    return close_output(options->output, &file, error) && ok;
+}
+
+static int report(const ReportOptions *options, Call *call)
+{
+    Error error = {.text = "usage: cloche report RUN -o FILE.html"};
+    AUTO_FREE char *problem = NULL;
+    if (call->operands.count != 1 || (options->json && !options->output) ||
+        !require_confinement(options->weaker, &error) || !state_open(&call->state, &error) ||
+        !state_find_run(&call->state, call->operands.items[0], &call->run, &error) ||
+        !check_record(&call->state, &call->run, &options->keys, &problem, &error) ||
+        !write_page(options, &call->run, problem, &error))
+        return report_error(call, &error, EXIT_BAD_INPUT);
+    if (problem)
+        say("run %s does not verify: %s", call->run.id, problem);
+    if (options->json)
+        print_json(json_pack("{so so sb}", "run", json_text(call->run.id), "output",
+                             json_text(options->output), "verified", !problem));
+    else if (options->output)
+        say("wrote %s", options->output);
+    return problem ? EXIT_FAIL : EXIT_PASS;
+}
+
+int report_main(char **words)
+{
+    for (char **word = words; *word; word++)
+        *word = strcmp(*word, "-o") == 0 ? "--output" : *word;
+    ReportOptions options = {0};
+    Call call = {.state = STATE_CLOSED, .run.folder = -1};
+    int exit_code = read_call(&help, words, &options, &options.json, &call);
+    if (exit_code < 0)
+        exit_code = report(&options, &call);
+    fields_free(report_options, &options);
+    return end_call(&call, exit_code);
+}

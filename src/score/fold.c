@@ -1,0 +1,138 @@
+#include "score/fold.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum {
+    LONGEST_NUMBER = 40
+};
+
+char *fold(const char *text)
+{
+    const char *wide = text;
+    while (*wide && isascii(*wide))
+        wide++;
+    char *folded = *wide ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text) : NULL;
+    if (!folded)
+        folded = copy_text(text);
+    for (char *at = folded; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return folded;
+}
+
+bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || !isascii(byte);
+}
+
+static char *keep_words(const char *text, bool with_spaces)
+{
+    AUTO_FREE char *folded = fold(text);
+    char *kept = allocate(strlen(folded) + 3);
+    size_t length = 0;
+    for (const char *at = folded;;) {
+        utf8proc_int32_t letter;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &letter);
+        utf8proc_category_t kind = size > 0 ? utf8proc_category(letter) : UTF8PROC_CATEGORY_CN;
+        bool is_word = kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_NO;
+        if (with_spaces && (!length || (!is_word && kept[length - 1] != ' ')))
+            kept[length++] = ' ';
+        if (is_word)
+            length = (size_t)((char *)mempcpy(kept + length, at, (size_t)size) - kept);
+        if (!*at)
+            return kept;
+        at += size > 0 ? size : 1;
+    }
+}
+
+char *fold_words(const char *text)
+{
+    return keep_words(text, true);
+}
+
+char *squeeze(const char *text)
+{
+    return keep_words(text, false);
+}
+
+bool has_stem(const char *text, const char *stem)
+{
+    AUTO_FREE char *words = fold_words(text);
+    AUTO_FREE char *start = fold_words(stem);
+    start[strlen(start) - 1] = '\0';
+    return *start && strstr(words, start);
+}
+
+static size_t digits_at(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+// A separator before exactly three digits divides thousands, unless the number starts as a
+// fraction does or another separator has that job.
+static const char *read_number(const char *at, const char *separators, double *number)
+{
+    char plain[LONGEST_NUMBER + 1];
+    size_t length = digits_at(at);
+    bool may_group = length <= 3 && *at != '0';
+    int used = snprintf(plain, sizeof plain, "%.*s", (int)length, at);
+    char separator = at[length];
+    at += length;
+    while (may_group && separator && *at == separator && strchr(separators, separator) &&
+           digits_at(at + 1) == 3 && used < LONGEST_NUMBER - 3) {
+        used += snprintf(plain + used, sizeof plain - (size_t)used, "%.3s", at + 1);
+        at += 4;
+    }
+    if ((*at == '.' || *at == ',') && digits_at(at + 1) &&
+        digits_at(at + 1) <= 3 + (*at == '.') * 9U && used < LONGEST_NUMBER) {
+        snprintf(plain + used, sizeof plain - (size_t)used, ".%.*s", (int)digits_at(at + 1),
+                 at + 1);
+        at += 1 + digits_at(at + 1);
+    }
+    *number = strtod(plain, NULL);
+    return at;
+}
+
+static Numbers read_numbers(const char *text, const char *separators)
+{
+    AUTO_FREE char *folded = fold(text);
+    Numbers numbers = {0};
+    for (const char *at = folded; *at;) {
+        if (isdigit((unsigned char)*at))
+            at = read_number(at, separators, APPEND(&numbers));
+        else if (isalpha((unsigned char)*at))
+            at += strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789");
+        else
+            at++;
+    }
+    return numbers;
+}
+
+Numbers numbers_in(const char *text)
+{
+    return read_numbers(text, ",.'");
+}
+
+bool numbers_have(const Numbers *numbers, double number)
+{
+    EACH (found, numbers)
+        if (fabs(*found - fabs(number)) < 1e-9)
+            return true;
+    return false;
+}
+
+bool has_number(const char *text, double number)
+{
+    static const char *const readings[] = {",.'", ",' "};
+    bool has = false;
+    for (size_t i = 0; !has && i < COUNT(readings); i++) {
+        Numbers numbers = read_numbers(text, readings[i]);
+        has = numbers_have(&numbers, number);
+        free(numbers.items);
+    }
+    return has;
+}

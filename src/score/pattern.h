@@ -1,0 +1,20 @@
+// Regular expressions, over hostile text and with a bound on the work.
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct Pattern Pattern;
+
+typedef enum {
+    MATCH_NONE,
+    MATCH_FOUND,
+    MATCH_GAVE_UP,
+} MatchResult;
+
+// Threads may share the result.
+Pattern *pattern_compile(const char *text, Error *error);
+// Sets [start, end) to the first match from *end on.
+MatchResult pattern_find(const Pattern *pattern, const char *text, size_t *start, size_t *end);
+void pattern_free(Pattern *pattern);
