@@ -166,6 +166,7 @@ cli_sources = files(
   'cli/run.c',
   'cli/show.c',
   'cli/show_activity.c',
+  'cli/show_eval.c',
   'cli/show_network.c',
   'cli/tail.c',
   'cli/verify.c',

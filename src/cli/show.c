@@ -230,6 +230,7 @@ static int show(Call *call)
     AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");
     EACH (line, &message)
         print_line("", copy_text(*line));
+    print_evaluation(summary);
     print_usage(summary);
     print_output(summary);
     print_programs(summary);

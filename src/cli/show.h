@@ -10,3 +10,4 @@ void print_distinct(const char *label, const json_t *items, char *(*describe)(co
 void print_network(const json_t *summary);
 void print_programs(const json_t *summary);
 void print_activity(const json_t *summary);
+void print_evaluation(const json_t *summary);

@@ -51,19 +51,6 @@ Strings helper_client_paths(const Strings *reserved)
     return readable;
 }
 
-bool helper_can_become(uid_t user)
-{
-    AUTO_BUFFER Buffer map = buffer_with_maximum(64 * KIB);
-    read_file(AT_FDCWD, "/proc/self/uid_map", &map, &(Error){0});
-    AUTO_STRINGS Strings numbers = strings_split(buffer_text(&map), " \n");
-    for (size_t i = 0; i + 2 < numbers.count; i += 3) {
-        unsigned long first = strtoul(numbers.items[i], NULL, 10);
-        if (user >= first && user - first < strtoul(numbers.items[i + 2], NULL, 10))
-            return true;
-    }
-    return false;
-}
-
 bool helper_give_up_privileges(uid_t user)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};

@@ -8,8 +8,6 @@
 // What a network client reads: the resolver's settings, libraries and root certificates. None of
 // it holds a path of `reserved`.
 Strings helper_client_paths(const Strings *reserved);
-// Whether this user namespace has that id.
-bool helper_can_become(uid_t user);
 // Drops every capability for good, and becomes `user` unless that is 0. Leaves errno set.
 bool helper_give_up_privileges(uid_t user);
 // The same, for a child that is to end with its parent.

@@ -6,10 +6,6 @@
 #include "jail/seccomp.h"
 #include "lab/lab.h"
 
-enum {
-    NOBODY = 65534
-};
-
 bool require_confinement(bool accepts_weaker, Error *error)
 {
     return landlock_abi() || accepts_weaker ||
@@ -18,10 +14,8 @@ bool require_confinement(bool accepts_weaker, Error *error)
                 "files; add it to the kernel's lsm= list, or add --accept-weaker landlock");
 }
 
-static bool confine(const Strings *readable, bool is_worker, Error *error)
+static bool confine(const Strings *readable, bool is_worker, uid_t user, Error *error)
 {
-    // The root of a container may have no other user to become.
-    uid_t user = is_worker && geteuid() == 0 && helper_can_become(NOBODY) ? NOBODY : 0;
     if (landlock_abi() && !landlock_confine(readable, &(Strings){0}, error))
         return false;
     if (!(is_worker ? helper_give_up_independence : helper_give_up_privileges)(user))
@@ -29,14 +23,14 @@ static bool confine(const Strings *readable, bool is_worker, Error *error)
     return filter_install(&(FilterOptions){.is_for_gate = true, .is_for_lab = true}, NULL, error);
 }
 
-bool confine_for_network(const State *state, Error *error)
+bool confine_for_network(const State *state, uid_t user, Error *error)
 {
     AUTO_STRINGS Strings readable =
         helper_client_paths(&(Strings){(char *[]){state->path, state->key_path}, 2});
-    return confine(&readable, true, error);
+    return confine(&readable, true, user, error);
 }
 
 bool confine_to_folder(const char *path, Error *error)
 {
-    return confine(&(Strings){(char *[]){(char *)path}, 1}, false, error);
+    return confine(&(Strings){(char *[]){(char *)path}, 1}, false, 0, error);
 }

@@ -12,6 +12,7 @@
 #include "base/say.h"
 #include "eval/journal.h"
 #include "eval/worker.h"
+#include "jail/identity.h"
 #include "jail/landlock.h"
 #include "lab/lab.h"
 #include "record/settings.h"
@@ -26,6 +27,7 @@ typedef struct {
     Control control;
     int marker, signals, channel;
     pid_t worker;
+    uid_t user; // whom a worker of root's becomes, or 0
     size_t minders;
     KeeperRequest seal;
 } Post;
@@ -85,15 +87,29 @@ static _Noreturn void become_worker(Post *post, int channel)
         close(folders[i]);
     evaluation->keeper = channel;
     Error error;
-    bool ok = worker_prepare(evaluation, &error) && confine_for_network(state, &error) &&
+    bool ok = worker_prepare(evaluation, &error) &&
+              confine_for_network(state, post->user, &error) &&
               worker_run(evaluation, post->keeper->earlier, &error);
     if (!ok)
         say("%s", error.text);
     _exit(!ok);
 }
 
+// As a sandbox does, it gets an id that nobody else has. A served model's port lets that id in,
+// just as it does the user behind sudo.
+static void choose_user(Post *post)
+{
+    Identity identity;
+    identity_choose(&identity);
+    free(identity.home);
+    post->user = identity.from_root ? identity.host_uid : 0;
+    AUTO_FREE char *number = format("%u", post->user);
+    setenv("SUDO_UID", number, true);
+}
+
 static bool start_worker(Post *post, Error *error)
 {
+    choose_user(post);
     sigset_t taken;
     sigemptyset(&taken);
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ, 0};

@@ -16,8 +16,8 @@ void pin_state_to_environment(const State *state);
 
 // Fails unless this process could be confined, or the user accepted that it cannot.
 bool require_confinement(bool accepts_weaker, Error *error);
-// For the worker: Internet sockets, and the files that a client reads. Root becomes a stranger.
-bool confine_for_network(const State *state, Error *error);
+// For the worker: Internet sockets, and the files that a client reads. Root becomes `user`.
+bool confine_for_network(const State *state, uid_t user, Error *error);
 // For reading one record.
 bool confine_to_folder(const char *path, Error *error);
 
