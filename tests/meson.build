@@ -50,3 +50,6 @@ static_library(
 executable('bench_beat', '../bench/beat.c')
 executable('bench_target', '../bench/target.c')
 executable('bench_load', '../bench/load.c') # likewise; bench/run builds its own
+foreach file : run_command('sh', '-c', 'ls unit/data_*.c unit/model_*.c 2>/dev/null; true', check: true).stdout().split()
+  executable('unit_' + file.split('/')[1].split('.')[0], file, dependencies: [lab, cmocka])
+endforeach

@@ -65,9 +65,10 @@ typedef struct Command {
 extern const Command run_command, ls_command, show_command, verify_command, key_command, rm_command,
     prune_command, diff_command, apply_command, discard_command, doctor_command, home_command,
     ps_command, tail_command, exec_command, pause_command, resume_command, stop_command,
-    approve_command, deny_command, export_command, eval_command, report_command;
+    approve_command, deny_command, export_command, eval_command, report_command, data_command,
+    scan_command;
 #define EVAL_SUMMARY "Test a model or agent by a plan, and give a verdict"
-#define REPORT_SUMMARY "Write an evaluation as one HTML page"
+#define REPORT_SUMMARY "Write an evaluation, audit or scan as one HTML page"
 
 void print_help(const Command *command, const Field *more_options);
 // One line, with no character that a terminal would obey.

@@ -30,5 +30,20 @@ static int report_main(char **words)
     return hand_over("report", words);
 }
 
+static int data_main(char **words)
+{
+    return hand_over("data", words);
+}
+
+static int scan_main(char **words)
+{
+    return hand_over("scan", words);
+}
+
+const Command data_command = {.name = "data",
+                              .summary = "Scan, mask or make up data; audit fairness and drift",
+                              .main = data_main};
+const Command scan_command = {
+    .name = "scan", .summary = "Check model files without loading them", .main = scan_main};
 const Command eval_command = {.name = "eval", .summary = EVAL_SUMMARY, .main = eval_main};
 const Command report_command = {.name = "report", .summary = REPORT_SUMMARY, .main = report_main};

@@ -9,6 +9,7 @@
 #include "base/say.h"
 #include "base/units.h"
 
+#define BETWEEN_DRAWINGS (90 * MILLISECOND)
 #define BETWEEN_LOG_LINES (30 * SECOND)
 enum {
     BAR_WIDTH = 24
@@ -16,32 +17,50 @@ enum {
 
 static atomic_bool is_drawn;
 
-void progress_show(const char *stage, size_t finished, size_t planned, size_t failed)
+static void draw(const char *counts, double done, double total)
 {
-    static int64_t began, last_said;
-    static size_t finished_before;
+    static int64_t began, last_said, last_drawn;
+    static double done_before;
     int64_t now = monotonic_now();
-    if (!began) {
+    if (!began || done < done_before) {
         began = last_said = now;
-        finished_before = finished;
+        done_before = done;
     }
-    if (finished > planned || !planned)
+    if (done > total || total <= 0 || now - last_drawn < BETWEEN_DRAWINGS)
         return;
-    double left = (double)(now - began) * (double)(planned - finished) /
-                  (double)(finished - finished_before + 1);
-    int64_t seconds_left = (int64_t)(left / (double)SECOND) + 1;
-    char text[160];
-    snprintf(text, sizeof text, "%s %zu/%zu, %zu failed%s%s", stage, finished, planned, failed,
-             finished > finished_before ? ", left: " : "",
-             finished > finished_before ? show_duration(seconds_left * SECOND).text : "");
+    last_drawn = now;
+    double left = (double)(now - began) * (total - done) / (done - done_before + 1);
+    char text[200];
+    snprintf(text, sizeof text, "%s%s%s", counts, done > done_before ? ", left: " : "",
+             done > done_before
+                 ? show_duration(((int64_t)(left / (double)SECOND) + 1) * SECOND).text
+                 : "");
     if (isatty(STDERR_FILENO)) {
-        fprintf(stderr, "\r[%-*.*s] %s\033[K", BAR_WIDTH, (int)(BAR_WIDTH * finished / planned),
+        fprintf(stderr, "\r[%-*.*s] %s\033[K", BAR_WIDTH, (int)(BAR_WIDTH * done / total),
                 "========================", text);
         is_drawn = true;
     } else if (now - last_said >= BETWEEN_LOG_LINES) {
         say("%s", text);
         last_said = now;
     }
+}
+
+void progress_show(const char *stage, size_t finished, size_t planned, size_t failed)
+{
+    char counts[120];
+    snprintf(counts, sizeof counts, "%s %zu/%zu, %zu failed", stage, finished, planned, failed);
+    draw(counts, (double)finished, (double)planned);
+}
+
+void progress_show_share(int64_t done, int64_t total)
+{
+    static int64_t began;
+    began = began ? began : monotonic_now();
+    if (total <= 0 || monotonic_now() - began < SECOND)
+        return;
+    char share[32];
+    snprintf(share, sizeof share, "%.0f%%", 100 * (double)done / (double)total);
+    draw(share, (double)done, (double)total);
 }
 
 void progress_clear(void)

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 void progress_show(const char *stage, size_t finished, size_t planned, size_t failed);
+// Cheap enough to call often. It shows nothing for the first second, or if `total` is 0.
+void progress_show_share(int64_t done, int64_t total);
 void progress_clear(void);
 // As say(), but clear of the line.
 void progress_say(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

@@ -7,6 +7,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "lab/lab.h"
+#include "lab/task.h"
 
 int read_call(const Command *help, char **words, void *options, const bool *wants_json, Call *call)
 {
@@ -37,5 +38,9 @@ int main(int count, char **words)
         return EXIT_BAD_INPUT;
     }
     act_as_program(words[0]);
-    return (strcmp(words[1], "eval") == 0 ? eval_main : report_main)(words + 2);
+    if (task_named(words[1]))
+        return task_main(task_named(words[1]), words + 2);
+    return (strcmp(words[1], "eval") == 0   ? eval_main
+            : strcmp(words[1], "data") == 0 ? data_main
+                                            : report_main)(words + 2);
 }

@@ -3,7 +3,10 @@
 
 #include "base/say.h"
 #include "lab/lab.h"
+#include "lab/task.h"
 #include "record/json.h"
+#include "record/reader.h"
+#include "record/tell.h"
 #include "report/report.h"
 
 typedef struct {
@@ -33,6 +36,12 @@ static const Command help = {
     .options = report_options,
 };
 
+static char *describe_seal(const char *problem)
+{
+    return problem ? format("This record does not verify: %s.", problem)
+                   : copy_text("The record's seal was checked when this page was made, and holds.");
+}
+
 static bool write_page(const ReportOptions *options, const RunRef *run, const char *problem,
                        Error *error)
 {
@@ -43,15 +52,34 @@ static bool write_page(const ReportOptions *options, const RunRef *run, const ch
                              "run %s has no result yet; if it was killed, finish it with "
                              "cloche eval PLAN --resume %s",
                              run->id, run->id);
-    AUTO_FREE char *seal =
-        problem ? format("This record does not verify: %s.", problem)
-                : copy_text("The record's seal was checked when this page was made, and holds.");
+    AUTO_FREE char *seal = describe_seal(problem);
     Findings findings = {start, json_at(end, "result"), run->folder, seal, !problem};
     FILE *file;
     if (!open_output(options->output, &file, error))
         return false;
     bool ok =
         confine_to_folder(run->path, error) && report_page(&findings, file ? file : stdout, error);
+    return close_output(options->output, &file, error) && ok;
+}
+
+static bool write_sheet(const ReportOptions *options, const RunRef *run, const char *problem,
+                        Error *error)
+{
+    AUTO_JSON json_t *start = record_first_event(run->folder);
+    const Task *task = task_named(json_text_at(start, "kind"));
+    if (!task)
+        return write_page(options, run, problem, error);
+    if (json_number_at(start, "result_format") > RESULT_FORMAT)
+        return fail(error, "run %s was made by a newer cloche; upgrade to read it", run->id);
+    AUTO_JSON json_t *result = json_read_object(run->folder, RESULT_FILE, 256 * MIB, error);
+    AUTO_FREE char *command = tell_command(json_at(start, "command"));
+    AUTO_FREE char *seal = describe_seal(problem);
+    FILE *file;
+    if (!result || !open_output(options->output, &file, error))
+        return false;
+    bool ok = confine_to_folder(run->path, error);
+    if (ok)
+        task_write_page(task, result, command, seal, !problem, file ? file : stdout);
     return close_output(options->output, &file, error) && ok;
 }
 
@@ -63,7 +91,7 @@ static int report(const ReportOptions *options, Call *call)
         !require_confinement(options->weaker, &error) || !state_open(&call->state, &error) ||
         !state_find_run(&call->state, call->operands.items[0], &call->run, &error) ||
         !check_record(&call->state, &call->run, &options->keys, &problem, &error) ||
-        !write_page(options, &call->run, problem, &error))
+        !write_sheet(options, &call->run, problem, &error))
         return report_error(call, &error, EXIT_BAD_INPUT);
     if (problem)
         say("run %s does not verify: %s", call->run.id, problem);

@@ -15,7 +15,7 @@ void page_verdict(FILE *out, const json_t *holder)
 }
 
 // The policy admits this one style sheet, by its digest, and nothing else.
-static void put_head(FILE *out, const json_t *result)
+void page_open(FILE *out, const char *title)
 {
     unsigned char digest[crypto_hash_sha256_BYTES];
     char encoded[2 * sizeof digest];
@@ -27,8 +27,8 @@ static void put_head(FILE *out, const json_t *result)
            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
            "style-src 'sha256-%s'; base-uri 'none'; form-action 'none'\">\n"
            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-           "<title>%s: cloche evaluation %s</title>\n",
-           encoded, standing_word(standing_of(result)), json_text_at(result, "run"));
+           "<title>%s</title>\n",
+           encoded, title);
     fprintf(out, "<style>%s</style></head>\n<body><main>\n", page_style);
 }
 
@@ -227,7 +227,10 @@ bool report_page(const Findings *findings, FILE *out, Error *error)
 {
     const json_t *result = findings->result;
     AUTO_SHELF Shelf shelf = shelf_open(findings->folder, json_at(result, "suites"));
-    put_head(out, result);
+    AUTO_FREE char *title =
+        format("%s: cloche evaluation %s", standing_word(standing_of(findings->result)),
+               json_text_at(findings->result, "run"));
+    page_open(out, title);
     put_header(out, findings);
     put_summary(out, result, &shelf);
     EACH_JSON (suite, json_at(result, "suites"))

@@ -25,6 +25,8 @@ void chart_axis(FILE *out, Axis axis);
 void chart_estimate(FILE *out, Axis axis, const Estimate *estimate);
 void chart_load(FILE *out, const json_t *steps);
 
+// Up to the start of <main>.
+void page_open(FILE *out, const char *title);
 void page_verdict(FILE *out, const json_t *holder);
 void page_overview(FILE *out, const json_t *suites);
 void page_techniques(FILE *out, const json_t *suite);

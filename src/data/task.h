@@ -1,0 +1,59 @@
+// A command on data or weights. The caller sees to flags, output, progress, the record and the
+// page.
+#pragma once
+
+#include <jansson.h>
+#include <math.h>
+
+#include "config/field.h"
+#include "record/state.h"
+#include "report/sheet.h"
+#include "table/stream.h"
+
+typedef enum {
+    OUTCOME_PASS,
+    OUTCOME_FAIL,
+    OUTCOME_INCONCLUSIVE = 3,
+} TaskOutcome;
+
+typedef struct {
+    void *options; // the task's own, which start as zeros
+    const Strings *operands;
+    TableOptions table;
+    const State *state;
+    const char *output_path; // NULL for stdout
+    FILE *out;               // for a task that writes data: it is delivered only if all goes well
+    json_t *result; // an object to fill in. It may be recorded, so it holds no personal data
+    TaskOutcome outcome;
+    FILE *items;
+    size_t item_count;
+} Work;
+
+typedef struct {
+    const char *name;     // as in "data scan"
+    const char *operands; // for the usage line
+    size_t least_operands, most_operands;
+    const char *summary;
+    const char *details; // for --help, with examples and exit codes
+    const Field *options;
+    size_t options_size;
+    bool reads_tables; // it takes --format, --delimiter and --columns
+    bool writes_data;  // it takes --output
+    const char *items; // the key of a list of any length, which work_add_item adds to; or NULL
+    // False for bad usage or input.
+    bool (*perform)(Work *work, Error *error);
+    // From the result alone, which may come from anyone's record, with any field missing or wrong.
+    void (*present)(const json_t *result, Sheet *sheet);
+} Task;
+
+extern const Task data_scan_task, data_mask_task, data_synth_task, data_fairness_task,
+    data_drift_task, model_scan_task;
+
+// Takes one compact JSON object. `--json` prints all of them; the result keeps the first thousand.
+void work_add_item(Work *work, const char *json, size_t length);
+// Names a file that was read, so that a record can hold its digest.
+void work_note_input(Work *work, const char *path);
+// For data that must flow as it is made: from now on `out` is the real destination.
+bool work_deliver_at_once(Work *work, Error *error);
+// As `table.show_progress`, for work of any other kind.
+void work_show_progress(int64_t done, int64_t total);

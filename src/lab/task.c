@@ -1,0 +1,213 @@
+#include "lab/task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/say.h"
+#include "base/text.h"
+#include "eval/progress.h"
+#include "lab/lab.h"
+#include "record/json.h"
+#include "record/settings.h"
+#include "record/tell.h"
+
+#pragma weak data_scan_task
+#pragma weak data_mask_task
+#pragma weak data_synth_task
+#pragma weak data_fairness_task
+#pragma weak data_drift_task
+#pragma weak model_scan_task
+static const Task *const tasks[] = {&data_scan_task,     &data_mask_task,  &data_synth_task,
+                                    &data_fairness_task, &data_drift_task, &model_scan_task};
+
+typedef struct {
+    TableOptions table;
+    char *output, *report;
+    bool record, json;
+} Common;
+
+#define IN_COMMON(member) .offset = offsetof(Common, member)
+enum {
+    TABLE_FIELDS = 3
+};
+static const Field common_fields[] = {
+    {"format", FIELD_CHOICE, IN_COMMON(table.format), TABLE_FORMATS,
+     "how to read it (default: by its name and contents)"},
+    {"delimiter", FIELD_TEXT, IN_COMMON(table.delimiter), "CHARACTER",
+     "between cells, or `tab` (default: found)"},
+    {"columns", FIELD_TEXT, IN_COMMON(table.columns), "A,B,C",
+     "the names, for a file with no header"},
+    {"output", FIELD_TEXT, IN_COMMON(output), "FILE",
+     "write here, whole or not at all; also -o (default: stdout)"},
+    {"report", FIELD_TEXT, IN_COMMON(report), "FILE", "also write an HTML page, with charts"},
+    {"record", FIELD_SWITCH, IN_COMMON(record), NULL, "leave a sealed record"},
+    {"json", FIELD_SWITCH, IN_COMMON(json), NULL, "print one JSON object"},
+    {0},
+};
+
+typedef struct {
+    Workplace place;
+    Common common;
+    Call call;
+    Draft page;
+    Strings command;
+} Request;
+
+const Task *task_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(tasks); i++)
+        if (tasks[i] && strcmp(tasks[i]->name, name) == 0)
+            return tasks[i];
+    return NULL;
+}
+
+void task_write_page(const Task *task, const json_t *result, const char *command, const char *seal,
+                     bool is_verified, FILE *out)
+{
+    Sheet *sheet = sheet_create();
+    task->present(result, sheet);
+    sheet_page(sheet, command, seal, is_verified, out);
+    sheet_free(sheet);
+}
+
+static bool open_work(Request *request, Error *error)
+{
+    const Common *common = &request->common;
+    const Task *task = request->place.task;
+    Work *work = &request->place.work;
+    size_t count = request->call.operands.count;
+    if (count < task->least_operands || count > task->most_operands)
+        return fail(error, "usage: cloche %s [OPTIONS] %s", task->name, task->operands);
+    if (task->writes_data && common->json && !common->output)
+        return fail(error, "the data and the JSON cannot both go to stdout; add -o FILE");
+    work->operands = &request->call.operands;
+    work->table = common->table;
+    work->table.show_progress = work_show_progress;
+    work->state = &request->call.state;
+    work->output_path = common->output;
+    if (!state_open(&request->call.state, error) ||
+        (task->items && !(work->items = open_spool(error))) ||
+        (common->report && !draft_open(&request->page, common->report, error)) ||
+        (task->writes_data && !draft_open(&request->place.data, common->output, error)))
+        return false;
+    work->out = request->place.data.file;
+    return true;
+}
+
+static bool write_report(Request *request, Error *error)
+{
+    const json_t *result = request->place.work.result;
+    AUTO_JSON json_t *words = record_texts(&(Record){.secrets = &(Strings){0}}, &request->command);
+    AUTO_FREE char *command = tell_command(words);
+    AUTO_FREE char *seal =
+        json_at(result, "run") ? format("Sealed as run %s.", json_text_at(result, "run")) : NULL;
+    task_write_page(request->place.task, result, command, seal, true, request->page.file);
+    return draft_deliver(&request->page, error);
+}
+
+static bool do_work(Request *request, Error *error)
+{
+    Workplace *place = &request->place;
+    const Task *task = place->task;
+    bool ok = open_work(request, error) && task->perform(&place->work, error);
+    progress_clear();
+    if (ok && task->items && (fflush(place->work.items) != 0 || ferror(place->work.items)))
+        return fail_errno(error, "cannot keep the %s; set TMPDIR to a folder with room",
+                          task->items);
+    if (ok && task->items)
+        workplace_keep_items(place);
+    return ok && (!task->writes_data || draft_deliver(&place->data, error)) &&
+           (!request->common.record || task_record(place, &request->command, error)) &&
+           (!request->common.report || write_report(request, error));
+}
+
+static void print_result(const Request *request)
+{
+    const Workplace *place = &request->place;
+    if (request->common.json) {
+        workplace_print_json(place);
+        return;
+    }
+    FILE *out = place->task->writes_data && !request->common.output ? stderr : stdout;
+    Sheet *sheet = sheet_create();
+    place->task->present(place->work.result, sheet);
+    sheet_print(sheet, wants_colour(out), out);
+    sheet_free(sheet);
+    fflush(out);
+    if (request->common.record)
+        say("sealed as run %s", json_text_at(place->work.result, "run"));
+}
+
+static void choose_fields(const Task *task, Field *fields)
+{
+    for (size_t i = 0; i < COUNT(common_fields); i++)
+        if (i < TABLE_FIELDS ? task->reads_tables : i > TABLE_FIELDS || task->writes_data)
+            *fields++ = common_fields[i];
+}
+
+static int read_and_do(Request *request, char **words)
+{
+    const Task *task = request->place.task;
+    Field fields[COUNT(common_fields)];
+    choose_fields(task, fields);
+    Arguments arguments = {0};
+    Error error;
+    bool ok = flags_parse(
+        &(FlagSyntax){{{task->options, request->place.work.options}, {fields, &request->common}}},
+        words, &arguments, &error);
+    request->call.operands = arguments.operands;
+    request->call.options.json = request->common.json;
+    if (ok && arguments.wants_help) {
+        print_help(
+            &(Command){task->name, task->operands, task->summary, task->details, task->options},
+            fields);
+        return EXIT_PASS;
+    }
+    if (!ok || !do_work(request, &error))
+        return report_error(&request->call, &error, EXIT_BAD_INPUT);
+    print_result(request);
+    return (int)request->place.work.outcome;
+}
+
+int task_main(const Task *task, char **words)
+{
+    AUTO_FREE void *options = allocate(task->options_size);
+    Request request = {{{options, .result = json_object()}, task},
+                       .call = {.state = STATE_CLOSED, .run.folder = -1},
+                       .command = strings_split("cloche", " ")};
+    AUTO_STRINGS Strings name = strings_split(task->name, " ");
+    EACH (word, &name)
+        strings_add(&request.command, *word);
+    for (char **word = words; *word; word++) {
+        strings_add(&request.command, *word);
+        *word = strcmp(*word, "-o") == 0 ? "--output" : *word;
+    }
+    int exit_code = read_and_do(&request, words);
+    if (request.place.work.items)
+        fclose(request.place.work.items);
+    draft_discard(&request.place.data);
+    draft_discard(&request.page);
+    json_decref(request.place.work.result);
+    strings_free(&request.place.inputs);
+    strings_free(&request.command);
+    fields_free(task->options, options);
+    fields_free(common_fields, &request.common);
+    return end_call(&request.call, exit_code);
+}
+
+int data_main(char **words)
+{
+    AUTO_FREE char *name = format("data %s", *words ? *words : "");
+    if (task_named(name))
+        return task_main(task_named(name), words + 1);
+    bool wants_help = *words && (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0);
+    FILE *out = wants_help ? stdout : stderr;
+    if (*words && !wants_help)
+        say("unknown command '%.100s'", name);
+    fputs("usage: cloche data COMMAND [OPTIONS]\n\n", out);
+    for (size_t i = 0; i < COUNT(tasks); i++)
+        if (tasks[i] && starts_with(tasks[i]->name, "data "))
+            fprintf(out, "  %-10s%s\n", tasks[i]->name + strlen("data "), tasks[i]->summary);
+    fputs("\n`cloche data COMMAND --help` says more.\n", out);
+    return wants_help ? EXIT_PASS : EXIT_BAD_INPUT;
+}

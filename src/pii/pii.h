@@ -1,0 +1,41 @@
+// Finds personal data and credentials in one text, by pattern, checksum, context and column.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#define PII_TYPES "email|phone|card|iban|ssn|national_id|ip|date_of_birth|person|address|secret"
+typedef enum {
+    PII_EMAIL,
+    PII_PHONE,
+    PII_CARD,
+    PII_IBAN,
+    PII_SSN,
+    PII_NATIONAL_ID,
+    PII_IP,
+    PII_DATE_OF_BIRTH,
+    PII_PERSON,
+    PII_ADDRESS,
+    PII_SECRET,
+    PII_TYPE_COUNT, // as a hint: none
+} PiiType;
+
+typedef struct {
+    PiiType type;
+    const char *detail; // static, as in "visa" or "uk nino"; never a part of the text
+    const char *by;     // static: "pattern", "checksum", "context" or "column"
+    size_t start, end;  // in bytes
+} PiiSpan;
+typedef LIST(PiiSpan) PiiSpans;
+
+typedef struct PiiFinder PiiFinder;
+
+// `types` has bit 1 << type for each to look for.
+PiiFinder *pii_finder_create(unsigned types);
+void pii_finder_free(PiiFinder *finder);
+// What a column of that name is likely to hold.
+PiiType pii_column_hint(const char *name);
+// Replaces what `found` held with spans in order, none of which overlap. The text is valid UTF-8,
+// and ended by a NUL.
+void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, PiiSpans *found);
+const char *pii_type_name(PiiType type);
