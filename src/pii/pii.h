@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#define PII_TYPES "email|phone|card|iban|ssn|national_id|ip|date_of_birth|person|address|secret"
+#define PII_TYPES                                                                                  \
+    "email|phone|card|iban|ssn|national_id|ip|date_of_birth|person|address|secret|"                \
+    "location|organisation"
 typedef enum {
     PII_EMAIL,
     PII_PHONE,
@@ -17,8 +19,15 @@ typedef enum {
     PII_PERSON,
     PII_ADDRESS,
     PII_SECRET,
+    PII_LOCATION,
+    PII_ORGANISATION,
     PII_TYPE_COUNT, // as a hint: none
 } PiiType;
+
+enum {
+    // Most mentions of a place or a company say nothing about a person, so those must be asked for.
+    PII_DEFAULT_TYPES = (1 << PII_LOCATION) - 1,
+};
 
 typedef struct {
     PiiType type;
