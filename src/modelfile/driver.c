@@ -1,0 +1,147 @@
+#include "modelfile/driver.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+
+#pragma weak safetensors_format
+#pragma weak gguf_format
+#pragma weak onnx_format
+#pragma weak hdf5_format
+#pragma weak config_format
+#pragma weak template_format
+#pragma weak pickle_format
+#pragma weak zip_format
+#pragma weak npy_format
+#pragma weak tar_format
+#pragma weak compressed_format
+#pragma weak acts_as_pickle
+// Those with the firmest signatures come first.
+static const ModelFormat *const formats[] = {
+    &pointer_format, &gguf_format,     &npy_format,       &hdf5_format,       &safetensors_format,
+    &native_format,  &zip_format,      &tar_format,       &compressed_format, &pickle_format,
+    &config_format,  &template_format, &companion_format, &onnx_format,
+};
+
+bool bytes_start_with(Bytes bytes, const void *prefix, size_t length)
+{
+    return bytes.size >= length && memcmp(bytes.data, prefix, length) == 0;
+}
+
+Bytes bytes_after(Bytes bytes, uint64_t count)
+{
+    return count < bytes.size ? (Bytes){bytes.data + count, bytes.size - count}
+                              : (Bytes){bytes.data, 0};
+}
+
+uint64_t little_endian(const uint8_t *data, size_t width)
+{
+    uint64_t value = 0;
+    while (width--)
+        value = value << 8 | data[width];
+    return value;
+}
+
+static bool is_listed(const Inspection *inspection, const char *message)
+{
+    EACH (finding, &inspection->findings)
+        if (strcmp(finding->message, message) == 0)
+            return true;
+    return false;
+}
+
+void inspection_add(Inspection *inspection, Grade grade, const char *rule, const char *pattern, ...)
+{
+    inspection->worst = grade > inspection->worst ? grade : inspection->worst;
+    if (inspection->counts[grade] >= MOST_FINDINGS) {
+        inspection->counts[grade]++;
+        return;
+    }
+    char text[600];
+    va_list values;
+    va_start(values, pattern);
+    vsnprintf(text, sizeof text, pattern, values);
+    va_end(values);
+    AUTO_FREE char *message =
+        inspection->member ? format("%s: %s", inspection->member, text) : copy_text(text);
+    if (is_listed(inspection, message))
+        return;
+    inspection->counts[grade]++;
+    *APPEND(&inspection->findings) = (Finding){grade, rule, copy_text(message)};
+}
+
+bool inspection_has(const Inspection *inspection, const char *rule)
+{
+    EACH (finding, &inspection->findings)
+        if (strcmp(finding->rule, rule) == 0)
+            return true;
+    return false;
+}
+
+static const ModelFormat *find_format(const char *name, Bytes bytes)
+{
+    for (size_t i = 0; i < COUNT(formats) && bytes.size; i++)
+        if (formats[i] && formats[i]->recognises(name, bytes))
+            return formats[i];
+    return NULL;
+}
+
+static void inspect_as(Inspection *inspection, const char *path, Bytes bytes,
+                       const ModelFormat *known)
+{
+    const char *name = path_name(path);
+    const ModelFormat *found = known ? known : find_format(name, bytes);
+    if (!inspection->depth)
+        inspection->format = found ? found->name : "unknown";
+    // One file can be two things, and the loader chooses.
+    if (!known && found != &pickle_format && acts_as_pickle && acts_as_pickle(bytes)) {
+        inspection_add(inspection, GRADE_UNKNOWN, "two_formats", "it can also be read as a pickle");
+        pickle_format.inspect(inspection, name, bytes);
+    }
+    if (found)
+        found->inspect(inspection, name, bytes);
+    else
+        inspection_add(inspection, GRADE_UNKNOWN, "unknown_format", "%s",
+                       bytes.size ? "its format is not one that cloche reads" : "it is empty");
+}
+
+void inspect_member_as(Inspection *inspection, const char *name, Bytes bytes,
+                       const ModelFormat *known)
+{
+    const char *outer = inspection->member;
+    AUTO_FREE char *path = outer ? format("%s: %.120s", outer, name) : format("%.120s", name);
+    inspection->member = path;
+    if (++inspection->depth > DEEPEST_MEMBER)
+        inspection_add(inspection, GRADE_UNKNOWN, "too_deep",
+                       "it lies within more than %d other files", DEEPEST_MEMBER);
+    else
+        inspect_as(inspection, name, bytes, known);
+    inspection->depth--;
+    inspection->member = outer;
+}
+
+void inspect_member(Inspection *inspection, const char *name, Bytes bytes)
+{
+    inspect_member_as(inspection, name, bytes, NULL);
+}
+
+void inspect_bytes(Inspection *inspection, const char *file_name, Bytes bytes)
+{
+    inspection->file_size = bytes.size;
+    inspect_as(inspection, file_name, bytes, NULL);
+}
+
+void inspection_free(Inspection *inspection)
+{
+    EACH (finding, &inspection->findings)
+        free(finding->message);
+    EACH (tensor, &inspection->digests) {
+        free(tensor->name);
+        free(tensor->layout);
+    }
+    free(inspection->findings.items);
+    free(inspection->digests.items);
+}
