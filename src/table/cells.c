@@ -21,6 +21,12 @@ const char *cells_at(const Cells *cells, size_t index)
     return index < cells->count ? cells->text.data + cells->starts[index] : "";
 }
 
+size_t cells_length(const Cells *cells, size_t index)
+{
+    size_t end = index + 1 < cells->count ? cells->starts[index + 1] : cells->text.length;
+    return end - cells->starts[index] - 1;
+}
+
 // Past the closing quote, or NULL.
 static const char *add_quoted(Buffer *out, const char *text)
 {
@@ -33,28 +39,39 @@ static const char *add_quoted(Buffer *out, const char *text)
     return NULL;
 }
 
-static const char *add_plain(Buffer *out, const char *text, char delimiter)
+static const char *past_spaces(const char *text)
+{
+    while (*text == ' ')
+        text++;
+    return text;
+}
+
+static const char *add_plain(Cells *cells, const char *text, char delimiter)
 {
     size_t length = strcspn(text, (char[]){delimiter, '\n', '\0'});
-    buffer_add(out, text, length);
+    buffer_add(&cells->text, text, length);
+    cells->spelt[cells->count] = text;
+    cells->is_quoted[cells->count] = false;
     return text + length;
 }
 
 static const char *add_cell(Cells *cells, const char *text, char delimiter)
 {
-    const char *quote = text + strspn(text, " ");
+    const char *quote = past_spaces(text);
     if (*quote != '"')
-        return add_plain(&cells->text, text, delimiter);
+        return add_plain(cells, text, delimiter);
+    cells->spelt[cells->count] = quote + 1;
+    cells->is_quoted[cells->count] = true;
     size_t start = cells->text.length;
     const char *end = add_quoted(&cells->text, quote + 1);
-    const char *next = end ? end + strspn(end, " ") : NULL;
+    const char *next = end ? past_spaces(end) : NULL;
     if (next && (!*next || *next == delimiter || *next == '\n'))
         return next;
     bool closes_on_line = end && !memchr(text, '\n', (size_t)(end - text));
     // Programs that write tabs or bare lines often do not quote at all.
     if (closes_on_line && (delimiter == '\t' || delimiter == ONE_COLUMN)) {
         cells->text.length = start;
-        return add_plain(&cells->text, text, delimiter);
+        return add_plain(cells, text, delimiter);
     }
     cells->problem = closes_on_line
                          ? "text follows a closing quote; write a quote inside a cell as \"\""
@@ -68,7 +85,7 @@ static void end_cell(Cells *cells, size_t start)
     buffer_add(&cells->text, "", 1);
     const char *cell = cells->text.data + start;
     cells->starts[cells->count++] = start;
-    if (cell[strspn(cell, " \t")]) {
+    if ((unsigned char)*cell > ' ' || cell[strspn(cell, " \t")]) {
         cells->filled++;
         cells->extent = cells->count;
     }

@@ -1,10 +1,10 @@
-// Rows from CSV and TSV.
+#include "table/delimited.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "record/json.h"
-#include "table/cells.h"
 #include "table/layout.h"
 
 // What is left of a Markdown code block, when a table was copied from a chat.
@@ -13,8 +13,7 @@ static bool is_fence(const char *text, char delimiter)
     return delimiter != ONE_COLUMN && starts_with(text, "```") && (!text[3] || text[3] == '\n');
 }
 
-// Leaves `cells` with nothing filled at the end of the file.
-static bool next_row(Reading *reading, Cells *cells, char delimiter)
+bool delimited_next_row(Reading *reading, Cells *cells, char delimiter)
 {
     cells->filled = cells->extent = 0;
     for (const char *text; !cells->filled && *(text = source_peek(&reading->source));) {
@@ -38,7 +37,8 @@ static char *folded_name(const char *name)
     return folded;
 }
 
-static bool read_names(Reading *reading, const Cells *header, Strings *names)
+bool delimited_read_names(Reading *reading, const Cells *header, bool allows_repeats,
+                          Strings *names)
 {
     AUTO_JSON json_t *columns = json_object();
     for (size_t i = 0; i < header->extent; i++) {
@@ -46,7 +46,7 @@ static bool read_names(Reading *reading, const Cells *header, Strings *names)
         const char *name = trim(cell);
         AUTO_FREE char *key = folded_name(name);
         size_t first = (size_t)json_integer_value(json_object_get(columns, key));
-        if (*name && first)
+        if (*name && first && !allows_repeats)
             return fail(reading->error,
                         "columns %zu and %zu are both named '%.100s'; rename one, or add a header "
                         "if this row is data",
@@ -55,6 +55,16 @@ static bool read_names(Reading *reading, const Cells *header, Strings *names)
         strings_add(names, name);
     }
     return names->count || fail(reading->error, "the file has no header; name the columns first");
+}
+
+bool delimited_refuse_wide_row(Reading *reading, size_t cells, size_t header_line, size_t names,
+                               char delimiter)
+{
+    return fail(reading->error,
+                "the row has %zu cells, but the header on line %zu names %zu; name every "
+                "column, and put quotes around a cell that holds %s",
+                cells, header_line, names,
+                delimiter == '\t' ? "a tab" : (char[]){'\'', delimiter, '\'', '\0'});
 }
 
 // A column with no name, such as the index that pandas writes, is kept where it holds something.
@@ -80,20 +90,17 @@ bool read_delimited_rows(Reading *reading, char likely)
     source_move_to(&reading->source, layout.header);
     AUTO_CELLS Cells *cells = cells_new();
     AUTO_STRINGS Strings names = {0};
-    if (!next_row(reading, cells, layout.delimiter) || !read_names(reading, cells, &names))
+    if (!delimited_next_row(reading, cells, layout.delimiter) ||
+        !delimited_read_names(reading, cells, false, &names))
         return false;
     size_t header_line = reading->line;
     cells->is_spaced = *cells_at(cells, 1) == ' ';
-    while (next_row(reading, cells, layout.delimiter)) {
+    while (delimited_next_row(reading, cells, layout.delimiter)) {
         if (!cells->filled)
             return true;
         if (cells->extent > names.count)
-            return fail(reading->error,
-                        "the row has %zu cells, but the header on line %zu names %zu; name every "
-                        "column, and put quotes around a cell that holds %s",
-                        cells->extent, header_line, names.count,
-                        layout.delimiter == '\t' ? "a tab"
-                                                 : (char[]){'\'', layout.delimiter, '\'', '\0'});
+            return delimited_refuse_wide_row(reading, cells->extent, header_line, names.count,
+                                             layout.delimiter);
         if (!reading_take_row(reading, to_object(cells, &names)))
             return false;
     }

@@ -23,12 +23,17 @@ static const char mixed[] = "this line mixes UTF-8 with another encoding; save t
 static void read_chunk(Source *source)
 {
     while (!source->has_ended && source->raw.length < CHUNK) {
-        ssize_t length = read(source->fd, buffer_room(&source->raw, CHUNK), CHUNK);
+        char *room = buffer_room(&source->raw, CHUNK);
+        ssize_t length = read(source->fd, room, CHUNK);
         if (length < 0 && errno == EINTR)
             continue;
         if (length < 0)
             source->problem = strerror(errno);
-        buffer_extend(&source->raw, length > 0 ? (size_t)length : 0);
+        size_t count = length > 0 ? (size_t)length : 0;
+        buffer_extend(&source->raw, count);
+        if (source->echo.out)
+            buffer_add(&source->echo.bytes, room, count);
+        source->read += (int64_t)count;
         source->has_ended = length <= 0;
     }
 }
@@ -47,7 +52,7 @@ static size_t decode_utf16(Source *source, const uint8_t *bytes, size_t length, 
     return 4;
 }
 
-static int32_t from_windows(uint8_t byte)
+int32_t point_from_windows(uint8_t byte)
 {
     static const uint16_t points[] = {
         0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021, 0x2c6,  0x2030, 0x160,
@@ -69,7 +74,7 @@ static size_t decode_bytes(Source *source, const uint8_t *bytes, size_t length, 
     // UTF-8's accents, punctuation and emoji, which real Windows text never happens to spell.
     if (size > 1 && strchr("\xc2\xc3\xe2\xf0", *bytes))
         source->problem = mixed;
-    *point = from_windows(*bytes);
+    *point = point_from_windows(*bytes);
     return 1;
 }
 
@@ -125,6 +130,11 @@ static size_t count_lines(const char *from, const char *to)
 
 static void refill(Source *source)
 {
+    if (source->echo.out) {
+        source_copy_to(source, buffer_text(&source->text) + source->at);
+        buffer_drop_front(&source->echo.bytes, source->echo.at);
+        source->echo.at = source->echo.text_at = 0;
+    }
     buffer_drop_front(&source->text, source->at);
     source->at = 0;
     while (source->text.length < WINDOW && !source->problem &&
@@ -205,9 +215,16 @@ static Encoding take_mark(Buffer *raw)
     return unmarked_encoding(raw);
 }
 
-bool source_open(Source *source, const char *path, Error *error)
+static int open_input(const char *path)
 {
-    *source = (Source){.fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC),
+    return strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+}
+
+bool source_open(Source *source, const char *path, FILE *copy, Error *error)
+{
+    *source = (Source){.fd = open_input(path),
+                       .echo = {copy, buffer_with_maximum(8 * WINDOW)},
                        .raw = buffer_with_maximum(2 * CHUNK),
                        .text = buffer_with_maximum(2 * WINDOW),
                        .line = 1};
@@ -215,11 +232,16 @@ bool source_open(Source *source, const char *path, Error *error)
     if (source->fd < 0 || fstat(source->fd, &status) != 0)
         return fail_errno(error, "cannot read %s", path);
     if (S_ISDIR(status.st_mode))
-        return fail(error, "%s is a folder; name a CSV, TSV, JSON, JSON Lines or YAML file", path);
+        return fail(error, "%s is a folder; name a file in it", path);
     read_chunk(source);
     if (source->problem)
         return fail(error, "cannot read %s: %s", path, source->problem);
+    source->size = S_ISREG(status.st_mode) ? status.st_size : 0;
     source->encoding = take_mark(&source->raw);
+    if (copy) {
+        source->echo.at = source->echo.bytes.length - source->raw.length;
+        fwrite(buffer_text(&source->echo.bytes), 1, source->echo.at, copy);
+    }
     return is_text(&source->raw, error) || fail_within(error, "%s:1", path);
 }
 
@@ -227,5 +249,6 @@ void source_close(Source *source)
 {
     close_fd(&source->fd);
     buffer_free(&source->raw);
+    buffer_free(&source->echo.bytes);
     buffer_free(&source->text);
 }

@@ -23,6 +23,9 @@ typedef struct {
     char *columns;             // "a,b,c" for a file that has no header, or NULL
     const char *known_columns; // as in TableHints; may be NULL
     void (*show_progress)(int64_t read, int64_t size); // may be NULL; `size` is 0 if unknown
+    // For a caller that must miss nothing: it is also shown titles, names, and what lies around the
+    // rows of JSON.
+    bool wants_margins;
 } TableOptions;
 
 typedef enum {
@@ -32,20 +35,45 @@ typedef enum {
     DATUM_NULL,
 } DatumKind;
 
+typedef enum {
+    PART_VALUE,
+    PART_TITLE, // this and the rest come only with `wants_margins`
+    PART_HEADER,
+    PART_KEY, // it comes before its value, and has that value's path for a name
+} DatumPart;
+
+typedef enum {
+    SPELT_BARE,
+    SPELT_AS_CELL,
+    SPELT_AS_QUOTED_CELL,
+    SPELT_AS_JSON_STRING,
+    SPELT_AS_JSON_WORD,
+} Spelling;
+
+enum {
+    MOST_NAMES = 4096 // with `wants_margins`, all further names have this as their `column`
+};
+
 typedef struct {
     const char *name; // of its column. In JSON a path, as in "customer.emails[]"
     size_t column;    // one number for each name, from 0, in the order first met
     const char *text; // UTF-8, unquoted and unescaped, ended by a NUL
     size_t length;
     DatumKind kind;
+    DatumPart part;
+    Spelling spelling;
+    const char *spelt; // where it stands in the file, within any quotes
 } Datum;
 
 // It holds until the visitor returns.
 typedef struct {
     const Datum *data;
     size_t count;
-    size_t number; // from 1
+    size_t number; // from 1; 0 for a margin
     size_t line;
+    size_t offset;       // a very long line of text comes in pieces: the code points before this
+    bool lacks_header;   // so its columns are named "1", "2" and so on
+    struct Flow *reader; // for table_replace
 } DataRow;
 
 // False stops the reading, and the reader puts FILE:LINE before the error.
@@ -54,3 +82,7 @@ typedef bool DataVisitor(const DataRow *row, void *context, Error *error);
 // The path "-" is stdin. A ragged row is an error.
 bool table_stream(const char *path, const TableOptions *options, DataVisitor *visit, void *context,
                   Error *error);
+// Sets the error for a column that is not among `names`, with the nearest one or a word on
+// --columns. It yields false.
+bool table_lacks_column(const char *wanted, const Strings *names, Error *error);
+size_t count_code_points(const char *text, size_t length);

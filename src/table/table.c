@@ -35,8 +35,15 @@ bool reading_refuse_mapping(Reading *reading)
     return false;
 }
 
-static bool looks_like_json(const char *text)
+const char *path_ending(const char *path)
 {
+    return strrchr(path, '.') ? strrchr(path, '.') + 1 : "";
+}
+
+bool looks_like_json(const char *text)
+{
+    if (!*text)
+        return false;
     char next = text[1 + strspn(text + 1, " \t\n")];
     return next && ((*text == '{' && strchr("\"}", next)) || (*text == '[' && strchr("{]", next)));
 }
@@ -56,11 +63,9 @@ static bool looks_like_yaml(const char *text)
 
 static bool read_rows(Reading *reading, const char *path)
 {
-    const char *extension = strrchr(path, '.') ? strrchr(path, '.') + 1 : "";
+    const char *extension = path_ending(path);
     const char *text = source_peek(&reading->source);
     text += strspn(text, " \t\n");
-    if (!*text)
-        return fail(reading->error, "the file is empty; check the step that wrote it");
     if (is_column_named(extension, "csv|tsv|tab"))
         return read_delimited_rows(reading, is_column_named(extension, "csv") ? ',' : '\t');
     if (is_column_named(extension, "yaml|yml"))
@@ -70,19 +75,38 @@ static bool read_rows(Reading *reading, const char *path)
     return looks_like_yaml(text) ? read_yaml_rows(reading) : read_delimited_rows(reading, ',');
 }
 
+bool reading_open(Reading *reading, const char *path, FILE *copy)
+{
+    TableHints *hints = &reading->hints;
+    hints->known_columns = hints->known_columns ? hints->known_columns : "";
+    hints->list_keys = hints->list_keys ? hints->list_keys : "";
+    reading->line = 1;
+    reading->is_open = source_open(&reading->source, path, copy, reading->error);
+    if (!reading->is_open)
+        return false;
+    const char *text = source_peek(&reading->source);
+    return text[strspn(text, " \t\n")] || !reading->source.has_ended ||
+           fail(reading->error, "the file is empty; check the step that wrote it");
+}
+
+bool reading_close(Reading *reading, const char *path, bool ok)
+{
+    Source *source = &reading->source;
+    source_close(source);
+    if (!reading->is_open)
+        return false;
+    path = strcmp(path, "-") == 0 ? "stdin" : path;
+    if (source->problem)
+        return fail(reading->error, "%s:%zu: %s", path, source->problem_line, source->problem);
+    return ok || fail_within(reading->error, "%s:%zu", path, reading->line);
+}
+
 bool table_each_row(const char *path, const TableHints *hints, RowVisitor *visit, void *context,
                     Error *error)
 {
-    Reading reading = {.visit = visit, .context = context, .line = 1, .error = error};
-    reading.hints.known_columns = hints && hints->known_columns ? hints->known_columns : "";
-    reading.hints.list_keys = hints && hints->list_keys ? hints->list_keys : "";
-    Source *source = &reading.source;
-    bool is_open = source_open(source, path, error);
-    bool ok = is_open && read_rows(&reading, path);
-    source_close(source);
-    if (!is_open)
-        return false;
-    if (source->problem)
-        return fail(error, "%s:%zu: %s", path, source->problem_line, source->problem);
-    return ok || fail_within(error, "%s:%zu", path, reading.line);
+    Reading reading = {.visit = visit, .context = context, .error = error};
+    if (hints)
+        reading.hints = *hints;
+    return reading_close(&reading, path,
+                         reading_open(&reading, path, NULL) && read_rows(&reading, path));
 }
