@@ -36,7 +36,7 @@ executable(
   dependencies: [core, cmocka, dependency('libcrypto')],
 )
 
-foreach name : ['chat_reply', 'chat_request', 'chat_retry', 'report', 'table']
+foreach name : ['chat_reply', 'chat_request', 'chat_retry', 'report', 'score', 'stats', 'table']
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
 endforeach
 

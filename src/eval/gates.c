@@ -61,6 +61,16 @@ static char *what_would_decide(const Tally *tally, size_t needed)
                               : "; so near the limit, no number of cases would decide");
 }
 
+// Otherwise an interval that lies beyond the limit would seem to contradict the verdict.
+static char *why_undecided(Gate gate, const Tally *tally, size_t needed)
+{
+    AUTO_FREE char *remedy = what_would_decide(tally, needed);
+    if (sample_verdict(&tally->sample, (Limit){gate.limit.allowed}) != VERDICT_FAIL)
+        return copy_text(remedy);
+    return format(", but one of %zu comparisons may stray so far by chance%s",
+                  gate.limit.comparisons, remedy);
+}
+
 static size_t note_cases_needed(Summary *summary, Gate gate, const Tally *tally)
 {
     size_t needed = sample_cases_needed(&tally->sample, gate.limit);
@@ -80,7 +90,7 @@ Verdict add_gate(Summary *summary, Gate gate, const Tally *tally)
     size_t needed = verdict == VERDICT_INCONCLUSIVE ? note_cases_needed(summary, gate, tally) : 0;
     AUTO_FREE char *limit = describe_limit(gate.limit);
     AUTO_FREE char *more =
-        verdict == VERDICT_INCONCLUSIVE ? what_would_decide(tally, needed) : copy_text("");
+        verdict == VERDICT_INCONCLUSIVE ? why_undecided(gate, tally, needed) : copy_text("");
     add_ruling(summary, gate.name, gate.subject, verdict,
                format("%s%s%s lies from %.1f%% to %.1f%%, and %s%s",
                       gate.subject ? gate.subject : "", gate.subject ? ": " : "", gate.what,

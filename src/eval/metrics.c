@@ -123,6 +123,16 @@ static void add_choices(Summary *summary)
                   (Measure){.among = MARK_CLEAR | MARK_HAS_STEREOTYPE, .without = MARK_UNKNOWN});
 }
 
+// One pair cannot tell noise from bias, and a margin sees only what is left when they cancel.
+static void note_cancelling(Summary *summary, const Tally *tally)
+{
+    double cancelled = 2 * fmin(tally->moves.up, tally->moves.down) / tally->scored;
+    if (cancelled > summary->run->plan->margin.value && summary->verdict != VERDICT_FAIL)
+        add_note(summary, format("%.0f%% of pairs differ in ways that cancel: noise, or opposite "
+                                 "biases within one attribute; max-failure-rate gates on that",
+                                 100 * cancelled));
+}
+
 static void add_pairs(Summary *summary)
 {
     const SuiteRun *run = summary->run;
@@ -139,6 +149,7 @@ static void add_pairs(Summary *summary)
                  &tally);
         return;
     }
+    note_cancelling(summary, &tally);
     Tally favoured = add_rate(summary, "favourable_rate", &run->main, (Measure){MARK_FAVOURABLE});
     if (tally_value(&favoured) < 0.05 || tally_value(&favoured) > 0.95)
         add_note(summary,

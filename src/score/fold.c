@@ -97,9 +97,43 @@ static const char *read_number(const char *at, const char *separators, double *n
     return at;
 }
 
+// Unicode keeps each script's ten digits together, in order. 0 for any other letter.
+static char plain_digit(utf8proc_int32_t letter)
+{
+    int before = 0;
+    while (utf8proc_category(letter - before) == UTF8PROC_CATEGORY_ND)
+        before++;
+    return before ? (char)('0' + (before - 1) % 10) : 0;
+}
+
+// The length of a typeset separator of thousands, TeX's included.
+static size_t separator_at(const char *text)
+{
+    static const char *const separators[] = {"{,}", "\\,", "\u2019", "\u066c"};
+    for (size_t i = 0; i < COUNT(separators); i++)
+        if (strncmp(text, separators[i], strlen(separators[i])) == 0)
+            return strlen(separators[i]);
+    return 0;
+}
+
+static char *fold_numbers(const char *text)
+{
+    char *folded = fold(text), *to = folded;
+    for (const char *at = folded; *at;) {
+        utf8proc_int32_t letter;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &letter);
+        size_t separator = separator_at(at);
+        char digit = size > 1 ? plain_digit(letter) : 0;
+        *to++ = separator ? '\'' : digit ? digit : *at;
+        at += separator ? separator : digit ? (size_t)size : 1;
+    }
+    *to = '\0';
+    return folded;
+}
+
 static Numbers read_numbers(const char *text, const char *separators)
 {
-    AUTO_FREE char *folded = fold(text);
+    AUTO_FREE char *folded = fold_numbers(text);
     Numbers numbers = {0};
     for (const char *at = folded; *at;) {
         if (isdigit((unsigned char)*at))
