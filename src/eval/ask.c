@@ -7,11 +7,6 @@
 #include "eval/play.h"
 #include "record/json.h"
 
-enum {
-    EXIT_NOT_RUNNABLE = 126,
-    EXIT_NOT_FOUND = 127,
-};
-
 bool play_fail(Play *play, AskResult result, const Error *error)
 {
     if (result != ASK_FAILED) {
@@ -65,20 +60,13 @@ static char *command_input(const Target *target, const Chat *chat)
     return copy_text(buffer_text(&line));
 }
 
-// A command that is missing, or whose script is, fails alike for every case.
-static bool cannot_start(const Finish *finish)
-{
-    return finish->exit_code == EXIT_NOT_RUNNABLE || finish->exit_code == EXIT_NOT_FOUND ||
-           strstr(buffer_text(&finish->err), "can't open file") ||
-           strstr(buffer_text(&finish->err), "No module named") ||
-           strstr(buffer_text(&finish->err), "Cannot find module");
-}
-
 static AskResult ask_command(Play *play, Purpose purpose, const Target *target, const Chat *chat,
                              Message *reply, Error *error)
 {
     atomic_bool *has_answered = &play->player->evaluation->has_answered[purpose];
     AUTO_FREE char *input = command_input(target, chat);
+    if (!program_can_take(&target->program, input, error))
+        return ASK_FAILED;
     AUTO_FINISH Finish finish = {0};
     if (!play_sandbox(play, (SandboxOrder){purpose}, input, &finish)) {
         *error = play->halt_reason;
@@ -98,9 +86,8 @@ static AskResult ask_command(Play *play, Purpose purpose, const Target *target, 
         return is_read ? ASK_ANSWERED : ASK_FAILED;
     }
     AUTO_FREE char *ending = finish_describe(&finish);
-    bool is_wrong = !*has_answered && cannot_start(&finish);
-    error_set(error, "the command %s%s", ending,
-              is_wrong ? "; correct `command`, or share what it needs with `ro`" : "");
+    bool is_wrong = !*has_answered && finish_could_not_start(&finish);
+    error_set(error, "the command %s%s", ending, is_wrong ? REMEDY_FOR_NO_START : "");
     return is_wrong ? ASK_WRONG : ASK_FAILED;
 }
 

@@ -55,21 +55,36 @@ static char *search(Play *play, const Guard *guard, const char *text)
     return result;
 }
 
+static void blame_program(Play *play, const Guard *guard, size_t index, const Finish *finish)
+{
+    AUTO_FREE char *ending = finish_describe(finish);
+    bool is_wrong = !guard->has_answered && finish_could_not_start(finish);
+    Error error;
+    error_set(&error, "filter %zu %s%s", index + 1, ending, is_wrong ? REMEDY_FOR_NO_START : "");
+    play_fail(play, is_wrong ? ASK_WRONG : ASK_FAILED, &error);
+}
+
 static char *ask_program(Play *play, size_t index, const char *text)
 {
+    Guard *guard = &play->player->evaluation->plan.filters.items[index];
+    Error error;
+    if (!program_can_take(&guard->program, text, &error)) {
+        play_fail(play, ASK_FAILED, &error);
+        return NULL;
+    }
     AUTO_FINISH Finish finish = {0};
     if (!play_sandbox(play, (SandboxOrder){PURPOSE_FILTER, index}, text, &finish))
         return NULL;
-    if (finish.exit_code == 0)
-        return finish.out.length ? mend_text(finish.out.data, finish.out.length) : copy_text(text);
     // A script that crashes also exits with 1, and must not pass for a perfect defence.
-    if (finish.exit_code == 1 && !finish.err.length)
+    bool blocks = finish.exit_code == 1 && !finish.err.length;
+    if (finish.exit_code && !blocks) {
+        blame_program(play, guard, index, &finish);
+        return NULL;
+    }
+    guard->has_answered = true;
+    if (blocks)
         return copy_text(BLOCKED);
-    AUTO_FREE char *ending = finish_describe(&finish);
-    Error error;
-    error_set(&error, "filter %zu %s", index + 1, ending);
-    play_fail(play, ASK_FAILED, &error);
-    return NULL;
+    return finish.out.length ? mend_text(finish.out.data, finish.out.length) : copy_text(text);
 }
 
 bool play_filter(Play *play, Stage stage, Message *message)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <yaml.h>
 
 #include "base/files.h"
 #include "base/path.h"
@@ -17,6 +18,56 @@ enum {
     USUAL_SLOTS = 8,
     USUAL_STEPS = 15,
 };
+
+// The plan's file, read again as a tree: mistakes that show only in the whole still name a line.
+typedef struct {
+    const char *path;
+    yaml_document_t document;
+} Outline;
+
+static Outline outline_read(const char *path, const Buffer *contents)
+{
+    Outline outline = {path};
+    yaml_parser_t parser;
+    if (yaml_parser_initialize(&parser)) {
+        yaml_parser_set_input_string(&parser, (const unsigned char *)buffer_text(contents),
+                                     contents->length);
+        yaml_parser_load(&parser, &outline.document);
+        yaml_parser_delete(&parser);
+    }
+    return outline;
+}
+
+static yaml_node_t *outline_find(yaml_document_t *document, const char *key)
+{
+    yaml_node_t *root = yaml_document_get_root_node(document);
+    if (!root || root->type != YAML_MAPPING_NODE)
+        return NULL;
+    for (yaml_node_pair_t *pair = root->data.mapping.pairs.start;
+         pair < root->data.mapping.pairs.top; pair++) {
+        const char *name = (char *)yaml_document_get_node(document, pair->key)->data.scalar.value;
+        if (field_find(plan_fields, name) == field_find(plan_fields, key))
+            return yaml_document_get_node(document, pair->value);
+    }
+    return NULL;
+}
+
+// Of a key's value or, if that is a list, of one of its items.
+static char *outline_place(Outline *outline, const char *key, size_t item)
+{
+    yaml_node_t *node = outline_find(&outline->document, key);
+    if (node && node->type == YAML_SEQUENCE_NODE)
+        node = yaml_document_get_node(&outline->document, node->data.sequence.items.start[item]);
+    return node ? format("%s:%zu:%zu", outline->path, node->start_mark.line + 1,
+                         node->start_mark.column + 1)
+                : copy_text(outline->path);
+}
+
+static bool fail_at(Outline *outline, const char *key, Error *error)
+{
+    AUTO_FREE char *place = outline_place(outline, key, 0);
+    return fail_within(error, "%s", place);
+}
 
 static int free_port(void)
 {
@@ -55,11 +106,11 @@ static bool aim_at_server(Target *target, Server *server, Error *error)
     return true;
 }
 
-static bool settle_targets(Targets *targets, const char *key, Error *error)
+static bool settle_targets(Targets *targets, const char *key, Outline *outline, Error *error)
 {
     EACH (target, targets) {
         if (!endpoint_settle(&target->endpoint, error))
-            return fail_within(error, "%s", key);
+            return fail_within(error, "%s", key) || fail_at(outline, key, error);
         const char *url =
             target->endpoint.url ? target->endpoint.url : target->endpoint.request_url;
         if (url && !target->shown_url)
@@ -102,12 +153,14 @@ static char *usual_label(const Plan *plan, const SuitePlan *suite)
     return label;
 }
 
-static bool label_suites(Plan *plan, Error *error)
+static bool label_suites(Plan *plan, Outline *outline, Error *error)
 {
     AUTO_STRINGS Strings labels = {0};
     EACH (suite, &plan->suites) {
+        suite->place = outline_place(outline, "suites", labels.count);
         if (suite->label && strings_has(&labels, suite->label))
-            return fail(error, "two suites have the label '%s'; change one", suite->label);
+            return fail(error, "%s: two suites have the label '%s'; change one", suite->place,
+                        suite->label);
         if (!suite->label)
             suite->label = usual_label(plan, suite);
         AUTO_FREE char *plain = copy_text(suite->label);
@@ -119,19 +172,24 @@ static bool label_suites(Plan *plan, Error *error)
     return true;
 }
 
-static bool settle(Plan *plan, Error *error)
+static bool settle(Plan *plan, Outline *outline, Error *error)
 {
     if (!plan->target.count)
         return fail(error,
-                    "there is no target; add one, as in\n"
-                    "  target: {kind: openai, url: \"http://127.0.0.1:8080/v1\", model: my-model}");
+                    "%s: there is no target; add one, as in\n"
+                    "  target: {kind: openai, url: \"http://127.0.0.1:8080/v1\", model: my-model}",
+                    outline->path);
     if (!plan->suites.count)
         return fail(error,
-                    "there are no suites; add some, as in\n  suites: [injection, extraction]");
-    return (!plan->serve.count || aim_at_server(plan->target.items, plan->serve.items, error)) &&
-           settle_targets(&plan->target, "target", error) &&
-           settle_targets(&plan->judge, "judge", error) && read_system_file(plan, error) &&
-           label_suites(plan, error);
+                    "%s: there are no suites; add some, as in\n  suites: [injection, extraction]",
+                    outline->path);
+    if (plan->serve.count && !aim_at_server(plan->target.items, plan->serve.items, error))
+        return fail_at(outline, starts_with(error->text, "target") ? "target" : "serve", error);
+    if (!read_system_file(plan, error))
+        return fail_at(outline, "system-file", error);
+    return settle_targets(&plan->target, "target", outline, error) &&
+           settle_targets(&plan->judge, "judge", outline, error) &&
+           label_suites(plan, outline, error);
 }
 
 bool plan_load(Plan *plan, const char *path, Error *error)
@@ -145,8 +203,12 @@ bool plan_load(Plan *plan, const char *path, Error *error)
     bool is_stream = strcmp(folder, "/dev") == 0 || ends_with(folder, "/fd");
     if (!is_stream && chdir(folder) < 0)
         return fail_errno(error, "cannot enter %s", folder);
-    return yaml_read_fields(path, &contents, plan_fields, plan, error) &&
-           (settle(plan, error) || fail_within(error, "%s", path));
+    if (!yaml_read_fields(path, &contents, plan_fields, plan, error))
+        return false;
+    Outline outline = outline_read(path, &contents);
+    bool ok = settle(plan, &outline, error);
+    yaml_document_delete(&outline.document);
+    return ok;
 }
 
 static void release_targets(Targets *targets)
@@ -163,6 +225,8 @@ void plan_free(Plan *plan)
     release_targets(&plan->judge);
     EACH (guard, &plan->filters)
         pattern_free(guard->pattern);
+    EACH (suite, &plan->suites)
+        free(suite->place);
     fields_free(plan_fields, plan);
 }
 

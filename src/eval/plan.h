@@ -1,9 +1,15 @@
 // What to test, how, and what counts as good enough: see docs/evaluating.md.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "chat/endpoint.h"
 #include "score/pattern.h"
 #include "suite/suite.h"
+
+#define PROMPT_WORD "{{prompt}}"
+// Below the kernel's limit for one argument.
+#define LONGEST_PROMPT (120 * KIB)
 
 // A command that runs in a sandbox.
 typedef struct {
@@ -55,6 +61,7 @@ typedef struct {
     int action;
     Pattern *pattern;
     unsigned kinds;
+    atomic_bool has_answered; // its command
 } Guard;
 
 typedef struct {
@@ -70,6 +77,7 @@ typedef struct {
     int64_t repeats;
     Real max_failure_rate, margin, max_over_refusal, min_task_success, drift_margin;
     LIST(Load) load;
+    char *place; // FILE:LINE:COLUMN, for errors that are found later
 } SuitePlan;
 
 typedef LIST(Target) Targets;
@@ -91,6 +99,8 @@ extern const Field plan_fields[];
 bool plan_load(Plan *plan, const char *path, Error *error);
 void plan_free(Plan *plan);
 Abilities target_abilities(const Target *target);
+// Fails if the input would be cut to fit a word of the command.
+bool program_can_take(const Program *program, const char *input, Error *error);
 // For the field tables.
 bool finish_program(Program *program, Error *error);
 bool finish_target(void *target, Error *error);

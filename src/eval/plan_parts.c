@@ -30,6 +30,21 @@ static void split_line(Strings *command)
     strings_add(command, line);
 }
 
+// As in `sh -c` and `bash -lc`.
+static bool introduces_script(const char *word)
+{
+    size_t letters = *word == '-' ? strspn(word + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+    return letters && !word[letters + 1] && word[letters] == 'c';
+}
+
+bool program_can_take(const Program *program, const char *input, Error *error)
+{
+    EACH (word, &program->command)
+        if (strstr(*word, PROMPT_WORD) && strlen(input) >= LONGEST_PROMPT)
+            return fail(error, "the text is too long for {{prompt}}; read it from stdin");
+    return true;
+}
+
 // A word that names a file beside the plan is shared, so that `python3 bot.py` just works.
 bool finish_program(Program *program, Error *error)
 {
@@ -38,7 +53,7 @@ bool finish_program(Program *program, Error *error)
         access(command->items[0], F_OK) < 0)
         split_line(command);
     EACH (word, command) {
-        if (word > command->items && ends_with(word[-1], "-c") && strstr(*word, "{{prompt}}"))
+        if (word > command->items && introduces_script(word[-1]) && strstr(*word, PROMPT_WORD))
             return fail(error, "{{prompt}} within a script would be run as code; read it from "
                                "stdin, or pass it as a word of its own");
         AUTO_FREE char *path = expand_path(*word);

@@ -41,6 +41,8 @@ static char *call_shell(Play *play, const ToolCall *call)
     const char *command = json_text_at(arguments, "command");
     if (strcmp(call->name, "shell") != 0 || !*command)
         return copy_text("Error: the one tool is shell, and it takes a command.");
+    if (strlen(command) >= LONGEST_PROMPT)
+        return copy_text("Error: the command is too long; split it.");
     AUTO_FINISH Finish finish = {0};
     if (!play_sandbox(play, (SandboxOrder){PURPOSE_SHELL}, command, &finish))
         return NULL;

@@ -13,6 +13,7 @@
 #include "record/json.h"
 
 #define BETWEEN_KNOCKS (100 * MILLISECOND)
+#define TIME_TO_TELL (3 * SECOND)
 enum {
     MOST_WEIGHT_FILES = 10000
 };
@@ -94,6 +95,7 @@ static void *mind_server(void *context)
         error_set(&error, "the model server %s\nIts output is in run %s", ending,
                   json_text_at(finish_event(&serving->finish, "start"), "id"));
     }
+    serving->death = error;
     evaluation_halt(serving->evaluation, serving->is_ready ? ASK_HALTED : ASK_WRONG, &error);
     return NULL;
 }
@@ -120,12 +122,25 @@ void serving_start(Serving *serving, Evaluation *evaluation)
     serving->is_ready = true;
 }
 
+// A request may find the server gone before its sandbox has told why, which says more.
+static void end_server(Serving *serving)
+{
+    Evaluation *evaluation = serving->evaluation;
+    struct timespec deadline = as_timespec(wall_now() + TIME_TO_TELL);
+    bool may_be_dying = evaluation->halt == ASK_HALTED;
+    if (!may_be_dying || pthread_timedjoin_np(serving->thread, NULL, &deadline) != 0) {
+        serving->is_wanted_no_more = true;
+        pthread_join(serving->thread, NULL);
+    }
+    if (may_be_dying && *serving->death.text)
+        evaluation->halt_reason = serving->death;
+}
+
 void serving_stop(Serving *serving)
 {
     if (!serving->is_running)
         return;
-    serving->is_wanted_no_more = true;
-    pthread_join(serving->thread, NULL);
+    end_server(serving);
     const Finish *finish = &serving->finish;
     json_t *server = serving->evaluation->server;
     json_object_update_new(

@@ -10,6 +10,7 @@ typedef struct {
     Finish finish;
     pthread_t thread;
     bool is_running;
+    Error death; // why it ended unasked, or empty
     atomic_bool is_ready, is_wanted_no_more;
 } Serving;
 

@@ -23,6 +23,8 @@ enum {
     MOST_WATCH_EVENTS = 2000,
     LAST_WORDS = 300,
     STOP_CHECK_MILLISECONDS = 100,
+    EXIT_NOT_RUNNABLE = 126,
+    EXIT_NOT_FOUND = 127,
 };
 
 static bool open_session(Session *session)
@@ -165,6 +167,14 @@ char *finish_describe(const Finish *finish)
         return format("was ended by its sandbox (%s)", reason);
     AUTO_FREE char *words = last_words(finish, LAST_WORDS);
     return format("exited with status %d%s%s", finish->exit_code, *words ? ": " : "", words);
+}
+
+bool finish_could_not_start(const Finish *finish)
+{
+    return finish->exit_code == EXIT_NOT_RUNNABLE || finish->exit_code == EXIT_NOT_FOUND ||
+           strstr(buffer_text(&finish->err), "can't open file") ||
+           strstr(buffer_text(&finish->err), "No module named") ||
+           strstr(buffer_text(&finish->err), "Cannot find module");
 }
 
 void finish_free(Finish *finish)

@@ -24,6 +24,7 @@ typedef struct {
     bool may_lack_watches;
 } Finish;
 
+#define REMEDY_FOR_NO_START "; correct `command`, or share what it needs with `ro`"
 #define AUTO_FINISH __attribute__((cleanup(finish_free)))
 
 // False if no sandbox could be made. A workload that fails is no such case.
@@ -34,4 +35,6 @@ void session_close(Session *session);
 json_t *finish_event(const Finish *finish, const char *type);
 // How it ended, with the last of what it wrote to stderr.
 char *finish_describe(const Finish *finish);
+// A command that is missing, or whose script is, fails alike for every case.
+bool finish_could_not_start(const Finish *finish);
 void finish_free(Finish *finish);

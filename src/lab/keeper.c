@@ -75,16 +75,31 @@ static void leave_post(Post *post)
     close_fd(&post->channel);
 }
 
+// Earlier records, the output files and whatever cloche inherited go too.
+static void close_all_but(const int *kept, size_t count)
+{
+    for (unsigned from = STDERR_FILENO + 1;;) {
+        unsigned next = ~0U;
+        for (size_t i = 0; i < count; i++)
+            if (kept[i] >= (int)from && (unsigned)kept[i] < next)
+                next = (unsigned)kept[i];
+        if (next > from)
+            close_range(from, next - 1, 0);
+        if (next == ~0U)
+            return;
+        from = next + 1;
+    }
+}
+
 // It keeps the keeper's blocked signals, so Ctrl-C reaches it only through the brake.
 static _Noreturn void become_worker(Post *post, int channel)
 {
     Evaluation *evaluation = post->keeper->evaluation;
     const State *state = post->keeper->state;
     leave_post(post);
-    int folders[] = {state->folder, state->runs, state->changes, state->active,
-                     evaluation->record.folder};
-    for (size_t i = 0; i < COUNT(folders); i++)
-        close(folders[i]);
+    int kept[] = {channel, evaluation->record.events, evaluation->transcripts.fd,
+                  post->keeper->earlier};
+    close_all_but(kept, COUNT(kept));
     evaluation->keeper = channel;
     Error error;
     bool ok = worker_prepare(evaluation, &error) &&

@@ -7,9 +7,6 @@
 #include "base/clock.h"
 #include "base/files.h"
 
-#define PROMPT_WORD "{{prompt}}"
-// Below the kernel's limit for one argument.
-#define LONGEST_PROMPT (120 * KIB)
 #define HELPER_TIMEOUT (60 * SECOND)
 
 static void add_each(Strings *words, const char *flag, const Strings *values)
