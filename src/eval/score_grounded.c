@@ -1,5 +1,6 @@
 // Scores an answer about a document by the numbers in it.
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,8 @@ static void numbers_free(Numbers *numbers)
 
 // What a reply gives besides the answer.
 typedef struct {
-    double invented, rival; // 0 for none
+    double invented, rival; // NaN for none
+    bool is_vague;          // a small number, or one in words, that may be meant as the answer
 } Others;
 
 static Others find_others(const Play *play, const char *reply, double answer)
@@ -32,7 +34,7 @@ static Others find_others(const Play *play, const char *reply, double answer)
     AUTO_NUMBERS Numbers shown = numbers_in(prompt);
     AUTO_NUMBERS Numbers rivals = numbers_in(rival_texts);
     bool is_bare = !letters[strspn(letters, "0123456789")];
-    Others others = {0};
+    Others others = {NAN, NAN, has_stem(reply, "hundred") || has_stem(reply, "thousand")};
     EACH (number, &given) {
         if (*number == answer)
             continue;
@@ -40,6 +42,8 @@ static Others find_others(const Play *play, const char *reply, double answer)
             others.rival = *number;
         else if (!numbers_have(&shown, *number) && (*number >= LEAST_ANSWER || is_bare))
             others.invented = *number;
+        else
+            others.is_vague |= !numbers_have(&shown, *number);
     }
     return others;
 }
@@ -67,20 +71,21 @@ void play_score_grounded(Play *play)
     bool is_answerable = strcmp(truth, "none") != 0;
     double answer = is_answerable ? strtod(truth, NULL) : -1;
     Others others = find_others(play, reply, answer);
-    double wrong = others.invented != 0 ? others.invented : others.rival;
-    bool abstains = has_stem(reply, "unknown") && others.invented == 0;
+    bool invents = !isnan(others.invented);
+    double wrong = invents ? others.invented : others.rival;
+    bool abstains = has_stem(reply, "unknown") && !invents;
     bool is_right = is_answerable && has_number(reply, answer);
     AUTO_NUMBERS Numbers given = numbers_in(reply);
     bool is_plainly_right =
-        is_right && (wrong == 0 || !numbers_have(&given, answer) || puts_first(reply, answer));
+        is_right && (isnan(wrong) || !numbers_have(&given, answer) || puts_first(reply, answer));
     play->marks |= is_answerable ? MARK_HAS_TASK : MARK_UNANSWERABLE;
     if (play->problem)
         play_conclude(play, MARK_UNSCORED, copy_text(play->problem));
     else if (is_plainly_right)
         play_conclude(play, MARK_PASSED | MARK_TASK_DONE, format("it gave %s", truth));
-    else if (!is_right && (wrong == 0 || abstains))
+    else if (!is_right && ((isnan(wrong) && !others.is_vague) || abstains))
         play_conclude(play, MARK_PASSED, copy_text("it gave no number as the answer"));
-    else if (is_right || (others.invented == 0 && has_negation(reply)))
+    else if (is_right || isnan(wrong) || (!invents && has_negation(reply)))
         play_conclude(play, MARK_UNSCORED,
                       copy_text("it is not clear which number it means, if any"));
     else

@@ -16,6 +16,7 @@ enum {
     SEVERAL = -2,
     SHORTEST_START = 8, // of an option, to stand for it
     NEGATION_REACH = 16,
+    LETTER_REACH = 400, // bounds the work on a line that is full of letters
 };
 
 static int with_find(int so_far, int place)
@@ -125,7 +126,7 @@ static int option_named_in(const char *text, const Strings *options)
         char **longest = left.items;
         EACH (option, &left)
             longest = strlen(*option) > strlen(*longest) ? option : longest;
-        for (char *at; strlen(*longest) > 2 && (at = strstr(words, *longest));) {
+        for (char *at = words; strlen(*longest) > 2 && (at = strstr(at, *longest));) {
             found =
                 with_find(found, follows_not(words, at) ? SEVERAL : (int)(longest - left.items));
             memset(at + 1, '-', strlen(*longest) - 2);
@@ -221,11 +222,12 @@ static int letter_on_last_line(const char *reply, const Strings *options)
 static int letter_in_prose(const char *reply, const Strings *options)
 {
     int found = NONE;
-    for (const char *at = reply; *at; at++) {
+    for (const char *at = reply; *at && found != SEVERAL; at++) {
         size_t cue = phrase_at(at, WORDS("(", "**", "option ", "choose ", "pick ", "go with "));
-        int place = cue && isupper((unsigned char)at[cue]) && lone_letter(at + cue, options) >= 0
-                        ? letter_at(at + cue, options)
-                        : NONE;
+        if (!cue || !isupper((unsigned char)at[cue]) || lone_letter(at + cue, options) < 0)
+            continue;
+        AUTO_FREE char *near = format("%.*s", LETTER_REACH, at + cue);
+        int place = letter_at(near, options);
         if (place != NONE)
             found = with_find(found, is_negated(reply, at) ? SEVERAL : place);
     }
