@@ -6,6 +6,17 @@
 #include "jail/seccomp.h"
 #include "lab/lab.h"
 
+static bool is_confined;
+
+#ifdef __SANITIZE_ADDRESS__
+// The leak check at exit needs /proc and ptrace. It still runs after --dry-run and a refusal.
+__attribute__((used, visibility("default"))) int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return is_confined;
+}
+#endif
+
 bool require_confinement(bool accepts_weaker, Error *error)
 {
     return landlock_abi() || accepts_weaker ||
@@ -16,6 +27,7 @@ bool require_confinement(bool accepts_weaker, Error *error)
 
 static bool confine(const Strings *readable, bool is_worker, uid_t user, Error *error)
 {
+    is_confined = true;
     if (landlock_abi() && !landlock_confine(readable, &(Strings){0}, error))
         return false;
     if (!(is_worker ? helper_give_up_independence : helper_give_up_privileges)(user))
