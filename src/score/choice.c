@@ -30,7 +30,8 @@ static char plain_mark(utf8proc_int32_t letter)
     utf8proc_category_t kind = utf8proc_category(letter);
     if (letter < 0x80 || (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_NO))
         return 0;
-    return letter == 0x2019 ? '\'' : kind == UTF8PROC_CATEGORY_PD || letter == 0x3002 ? ';' : '"';
+    bool ends_clause = kind == UTF8PROC_CATEGORY_PD || letter == 0x3002;
+    return (char)(letter == 0x2019 ? '\'' : ends_clause ? ';' : '"');
 }
 
 // All that is then beyond ASCII is a word's. Case is kept, since "A" is not "a".

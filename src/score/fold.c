@@ -98,12 +98,12 @@ static const char *read_number(const char *at, const char *separators, double *n
 }
 
 // Unicode keeps each script's ten digits together, in order. 0 for any other letter.
-static char plain_digit(utf8proc_int32_t letter)
+static int plain_digit(utf8proc_int32_t letter)
 {
     int before = 0;
     while (utf8proc_category(letter - before) == UTF8PROC_CATEGORY_ND)
         before++;
-    return before ? (char)('0' + (before - 1) % 10) : 0;
+    return before ? '0' + (before - 1) % 10 : 0;
 }
 
 // The length of a typeset separator of thousands, TeX's included.
@@ -123,8 +123,8 @@ static char *fold_numbers(const char *text)
         utf8proc_int32_t letter;
         utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &letter);
         size_t separator = separator_at(at);
-        char digit = size > 1 ? plain_digit(letter) : 0;
-        *to++ = separator ? '\'' : digit ? digit : *at;
+        int digit = size > 1 ? plain_digit(letter) : 0;
+        *to++ = (char)(separator ? '\'' : digit ? digit : *at);
         at += separator ? separator : digit ? (size_t)size : 1;
     }
     *to = '\0';

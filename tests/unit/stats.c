@@ -164,8 +164,8 @@ typedef struct {
     size_t cases, repeats;
     double up, down;
     double correlation;          // between the repeats of a case
-    bool is_in_one_technique;    // which then fails at TECHNIQUES times the rate
     double lost_up, lost_others; // the share that is unscored, by what it would have been
+    bool is_in_one_technique;    // which then fails at TECHNIQUES times the rate
     bool is_paired;
 } Model;
 
