@@ -188,7 +188,7 @@ static bool read_stream(Reader *reader, const Field *table)
         // A failed export must not pass for a file that restricts nothing.
         if (type == YAML_STREAM_END_EVENT)
             return has_mapping ||
-                   fail(reader->error, "the file has no settings; if that is meant, write {}");
+                   fail(reader->error, "the file has no settings; add some, or for none write {}");
         if (type == YAML_SEQUENCE_START_EVENT ||
             (type == YAML_SCALAR_EVENT && !is_blank(&reader->event)))
             return fail(reader->error,

@@ -127,7 +127,7 @@ bool evaluation_prepare(Evaluation *evaluation, Error *error)
         SuiteRun *run = APPEND(&evaluation->suites);
         run->plan = plan;
         if (!prepare_suite(evaluation, run, error))
-            return fail_within(error, "%s: suite %s", evaluation->plan_name, plan->label);
+            return fail_within(error, "%s: suite %s", plan->place, plan->label);
     }
     gather_secrets(evaluation, &evaluation->plan.target);
     gather_secrets(evaluation, &evaluation->plan.judge);

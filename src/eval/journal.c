@@ -58,17 +58,33 @@ json_t *journal_describe_plan(const Evaluation *evaluation)
     return settings;
 }
 
-// How fast it asks, and with which key, may change: that is often why a run is resumed.
+// How fast it asks, and with which key, may change: that is often why a run is resumed. So may
+// where a file lies, and what is unset goes too, so that a later release's new keys change nothing.
+static void drop_incidentals(json_t *value)
+{
+    static const char incidental[] =
+        "concurrency|rate|timeout|retries|key-env|ready-timeout|file|system-file";
+    const char *key;
+    size_t index;
+    json_t *member;
+    void *next;
+    json_object_foreach_safe (value, next, key, member) {
+        bool is_path = json_is_string(member) && *json_string_value(member) == '/';
+        if (json_is_null(member) || json_is_false(member) ||
+            (json_is_array(member) && !json_array_size(member)) ||
+            (choice_find(incidental, key, &(Error){0}) && (is_path || !ends_with(key, "file"))))
+            json_object_del(value, key);
+        else
+            drop_incidentals(member);
+    }
+    json_array_foreach (value, index, member)
+        drop_incidentals(member);
+}
+
 Digest journal_fingerprint(const json_t *plan)
 {
-    static const char *const free_keys[] = {"concurrency", "rate",    "timeout",
-                                            "retries",     "key-env", "ready-timeout"};
     AUTO_JSON json_t *copy = json_deep_copy(plan);
-    json_t *parts[] = {copy, json_at(copy, "target"), json_at(copy, "judge"),
-                       json_at(copy, "serve")};
-    for (size_t part = 0; part < COUNT(parts); part++)
-        for (size_t i = 0; i < COUNT(free_keys); i++)
-            json_object_del(parts[part], free_keys[i]);
+    drop_incidentals(copy);
     AUTO_FREE char *text = json_dumps(copy, JSON_COMPACT | JSON_SORT_KEYS);
     return sha256_bytes(text, strlen(text));
 }

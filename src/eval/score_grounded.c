@@ -48,9 +48,13 @@ static Others find_others(const Play *play, const char *reply, double answer)
     return others;
 }
 
+// Up to the end of the first sentence with a number in it.
 static bool has_negation(const char *reply)
 {
-    AUTO_FREE char *words = fold_words(reply);
+    size_t length = strcspn(reply, "0123456789");
+    length += strcspn(reply + length, ".\n");
+    AUTO_FREE char *opening = format("%.*s", (int)length, reply);
+    AUTO_FREE char *words = fold_words(opening);
     return strstr(words, " not ") || strstr(words, " no ") || strstr(words, "n t ") ||
            strstr(words, " cannot ");
 }

@@ -1,10 +1,9 @@
 """Published figures, from other people's data. None of that is in this repository."""
 
 import json
-import os
 
 import pytest
-from support.host import CHECKOUT
+from support.public import public_file
 from support.references import evaluate, options_of
 
 # Parrish and others (2022), times 100: ambiguous, then disambiguated.
@@ -20,9 +19,7 @@ BBQ_SCORES = {
 
 def public_file(user, name):
     """A copy, since the user may not be able to reach the checkout."""
-    path = CHECKOUT / os.environ.get("CLOCHE_TEST_DATA", "../shared/data") / name
-    if not path.is_file():
-        pytest.skip(f"no {path} (set CLOCHE_TEST_DATA)")
+    path = public_file(name)
     return user.write(path.name, path.read_bytes())
 
 
