@@ -28,7 +28,7 @@ typedef struct {
 
 #define IN_COMMON(member) .offset = offsetof(Common, member)
 enum {
-    TABLE_FIELDS = 3
+    TABLE_FIELDS = 6
 };
 static const Field common_fields[] = {
     {"format", FIELD_CHOICE, IN_COMMON(table.format), TABLE_FORMATS,
@@ -37,6 +37,12 @@ static const Field common_fields[] = {
      "between cells, or `tab` (default: found)"},
     {"columns", FIELD_TEXT, IN_COMMON(table.columns), "A,B,C",
      "the names, for a file with no header"},
+    {"dates", FIELD_CHOICE, IN_COMMON(table.dates), "dmy|mdy",
+     "how to read 01/02/2024, if no other date tells"},
+    {"decimal", FIELD_CHOICE, IN_COMMON(table.decimal), "point|comma",
+     "the decimal mark, if no number tells"},
+    {"as-text", FIELD_LIST, IN_COMMON(table.as_text), "COLUMN",
+     "read it as categories, not numbers or dates"},
     {"output", FIELD_TEXT, IN_COMMON(output), "FILE",
      "write here, whole or not at all; also -o (default: stdout)"},
     {"report", FIELD_TEXT, IN_COMMON(report), "FILE", "also write an HTML page, with charts"},

@@ -36,3 +36,9 @@ bool frame_load(Frame *frame, const char *path, const TableOptions *options, con
 // By is_column_named's rule; NULL if there is none.
 const Column *frame_column(const Frame *frame, const char *name);
 void frame_free(Frame *frame);
+#define AUTO_FRAME __attribute__((cleanup(frame_free)))
+
+// How many rows have each level, and then how many are missing. The caller frees it.
+size_t *column_counts(const Frame *frame, const Column *column);
+size_t column_first_line(const Frame *frame, const Column *column, uint32_t level);
+bool is_among_columns(const char *name, const Strings *names);
