@@ -21,12 +21,6 @@ const char *cells_at(const Cells *cells, size_t index)
     return index < cells->count ? cells->text.data + cells->starts[index] : "";
 }
 
-size_t cells_length(const Cells *cells, size_t index)
-{
-    size_t end = index + 1 < cells->count ? cells->starts[index + 1] : cells->text.length;
-    return end - cells->starts[index] - 1;
-}
-
 // Past the closing quote, or NULL.
 static const char *add_quoted(Buffer *out, const char *text)
 {
@@ -80,9 +74,9 @@ static const char *add_cell(Cells *cells, const char *text, char delimiter)
     return NULL;
 }
 
-static void end_cell(Cells *cells, size_t start)
+static void note_cell(Cells *cells, size_t start, size_t length)
 {
-    buffer_add(&cells->text, "", 1);
+    cells->lengths[cells->count] = length;
     const char *cell = cells->text.data + start;
     cells->starts[cells->count++] = start;
     if ((unsigned char)*cell > ' ' || cell[strspn(cell, " \t")]) {
@@ -91,16 +85,42 @@ static void end_cell(Cells *cells, size_t start)
     }
 }
 
-const char *cells_split(Cells *cells, const char *text, char delimiter)
+static void clear(Cells *cells)
 {
     cells->text.length = cells->count = cells->filled = cells->extent = 0;
     cells->problem = NULL;
+}
+
+// Most rows are a line with no quote, which can be copied at once and cut where it lies.
+static bool split_plain_line(Cells *cells, const char *text, size_t length, char delimiter)
+{
+    buffer_add(&cells->text, text, length);
+    buffer_add(&cells->text, &delimiter, 1);
+    char *copy = cells->text.data;
+    for (size_t at = 0; at <= length; at++) {
+        if (cells->count == MOST_COLUMNS)
+            return false;
+        size_t start = at +=
+            cells->is_spaced && cells->count && text[at] == ' ' && delimiter != ' ';
+        at = (size_t)((char *)rawmemchr(copy + at, delimiter) - copy);
+        copy[at] = '\0';
+        cells->spelt[cells->count] = text + start;
+        cells->is_quoted[cells->count] = false;
+        note_cell(cells, start, at - start);
+    }
+    return true;
+}
+
+static const char *split_any_row(Cells *cells, const char *text, char delimiter)
+{
+    clear(cells);
     for (const char *at = text;; at++) {
         size_t start = cells->text.length;
         at = add_cell(cells, at + (cells->is_spaced && cells->count && *at == ' '), delimiter);
         if (!at)
             return NULL;
-        end_cell(cells, start);
+        buffer_add(&cells->text, "", 1);
+        note_cell(cells, start, cells->text.length - start - 1);
         if ((size_t)(at - text) > LONGEST_ROW)
             cells->problem = "the row is longer than 1 MiB; shorten it, or close its quotes";
         else if (cells->count > MOST_COLUMNS)
@@ -110,4 +130,14 @@ const char *cells_split(Cells *cells, const char *text, char delimiter)
         if (!*at || *at == '\n')
             return at + (*at == '\n');
     }
+}
+
+const char *cells_split(Cells *cells, const char *text, char delimiter)
+{
+    size_t length = (size_t)(strchrnul(text, '\n') - text);
+    clear(cells);
+    if (length <= LONGEST_ROW && !memchr(text, '"', length) &&
+        split_plain_line(cells, text, length, delimiter))
+        return text + length + (text[length] == '\n');
+    return split_any_row(cells, text, delimiter);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     Buffer text; // the cells, each ended by a NUL
     size_t starts[MOST_COLUMNS + 1];
+    size_t lengths[MOST_COLUMNS + 1];
     const char *spelt[MOST_COLUMNS + 1]; // where each stands in the row, within any quotes
     bool is_quoted[MOST_COLUMNS + 1];
     size_t count;
@@ -26,4 +27,3 @@ void cells_free(Cells **cells);
 const char *cells_split(Cells *cells, const char *text, char delimiter);
 // "" past the last.
 const char *cells_at(const Cells *cells, size_t index);
-size_t cells_length(const Cells *cells, size_t index);

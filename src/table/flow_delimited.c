@@ -20,7 +20,7 @@ static void add_cell(Table *table, size_t index, size_t column, DatumPart part)
         (Datum){part == PART_TITLE ? "(title)" : table->flow->names.items[column],
                 column,
                 cells_at(cells, index),
-                cells_length(cells, index),
+                cells->lengths[index],
                 DATUM_TEXT,
                 part,
                 cells->is_quoted[index] ? SPELT_AS_QUOTED_CELL : SPELT_AS_CELL,

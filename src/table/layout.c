@@ -39,7 +39,7 @@ static Shape shape_of(const Cells *cells, const char *start, const char *known_c
     shape.is_prose = *cells_at(cells, 1) == ' ';
     for (size_t i = 0; i < cells->extent; i++) {
         shape.has_known_name |= is_column_named(cells_at(cells, i), known_columns);
-        shape.has_sentence |= cells_length(cells, i) > LONGEST_USUAL_NAME;
+        shape.has_sentence |= cells->lengths[i] > LONGEST_USUAL_NAME;
     }
     return shape;
 }
@@ -68,13 +68,22 @@ static size_t count_agreeing(const Sample *sample, const Shape *header)
     return count;
 }
 
+// Two rows as full as this one come before it, so it is data that happens to spell a known name.
+static bool is_within_table(const Sample *sample, const Shape *row)
+{
+    size_t alike = 0;
+    for (const Shape *above = sample->rows; above < row; above++)
+        alike += above->count == row->count && above->filled >= row->filled;
+    return alike > 1;
+}
+
 // A title may itself be a known name, so one that stands alone gives way to a fuller row.
 static const Shape *header_by_name(const Sample *sample)
 {
     const Shape *alone = NULL;
     for (const Shape *row = sample->rows; row < sample->rows + sample->count; row++) {
         if (row->has_known_name && row->filled > 1 && !(alone && row->is_prose))
-            return row;
+            return is_within_table(sample, row) ? alone : row;
         if (!alone && row->has_known_name)
             alone = row;
     }

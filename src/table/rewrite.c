@@ -43,7 +43,7 @@ static void insert(Source *source, const char *text, Spelling spelling)
     source_insert(source, start, (size_t)(text - start));
 }
 
-static char *edited(const Datum *datum, const Edit *edits, size_t count)
+char *text_after_edits(const Datum *datum, const Edit *edits, size_t count)
 {
     Buffer text = buffer_with_maximum(SIZE_MAX / 2);
     size_t at = 0;
@@ -82,7 +82,7 @@ void table_replace(const DataRow *row, const Datum *datum, const Edit *edits, si
     bool is_word = datum->spelling == SPELT_AS_JSON_WORD;
     if (count && (is_word || (datum->spelling == SPELT_AS_CELL &&
                               needs_quotes(datum, edits, count, row->reader->delimiter)))) {
-        AUTO_FREE char *text = edited(datum, edits, count);
+        AUTO_FREE char *text = text_after_edits(datum, edits, count);
         bool is_number = *text && json_number_length(text) == strlen(text);
         replace_whole(source, datum, text,
                       !is_word    ? SPELT_AS_QUOTED_CELL

@@ -13,3 +13,4 @@ bool table_rewrite(const char *path, const TableOptions *options, DataVisitor *v
                    FILE *out, Error *error);
 // At most once for each datum, in the row's order. The edits are in order, and do not overlap.
 void table_replace(const DataRow *row, const Datum *datum, const Edit *edits, size_t count);
+char *text_after_edits(const Datum *datum, const Edit *edits, size_t count);

@@ -14,7 +14,8 @@
 #define WINDOW (2 * LONGEST_ROW)
 
 enum {
-    LONGEST_CHARACTER = 4
+    LONGEST_CHARACTER = 4,
+    BLOCK = 16
 };
 
 static const char mixed[] = "this line mixes UTF-8 with another encoding; save the file as UTF-8";
@@ -90,11 +91,27 @@ static void add_character(Source *source, int32_t point)
                    (size_t)utf8proc_encode_char(point == '\r' ? '\n' : point, bytes));
 }
 
+static bool is_plain(uint8_t byte)
+{
+    return ((int8_t)byte > 0) & (byte != '\r');
+}
+
+// With no early exit, so that the compiler tests it all at once.
+static bool is_plain_block(const uint8_t *bytes)
+{
+    uint8_t others = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        others |= !is_plain(bytes[i]);
+    return !others;
+}
+
 // Copies the run of bytes that need no decoding.
 static size_t add_plain(Source *source, const uint8_t *bytes, size_t length)
 {
     size_t count = 0;
-    while (count < length && bytes[count] && bytes[count] < 0x80 && bytes[count] != '\r')
+    while (count + BLOCK <= length && is_plain_block(bytes + count))
+        count += BLOCK;
+    while (count < length && is_plain(bytes[count]))
         count++;
     buffer_add(&source->text, bytes, count);
     return count;
