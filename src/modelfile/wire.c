@@ -1,0 +1,48 @@
+#include "modelfile/wire.h"
+
+char *spelling_copy(Bytes bytes)
+{
+    char *text = allocate(bytes.size + 1);
+    return bytes.size ? memcpy(text, bytes.data, bytes.size) : text;
+}
+
+bool spells_one_of(Bytes bytes, const char *words)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (length && length == bytes.size && memcmp(words, bytes.data, length) == 0)
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+bool is_one_of(const char *word, const char *words)
+{
+    return spells_one_of(spelling(word), words);
+}
+
+bool path_leaves_folder(Bytes path)
+{
+    size_t start = 0;
+    for (size_t i = 0; i <= path.size; i++) {
+        uint8_t byte = i < path.size ? path.data[i] : '/';
+        if (!byte || byte == ':')
+            return true;
+        if (byte != '/' && byte != '\\')
+            continue;
+        if (i ? spells((Bytes){path.data + start, i - start}, "..") : path.size > 0)
+            return true;
+        start = i + 1;
+    }
+    return spelling_begins(path, "~");
+}
+
+bool shape_product(const Tensor *tensor, uint64_t unit, uint64_t *product)
+{
+    *product = unit;
+    for (size_t i = 0; i < tensor->dimensions; i++)
+        if (__builtin_mul_overflow(*product, tensor->shape[i], product))
+            return false;
+    return true;
+}
