@@ -26,7 +26,7 @@ static int width_of(const char *text)
 static char *shown_cell(const Block *table, const Strings *cells, size_t index)
 {
     const char *text = index < cells->count ? cells->items[index] : "";
-    return text_for_terminal(text + (cells == &table->columns && *text == '>'));
+    return text_for_terminal(text + (cells == &table->columns && (*text == '>' || *text == ' ')));
 }
 
 static void print_cells(const Block *table, const Strings *cells, const int *widths, FILE *out)
