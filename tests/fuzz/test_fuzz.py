@@ -13,6 +13,7 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("clang"), reason="libFuzzer needs clang, which is missing"),
 ]
 RUNS = {"http": 30_000, "dns": 200_000, "hello": 60_000, "websocket": 30_000, "reply": 2_000}
+RUNS["table"] = 2_000
 
 
 @pytest.mark.parametrize("name", RUNS)
