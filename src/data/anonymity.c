@@ -16,29 +16,29 @@ typedef struct {
     size_t rows;
 } Class;
 
-struct Classes {
+struct Anonymity {
     unsigned char key[crypto_shorthash_siphashx24_KEYBYTES];
     Class row;
     Class *slots;
     size_t room, count; // `room` is a power of two
 };
 
-Classes *classes_create(void)
+Anonymity *anonymity_create(void)
 {
-    Classes *classes = allocate(sizeof *classes);
+    Anonymity *classes = allocate(sizeof *classes);
     randombytes_buf(classes->key, sizeof classes->key);
     classes->room = 64;
     classes->slots = allocate(classes->room * sizeof(Class));
     return classes;
 }
 
-void classes_free(Classes *classes)
+void anonymity_free(Anonymity *classes)
 {
     free(classes->slots);
     free(classes);
 }
 
-void classes_add_value(Classes *classes, const char *column, const char *text)
+void anonymity_add_value(Anonymity *classes, const char *column, const char *text)
 {
     unsigned char column_key[sizeof classes->key];
     uint64_t digest[2];
@@ -50,7 +50,7 @@ void classes_add_value(Classes *classes, const char *column, const char *text)
     classes->row.digest[1] += digest[1];
 }
 
-static Class *slot_for(const Classes *classes, const Class *wanted)
+static Class *slot_for(const Anonymity *classes, const Class *wanted)
 {
     for (size_t at = wanted->digest[0];; at++) {
         Class *slot = &classes->slots[at & (classes->room - 1)];
@@ -59,7 +59,7 @@ static Class *slot_for(const Classes *classes, const Class *wanted)
     }
 }
 
-static void grow(Classes *classes)
+static void grow(Anonymity *classes)
 {
     AUTO_FREE Class *old = classes->slots;
     classes->room *= 2;
@@ -69,7 +69,7 @@ static void grow(Classes *classes)
             *slot_for(classes, &old[i]) = old[i];
 }
 
-void classes_end_row(Classes *classes)
+void anonymity_end_row(Anonymity *classes)
 {
     Class *slot = slot_for(classes, &classes->row);
     classes->count += !slot->rows;
@@ -80,7 +80,7 @@ void classes_end_row(Classes *classes)
         grow(classes);
 }
 
-static json_t *size_bands(const Classes *classes)
+static json_t *size_bands(const Anonymity *classes)
 {
     static const size_t starts[] = {1, 2, 3, 4, SMALL_CLASS, 10, 100, 1000, SIZE_MAX};
     json_t *bands = json_array();
@@ -102,7 +102,7 @@ static json_t *size_bands(const Classes *classes)
     return bands;
 }
 
-json_t *classes_summary(const Classes *classes)
+json_t *anonymity_summary(const Anonymity *classes)
 {
     json_t *bands = size_bands(classes);
     json_int_t exposed = 0;
@@ -113,7 +113,7 @@ json_t *classes_summary(const Classes *classes)
                      bands);
 }
 
-void classes_present(const json_t *summary, Sheet *sheet)
+void anonymity_present(const json_t *summary, Sheet *sheet)
 {
     AUTO_STRINGS Strings columns = json_to_texts(json_at(summary, "columns"));
     AUTO_FREE char *names = strings_join(&columns, ", ");

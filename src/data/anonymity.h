@@ -6,12 +6,12 @@
 #include "base/buffer.h"
 #include "report/sheet.h"
 
-typedef struct Classes Classes;
+typedef struct Anonymity Anonymity;
 
-Classes *classes_create(void);
-void classes_free(Classes *classes);
+Anonymity *anonymity_create(void);
+void anonymity_free(Anonymity *classes);
 // Adds a value to the present row. The order of a row's values does not matter.
-void classes_add_value(Classes *classes, const char *column, const char *text);
-void classes_end_row(Classes *classes);
-json_t *classes_summary(const Classes *classes);
-void classes_present(const json_t *summary, Sheet *sheet);
+void anonymity_add_value(Anonymity *classes, const char *column, const char *text);
+void anonymity_end_row(Anonymity *classes);
+json_t *anonymity_summary(const Anonymity *classes);
+void anonymity_present(const json_t *summary, Sheet *sheet);

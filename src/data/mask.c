@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const Options *options;
     unsigned char key[PSEUDONYM_KEY_BYTES];
-    Classes *classes;
+    Anonymity *classes;
     size_t redacted_names;
 } Mask;
 
@@ -97,7 +97,7 @@ static void mask_datum(const DataRow *row, const Datum *datum, SweptColumn *colu
     table_replace(row, datum, edits.items, edits.count);
     if (is_quasi) {
         AUTO_FREE char *text = text_after_edits(datum, edits.items, edits.count);
-        classes_add_value(mask->classes, datum->name, text);
+        anonymity_add_value(mask->classes, datum->name, text);
     }
     EACH (edit, &edits)
         free(edit->text);
@@ -106,7 +106,7 @@ static void mask_datum(const DataRow *row, const Datum *datum, SweptColumn *colu
 
 static void end_row(void *context)
 {
-    classes_end_row(((Mask *)context)->classes);
+    anonymity_end_row(((Mask *)context)->classes);
 }
 
 static bool check_options(const Options *options, const Strings *quasi, Error *error)
@@ -126,7 +126,7 @@ static bool check_options(const Options *options, const Strings *quasi, Error *e
 
 static void judge_anonymity(Work *work, const Mask *mask, const Strings *quasi)
 {
-    json_t *summary = classes_summary(mask->classes), *columns = json_array();
+    json_t *summary = anonymity_summary(mask->classes), *columns = json_array();
     EACH (name, quasi)
         json_array_append_new(columns, json_text(*name));
     json_object_set_new(summary, "columns", columns);
@@ -146,7 +146,7 @@ static bool perform(Work *work, Error *error)
     if (!check_options(options, &quasi, error) ||
         (!options->redact && !mask_key_load(work->state, options->key_file, mask.key, error)))
         return false;
-    mask.classes = classes_create();
+    mask.classes = anonymity_create();
     SweepPlan plan = {{&options->fields, &options->keep, &options->whole, &quasi},
                       &options->types,
                       mask_datum,
@@ -157,7 +157,7 @@ static bool perform(Work *work, Error *error)
                         json_string(options->redact ? "redact" : "pseudonym"));
     if (quasi.count)
         judge_anonymity(work, &mask, &quasi);
-    classes_free(mask.classes);
+    anonymity_free(mask.classes);
     sodium_memzero(mask.key, sizeof mask.key);
     return ok;
 }
@@ -167,7 +167,7 @@ static void present(const json_t *result, Sheet *sheet)
     sweep_present(result, sheet);
     const json_t *summary = json_at(result, "k_anonymity");
     if (summary)
-        classes_present(summary, sheet);
+        anonymity_present(summary, sheet);
     bool falls_short = figure_at(summary, "k") < figure_at(summary, "min_k");
     AUTO_FREE char *on_k =
         format("; k is %s%s%s", figure_count(summary, "k").text, falls_short ? ", less than " : "",
