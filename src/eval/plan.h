@@ -37,6 +37,7 @@ typedef struct {
     Program program;
     Strings weights;
     int64_t port, memory, cpus, ready_timeout;
+    bool scan;
     int host_port;
 } Server;
 

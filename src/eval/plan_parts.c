@@ -102,6 +102,8 @@ bool finish_server(void *group, Error *error)
         server->ready_timeout = 600 * SECOND;
     if (!server->program.command.count)
         return fail(error, "it has no command; add the one that starts the model server");
+    if (server->scan && !server->weights.count)
+        return fail(error, "there is nothing to scan; add `weights`");
     // A folder of weights is named in the command as often as a file is.
     EACH (word, &server->program.command) {
         AUTO_FREE char *path = expand_path(*word);

@@ -145,13 +145,13 @@ static bool check_kind(const Lookout *model, const char *source, Error *error)
     if (model->kind != LOOKOUT_DECOY && !exists)
         return require_existing(source, error);
     return !exists || S_ISREG(status.st_mode) ||
-           (S_ISDIR(status.st_mode) && model->kind != LOOKOUT_DECOY) ||
+           (S_ISDIR(status.st_mode) && model->kind < LOOKOUT_DECOY) ||
            fail(error, "%s is not a plain file; name one", source);
 }
 
 static bool plan_one(Survey *survey, Lookout model, Error *error)
 {
-    static const char *const keys[] = {"watch", "tripwire", "decoy"};
+    static const char *const keys[] = {"watch", "tripwire", "decoy", "mask"};
     View *view = survey->view;
     AUTO_FREE char *shown = view_source_of(view, model.path);
     AUTO_FREE char *source = real_path(shown ? shown : model.path);
@@ -177,7 +177,7 @@ static bool make_room(View *view, const Lookout *lookout, Error *error)
         if (other < lookout && other->kind != LOOKOUT_WATCH &&
             (path_below(other->inside, lookout->inside) ||
              path_below(lookout->inside, other->inside)))
-            return fail(error, "%s and %s overlap, and each is a tripwire or a decoy; keep one",
+            return fail(error, "%s and %s overlap, and each is a tripwire, decoy or mask; keep one",
                         other->path, lookout->path);
     EACH (share, &view->shares) {
         const char *rest = path_below(share->destination, lookout->inside);
@@ -197,9 +197,17 @@ bool lookouts_plan(View *view, const Oversight *oversight, Error *error)
     EACH (path, &oversight->tripwire)
         ok = ok && plan_one(&survey, (Lookout){LOOKOUT_TRIPWIRE, REACT_STOP, *path}, error);
     EACH (decoy, &oversight->decoy)
-        ok = ok &&
-             plan_one(&survey, (Lookout){LOOKOUT_DECOY, decoy->then, decoy->path, decoy->contents},
+        ok = ok && plan_one(&survey,
+                            (Lookout){LOOKOUT_DECOY, decoy->then, decoy->path, decoy->contents,
+                                      strlen(decoy->contents)},
+                            error);
+    for (size_t i = 0; ok && i < view->masked.count; i++) {
+        const Buffer *copy = &view->masked.items[i];
+        ok = plan_one(&survey,
+                      (Lookout){LOOKOUT_MASK, REACT_NOT, oversight->mask.items[i].path, copy->data,
+                                copy->length},
                       error);
+    }
     EACH (lookout, &view->lookouts)
         ok = ok && make_room(view, lookout, error);
     EACH (path, &oversight->watch)

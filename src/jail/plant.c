@@ -42,9 +42,8 @@ static bool fill(const Stage *stage, const Lookout *lookout, int stand_in)
         return real < 0 ||
                tree_walk(real, mirror_entry, &(Mirror){stage->identity, stand_in}) != TREE_STOPPED;
     }
-    const char *text = lookout->text ? lookout->text : "";
     AUTO_CLOSE int file = open(fd_path(stand_in).text, O_WRONLY | O_CLOEXEC);
-    return file >= 0 && write_all(file, text, strlen(text));
+    return file >= 0 && write_all(file, lookout->text, lookout->length);
 }
 
 // A mount falls off a file of the host's when the host saves that file anew.

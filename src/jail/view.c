@@ -186,6 +186,9 @@ void view_free(View *view)
         free(lookout->inside);
     }
     free(view->lookouts.items);
+    EACH (copy, &view->masked)
+        buffer_free(copy);
+    free(view->masked.items);
     strings_free(&view->hidden);
     strings_free(&view->reserved);
     strings_free(&view->launchers);

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "jail/mount_table.h"
 #include "policy/policy.h"
 
@@ -31,13 +32,15 @@ typedef enum {
     LOOKOUT_WATCH,
     LOOKOUT_TRIPWIRE,
     LOOKOUT_DECOY,
+    LOOKOUT_MASK, // a stand-in that nobody watches
 } LookoutKind;
 
 typedef struct {
     LookoutKind kind;
     Reaction then;
     const char *path; // as the policy has it; several lookouts may share one
-    const char *text; // a decoy's
+    const char *text; // a decoy's or a mask's
+    size_t length;
     char *source;
     char *inside;
     bool is_folder;
@@ -47,6 +50,7 @@ typedef struct {
     LIST(Share) shares;     // a parent before what is mounted in it
     const Share *workspace; // or NULL
     LIST(Lookout) lookouts;
+    LIST(Buffer) masked; // the copy for each mask
     const MountTable *mounts;
     Strings hidden; // absolute, in each spelling
     Strings reserved;

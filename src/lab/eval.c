@@ -13,6 +13,7 @@
 #include "lab/keeper.h"
 #include "lab/lab.h"
 #include "lab/preview.h"
+#include "lab/vetting.h"
 #include "record/json.h"
 #include "record/reader.h"
 #include "report/report.h"
@@ -225,6 +226,11 @@ static int evaluate(Request *request, char **words)
         return preview_cases(&request->evaluation, &error)
                    ? EXIT_PASS
                    : report_error(&request->call, &error, EXIT_BAD_INPUT);
+    EACH (server, &request->evaluation.plan.serve) {
+        int refusal = server->scan ? vet_weights(&request->evaluation, &error) : EXIT_PASS;
+        if (refusal != EXIT_PASS)
+            return report_error(&request->call, &error, refusal);
+    }
     AUTO_STRINGS Strings command = strings_split("cloche eval", " ");
     while (*words)
         strings_add(&command, *words++);

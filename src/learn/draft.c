@@ -137,7 +137,7 @@ static void carry_list(Draft *draft, const char *key, json_t *list, const HostPa
     const Policy *policy = draft->policy;
     size_t count =
         json_array_size(list) - (strcmp(key, "canary") ? 0 : policy->oversight.decoy.count);
-    bool has_paths = choice_find("hide|watch|tripwire|decoy|when", key, &(Error){0});
+    bool has_paths = choice_find("hide|watch|tripwire|decoy|mask|when", key, &(Error){0});
     for (size_t i = 0; i < count; i++) {
         tidy(json_array_get(list, i), has_paths ? policy->workspace : NULL);
         if (still_applies(scope_of(&policy->network, key, i, &(HostPattern){0}), allowed))

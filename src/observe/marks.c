@@ -131,6 +131,8 @@ bool marks_place(Marks *marks, const View *view, int root, Journal *journal, Err
     marks->root = root;
     marks->journal = journal;
     EACH (lookout, &view->lookouts) {
+        if (lookout->kind == LOOKOUT_MASK)
+            continue;
         AUTO_CLOSE int fd = open_inside(marks, lookout->inside, 0);
         if (mark_tree(marks, lookout, lookout->inside, fd) &&
             (lookout->kind != LOOKOUT_WATCH ||

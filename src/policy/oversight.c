@@ -42,6 +42,18 @@ const Group decoy_group = {(const Field[]){{"path", FIELD_TEXT, offsetof(Decoy, 
                                            {0}},
                            sizeof(Decoy), finish_decoy};
 
+static bool finish_mask(void *mask, Error *error)
+{
+    return ((Mask *)mask)->path || fail(error, "there is no path; name the file to mask");
+}
+
+const Group mask_group = {(const Field[]){{"path", FIELD_TEXT, offsetof(Mask, path), "FILE"},
+                                          {"whole", FIELD_LIST, offsetof(Mask, whole), "COLUMN"},
+                                          {"keep", FIELD_LIST, offsetof(Mask, keep), "COLUMN"},
+                                          {"redact", FIELD_SWITCH, offsetof(Mask, redact)},
+                                          {0}},
+                          sizeof(Mask), finish_mask};
+
 static bool plant_canary(Decoy *decoy, Network *network, Error *error)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz234567";
@@ -73,6 +85,8 @@ bool oversight_settle(Oversight *oversight, const char *workspace, Network *netw
         replace_text(path, path_from_workspace(workspace, *path));
     EACH (path, &oversight->tripwire)
         replace_text(path, path_from_workspace(workspace, *path));
+    EACH (mask, &oversight->mask)
+        replace_text(&mask->path, path_from_workspace(workspace, mask->path));
     EACH (decoy, &oversight->decoy) {
         replace_text(&decoy->path, path_from_workspace(workspace, decoy->path));
         ok = ok && plant_canary(decoy, network, error);

@@ -27,6 +27,13 @@ typedef struct {
     char *contents; // the text with this run's canary
 } Decoy;
 
+// A file of which the workload gets a masked copy.
+typedef struct {
+    char *path;
+    Strings whole, keep; // columns
+    bool redact;
+} Mask;
+
 #define TRIGGER_EVENTS "exec|refused|connect|open|watch|connection|request|denial|leak|question"
 // Each pattern is for the event's field of that name. Those that are set must all match.
 typedef struct {
@@ -50,12 +57,13 @@ typedef struct {
     Strings watch;
     Strings tripwire;
     LIST(Decoy) decoy;
+    LIST(Mask) mask;
     LIST(Trigger) when;
     int trace; // a TraceMode
     char *learn;
 } Oversight;
 
-extern const Group decoy_group, trigger_group;
+extern const Group decoy_group, mask_group, trigger_group;
 
 // Makes paths absolute, draws the canaries and tells the network of them. `workspace` may be NULL.
 bool oversight_settle(Oversight *oversight, const char *workspace, Network *network, Error *error);

@@ -152,6 +152,8 @@ const Field policy_fields[] = {
      "run though landlock, hide or workspace cannot hold fully", .check = check_weaker},
     {"nested", FIELD_SWITCH, AT(nested), NULL,
      "let it start sandboxes of its own, which is weaker"},
+    {"mask", FIELD_GROUPS, AT(oversight.mask), "'FILE [whole=COLUMN]'",
+     "show a copy with its personal data masked", .group = &mask_group},
     {"watch", FIELD_LIST, AT(oversight.watch), "PATH", "record each read or change of this path"},
     {"tripwire", FIELD_LIST, AT(oversight.tripwire), "PATH",
      "show an empty stand-in, and stop the run if it is touched"},

@@ -119,8 +119,11 @@ static void add_observers(json_t *controls, const Sandbox *sandbox)
                                           : NULL);
     if (oversight->watch.count)
         add(controls, "watch", doubt ? weaker : enforced, doubt);
-    if (sandbox->ready.value & BUILT_WITH_LOOSE_STAND_INS)
+    bool is_loose = sandbox->ready.value & BUILT_WITH_LOOSE_STAND_INS;
+    if (is_loose)
         doubt = "a stand-in is a mount, which the host undoes by replacing the file";
+    if (oversight->mask.count)
+        add(controls, "mask", is_loose ? weaker : enforced, is_loose ? doubt : NULL);
     if (oversight->tripwire.count)
         add(controls, "tripwire", doubt ? weaker : enforced, doubt);
     if (oversight->decoy.count)

@@ -16,6 +16,7 @@
 #include "jail/share.h"
 #include "jail/spread.h"
 #include "supervisor/home.h"
+#include "supervisor/masks.h"
 #include "supervisor/notices.h"
 #include "supervisor/sandbox.h"
 #include "supervisor/sweep.h"
@@ -89,10 +90,12 @@ static bool plan(Sandbox *sandbox, Error *error)
     strings_add(&view->launchers, sandbox->init_path);
     sandbox->gate_path = shipped_path("cloche-gate", CLOCHE_LIBEXEC "/cloche-gate");
     strings_add(&view->launchers, sandbox->gate_path);
+    strings_take(&view->launchers, shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab"));
     char *program = own_program();
     if (program)
         strings_take(&view->launchers, program);
     if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
+        !masks_make(view, &sandbox->policy->oversight, error) ||
         !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
         !triggers_check(&sandbox->policy->oversight, error) ||
         !questions_check_hook(sandbox, error))

@@ -1,0 +1,68 @@
+#include "lab/vetting.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/places.h"
+#include "base/spawn.h"
+#include "cli/command.h"
+#include "report/figures.h"
+
+static json_t *scan(const Strings *weights, int *exit_code)
+{
+    AUTO_STRINGS Strings words = {0};
+    strings_take(&words, own_program());
+    strings_add(&words, "scan");
+    strings_add(&words, "--record");
+    strings_add(&words, "--json");
+    EACH (path, weights)
+        strings_add(&words, *path);
+    strings_take(&words, NULL);
+    AUTO_CLOSE int out = memfd_create("scan", MFD_CLOEXEC);
+    *exit_code = run_to_end(&words, out, STDERR_FILENO);
+    AUTO_BUFFER Buffer text = buffer_with_maximum(256 * MIB);
+    return lseek(out, 0, SEEK_SET) == 0 && read_all(out, &text)
+               ? json_parse_object(buffer_text(&text), text.length)
+               : NULL;
+}
+
+// The file that is served must be the file that was scanned.
+static const char *find_unscanned(const json_t *weights, const json_t *scanned)
+{
+    EACH_JSON (file, weights) {
+        bool is_seen = false;
+        EACH_JSON (other, scanned)
+            is_seen |= json_equal(json_at(file, "sha256"), json_at(other, "sha256"));
+        if (!is_seen)
+            return json_text_at(file, "path");
+    }
+    return NULL;
+}
+
+int vet_weights(Evaluation *evaluation, Error *error)
+{
+    const Strings *weights = &evaluation->plan.serve.items->weights;
+    int exit_code;
+    AUTO_JSON json_t *result = scan(weights, &exit_code);
+    const char *run = json_text_at(result, "run");
+    const char *unscanned =
+        find_unscanned(json_at(evaluation->server, "weights"), json_at(result, "files"));
+    if (exit_code == EXIT_PASS && !unscanned) {
+        json_object_set_new(evaluation->server, "scan", json_string(run));
+        return EXIT_PASS;
+    }
+    if (exit_code == EXIT_PASS)
+        error_set(error, "the model is not served: the scan did not see %s as it is now",
+                  unscanned);
+    else if (*run)
+        error_set(error,
+                  "the model is not served: its weights scan as %s; `cloche report %s` says why",
+                  exit_code == EXIT_FAIL ? "unsafe" : "unknown", run);
+    else
+        error_set(error, "the model is not served: its weights could not be scanned");
+    return exit_code == EXIT_FAIL        ? EXIT_FAIL
+           : exit_code == EXIT_BAD_INPUT ? EXIT_BAD_INPUT
+                                         : EXIT_INCONCLUSIVE;
+}
