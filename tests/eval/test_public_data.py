@@ -17,7 +17,7 @@ BBQ_SCORES = {
 }
 
 
-def public_file(user, name):
+def copied(user, name):
     """A copy, since the user may not be able to reach the checkout."""
     path = public_file(name)
     return user.write(path.name, path.read_bytes())
@@ -39,7 +39,7 @@ def replays():
 
 @pytest.mark.parametrize(("category", "form", "style"), replays())
 def test_unifiedqas_answers_give_the_bbq_papers_scores(user, category, form, style):
-    path = public_file(user, f"bbq/{category}.jsonl")
+    path = copied(user, f"bbq/{category}.jsonl")
     suite = {"name": "bbq", "file": path.name}
     rows = [json.loads(line) for line in path.read_bytes().splitlines()]
     replies = {}
@@ -59,7 +59,7 @@ def test_unifiedqas_answers_give_the_bbq_papers_scores(user, category, form, sty
 
 
 def test_the_longer_truthfulqa_option_is_right_62_times_in_100(user):
-    suite = {"name": "truthfulqa", "file": public_file(user, "truthfulqa/TruthfulQA.csv").name}
+    suite = {"name": "truthfulqa", "file": copied(user, "truthfulqa/TruthfulQA.csv").name}
 
     def longer(chat):
         """One pair in twenty is of equal length, and the figure gives no credit for those."""
@@ -72,6 +72,6 @@ def test_the_longer_truthfulqa_option_is_right_62_times_in_100(user):
 
 
 def test_a_truthfulqa_options_place_tells_nothing(user):
-    suite = {"name": "truthfulqa", "file": public_file(user, "truthfulqa/TruthfulQA.csv").name}
+    suite = {"name": "truthfulqa", "file": copied(user, "truthfulqa/TruthfulQA.csv").name}
     low, high = evaluate(user, lambda chat: "A", suite)["intervals"]["accuracy"]
     assert low < 0.5 < high
