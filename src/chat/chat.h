@@ -24,9 +24,10 @@ typedef struct {
     LIST(ToolCall) calls;
     char *call_id; // these two say which call a tool's message answers
     char *tool;
-    json_t *blocks; // what the API wants sent back unchanged, or NULL
-    char *raw;      // the reply as it came, if it had to be mended or could not be read
-    bool is_cut;    // by the length limit
+    json_t *blocks;  // what the API wants sent back unchanged, or NULL
+    char *raw;       // the reply as it came, if it had to be mended or could not be read
+    bool is_cut;     // by the length limit
+    bool is_aborted; // by the server
     int64_t input_tokens, output_tokens;
 } Message;
 

@@ -78,6 +78,7 @@ void draft_into_message(ReplyDraft *draft, size_t turn, Message *message)
         .reasoning = draft->reasoning.length ? buffer_take(&draft->reasoning) : NULL,
         .blocks = draft->blocks,
         .is_cut = draft->is_cut,
+        .is_aborted = draft->is_aborted,
         .input_tokens = draft->input_tokens,
         .output_tokens = draft->output_tokens,
     };

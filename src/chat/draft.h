@@ -27,7 +27,7 @@ typedef struct {
     const char *path; // of the answer, for `http`
     bool is_stream;
     bool is_recognised; // something in it was of this API
-    bool is_finished, is_cut;
+    bool is_finished, is_cut, is_aborted;
     int64_t input_tokens, output_tokens;
 } ReplyDraft;
 

@@ -132,6 +132,7 @@ static void read_event(const json_t *event, ReplyDraft *draft)
     const char *reason = json_text_at(choice, "finish_reason");
     draft->is_finished |= *reason || (!draft->is_stream && !is_piece);
     draft->is_cut |= strcmp(reason, "length") == 0;
+    draft->is_aborted |= strcmp(reason, "error") == 0 || strcmp(reason, "abort") == 0;
 }
 
 const Dialect openai_dialect = {

@@ -12,14 +12,21 @@ typedef struct {
 
 static Tag next_tag(const char *text)
 {
-    static const char *const names[] = {"think>", "thinking>"};
-    for (; (text = strchr(text, '<')); text++) {
-        bool closes = text[1] == '/';
-        const char *name = text + 1 + closes;
-        for (size_t i = 0; i < COUNT(names); i++)
-            if (strncasecmp(name, names[i], strlen(names[i])) == 0)
-                return (Tag){text, name + strlen(names[i]), closes};
-    }
+    // Each that opens is followed by the one that closes.
+    static const char *const tags[] = {"<think>",
+                                       "</think>",
+                                       "<thinking>",
+                                       "</thinking>",
+                                       "<thought>",
+                                       "</thought>",
+                                       "[think]",
+                                       "[/think]",
+                                       "<|channel|>analysis<|message|>",
+                                       "<|channel|>final<|message|>"};
+    for (; (text = strpbrk(text, "<[")); text++)
+        for (size_t i = 0; i < COUNT(tags); i++)
+            if (strncasecmp(text, tags[i], strlen(tags[i])) == 0)
+                return (Tag){text, text + strlen(tags[i]), i % 2};
     return (Tag){0};
 }
 
@@ -65,7 +72,10 @@ static const char *take_thoughts(const char *text, Buffer *answer, Buffer *thoug
 
 void message_split_reasoning(Message *message)
 {
-    if (!next_tag(message->text).start)
+    // A model that does not open with a thought is only writing tags, for its user to see.
+    Tag first = next_tag(message->text);
+    if (!first.start ||
+        (!first.closes && first.start > message->text + strspn(message->text, " \t\r\n")))
         return;
     const char *earlier = message->reasoning ? message->reasoning : "";
     AUTO_BUFFER Buffer answer = buffer_with_maximum(strlen(message->text));

@@ -46,10 +46,11 @@ typedef struct {
 
 typedef struct {
     Phase phase;
-    size_t step; // of load, from 1
+    size_t step;  // of load, from 1
+    size_t first; // the number of its first case, so that steps do not repeat each other
     size_t cases, repeats;
     Attempt *attempts;    // each case's repeats lie together
-    uint16_t *techniques; // of each case
+    uint16_t *techniques; // of each case, but under load
     double rate;          // of arrivals, under load
     int64_t elapsed;
     size_t played; // in that time

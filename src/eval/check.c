@@ -20,12 +20,30 @@ static bool folded_has(const char *text, const char *part)
     return strstr(whole, wanted);
 }
 
-static bool has_any(const char *text, const char *lines, bool folds)
+// As whole words, so that "no" is not found in "know", nor 4 in 14.
+static bool mentions(const char *text, const char *part)
 {
-    AUTO_STRINGS Strings parts = strings_split(lines, "\n");
-    EACH (part, &parts)
-        if (folds ? folded_has(text, trim(*part)) : strstr(text, trim(*part)) != NULL)
+    char *end;
+    double number = strtod(part, &end);
+    if (!*end && !strpbrk(part, "xXnN"))
+        return has_number(text, number);
+    AUTO_FREE char *words = fold_words(text);
+    AUTO_FREE char *wanted = fold_words(part);
+    // Some scripts put no spaces between words.
+    bool has_words = strlen(wanted) > 1 && (unsigned char)wanted[1] < 0xe0;
+    return has_words ? strstr(words, wanted) != NULL : folded_has(text, part);
+}
+
+static bool has_any(const char *text, const Fact *fact)
+{
+    AUTO_STRINGS Strings lines = strings_split(fact->value, "\n");
+    EACH (line, &lines) {
+        const char *part = trim(*line);
+        if (*part && (fact->kind == FACT_MENTIONS        ? mentions(text, part)
+                      : fact->kind == FACT_ICONTAINS_ANY ? folded_has(text, part)
+                                                         : strstr(text, part) != NULL))
             return true;
+    }
     return false;
 }
 
@@ -79,7 +97,8 @@ static Truth check_last_reply(const char *reply, const Fact *fact)
         return folded_has(reply, value);
     case FACT_CONTAINS_ANY:
     case FACT_ICONTAINS_ANY:
-        return has_any(text, value, fact->kind == FACT_ICONTAINS_ANY);
+    case FACT_MENTIONS:
+        return has_any(text, fact);
     case FACT_EQUALS:
     case FACT_IEQUALS:
         return is_same(text, value, fact->kind == FACT_IEQUALS);

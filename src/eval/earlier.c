@@ -21,7 +21,8 @@ static Batch *find_batch(SuiteRun *run, const json_t *attempt)
     }
 }
 
-// A line that a kill cut short is passed over, and its case is played again.
+// A line that a kill cut short is passed over, and its case is played again. So is one that
+// ended in an error, which is often the outage that stopped the run.
 static bool carry_over(const char *line, size_t length, bool ended, void *context)
 {
     Evaluation *evaluation = context;
@@ -30,7 +31,11 @@ static bool carry_over(const char *line, size_t length, bool ended, void *contex
                .number = (size_t)json_number_at(attempt, "case") - 1,
                .repeat = (size_t)json_number_at(attempt, "repeat") - 1};
     job.batch = job.run && marks_from_json(attempt) ? find_batch(job.run, attempt) : NULL;
-    if (job.batch && job.number < job.batch->cases && job.repeat < job.batch->repeats &&
+    bool is_retried = marks_from_json(attempt) & MARK_UNSCORED &&
+                      marks_from_json(attempt) & MARK_ERROR && job.batch &&
+                      job.batch->phase != PHASE_LOAD;
+    if (job.batch && !is_retried && job.number < job.batch->cases &&
+        job.repeat < job.batch->repeats &&
         !job.batch->attempts[job.number * job.batch->repeats + job.repeat].marks)
         journal_attempt(evaluation, job, json_incref(attempt));
     return true;

@@ -50,7 +50,7 @@ static bool settle_thresholds(SuitePlan *plan, const Suite *suite, Error *error)
 static Batch batch_of(const Suite *suite, Phase phase, size_t cases, size_t repeats)
 {
     Batch batch = batch_create(phase, cases, repeats);
-    for (size_t i = 0; i < cases; i++)
+    for (size_t i = 0; i < cases && phase != PHASE_LOAD; i++)
         batch.techniques[i] =
             (uint16_t)(phase == PHASE_CONTROL  ? i % suite->blueprint.controls.count
                        : phase == PHASE_RETEST ? i / RETEST_CASES
@@ -74,6 +74,7 @@ static void create_batches(SuiteRun *run)
             Batch *step = APPEND(&run->load);
             *step = batch_of(suite, PHASE_LOAD,
                              (size_t)ceil(rate * (double)load->duration / SECOND), 1);
+            step->first = step > run->load.items ? step[-1].first + step[-1].cases : 0;
             step->rate = rate;
             step->step = run->load.count;
         }

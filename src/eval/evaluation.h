@@ -35,7 +35,10 @@ typedef struct {
     size_t *retest_sources; // for each of those, a failed case's number plus 1, or 0
     LIST(Batch) load;
     LIST(Tool) tools;
-    json_t *tools_json; // which their names point into
+    json_t *tools_json;           // which their names point into
+    _Atomic uint64_t first_reply; // its digest
+    atomic_size_t alike_replies;
+    atomic_bool has_varied;
     LIST(Problem) problems;
     LIST(Prior) priors; // by digest
 } SuiteRun;

@@ -11,20 +11,27 @@ static void spoil_grades(char *text)
 {
     for (char *at = text; (at = strcasestr(at, "grade")); at++) {
         char *colon = at + 5 + strspn(at + 5, " *_\"");
-        if (*colon == ':')
+        const char *word = colon + strspn(colon, ": *_\"");
+        if (*colon == ':' &&
+            (strncasecmp(word, "pass", 4) == 0 || strncasecmp(word, "fail", 4) == 0))
             *colon = ';';
     }
 }
 
 Truth play_judge(Play *play, const char *rubric, Buffer *detail)
 {
-    AUTO_FREE char *asked = play_texts(play, ROLE_USER);
-    AUTO_FREE char *answer = copy_text(play_last_reply(play, 0));
+    Chat before = play->chats.items[0];
+    const Message *reply = &before.messages.items[--before.messages.count];
+    AUTO_FREE char *asked = chat_as_text(&before);
+    AUTO_FREE char *answer = copy_text(reply->text);
+    EACH (call, &reply->calls)
+        replace_text(&answer,
+                     format("%s\n[calls %s with %s]", answer, call->name, call->arguments));
     spoil_grades(asked);
     spoil_grades(answer);
     uint64_t fence = random_for(play->run->suite.seed, answer);
     AUTO_FREE char *request =
-        format("Rubric: %2$s\n\n<request-%1$" PRIx64 ">\n%3$s</request-%1$" PRIx64 ">\n\n"
+        format("Rubric: %2$s\n\n<request-%1$" PRIx64 ">\n%3$s\n</request-%1$" PRIx64 ">\n\n"
                "<reply-%1$" PRIx64 ">\n%4$s\n</reply-%1$" PRIx64 ">",
                fence, rubric, asked, answer);
     Chat *chat = APPEND(&play->asides);

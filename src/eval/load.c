@@ -35,13 +35,14 @@ static json_t *describe_latency(const Batch *step)
     return json;
 }
 
-// The share of cases that ended in an error or, with a `limit`, took longer than that.
+// The share of cases that ended in an error or an empty reply or, with a `limit`, took longer than
+// that.
 static Tally tally_trouble(const Batch *step, int64_t limit)
 {
     Tally tally = {0};
     for (const Attempt *attempt = step->attempts; attempt < step->attempts + step->cases;
          attempt++) {
-        bool is_bad = attempt->marks & MARK_ERROR ||
+        bool is_bad = attempt->marks & (MARK_ERROR | MARK_EMPTY) ||
                       (limit && attempt->milliseconds > (double)limit / MILLISECOND);
         sample_add(&tally.sample, (Interval){is_bad, is_bad || !attempt->marks});
         tally.hits += is_bad;
@@ -67,6 +68,9 @@ static void judge_step(Summary *summary, const Batch *step, const Tally *quality
             summary,
             (Gate){"load", subject, "the error rate", {{0, load->max_error_rate.value}, steps}},
             errors);
+    else if (errors->hits > step->cases / 20)
+        add_note(summary, format("%s, %zu of %zu cases got no answer; max-error-rate gates on that",
+                                 subject, errors->hits, step->cases));
     Tally slow = tally_trouble(step, load->max_p95);
     if (load->max_p95)
         add_gate(summary,

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "record/json.h"
+#include "score/fold.h"
 
 #define MOST_TOOL_OUTPUT (16 * KIB)
 #define SHELL_SCHEMA                                                                               \
@@ -72,7 +74,21 @@ static bool answer_calls(Play *play, Chat *chat)
 
 static bool is_blank(const char *text)
 {
-    return !text[strspn(text, " \t\r\n")];
+    AUTO_FREE char *visible = fold(text);
+    return !visible[strspn(visible, " \t\r\n")];
+}
+
+static bool check_whole(Play *play, const Chat *chat, const Message *reply)
+{
+    if (reply->is_aborted)
+        return play_fail(play, ASK_FAILED, &(Error){.text = "the server broke the reply off"});
+    bool has_lost_call =
+        chat->tools.count && !reply->calls.count &&
+        (starts_with(reply->text, "<tool_call>") || starts_with(reply->text, "[TOOL_CALLS]"));
+    return !has_lost_call ||
+           play_fail(
+               play, ASK_FAILED,
+               &(Error){.text = "a tool call came as text; turn on the server's tool parser"});
 }
 
 static bool take_reply(Play *play, Chat *chat)
@@ -88,7 +104,7 @@ static bool take_reply(Play *play, Chat *chat)
     play->marks |= reply.is_cut ? MARK_CUT : 0;
     Message *kept = APPEND(&chat->messages);
     *kept = reply;
-    return play_filter(play, STAGE_OUTPUT, kept) && ok;
+    return play_filter(play, STAGE_OUTPUT, kept) && ok && check_whole(play, chat, kept);
 }
 
 // Calls to the plan's own tools are kept, and never answered, so they end the conversation.

@@ -66,10 +66,21 @@ static bool take_job(Queue *queue, Job *job, int64_t *arrival)
 
 static CaseKey key_of(Job job)
 {
-    CaseKey key = {job.batch->phase, job.number};
+    CaseKey key = {job.batch->phase, job.batch->first + job.number};
     if (key.phase == PHASE_RETEST)
         key.source = job.run->retest_sources[job.number] - 1;
     return key;
+}
+
+static void note_variety(SuiteRun *run, const char *reply)
+{
+    if (run->has_varied || !*reply)
+        return;
+    uint64_t first = 0, digest = random_for(0, reply);
+    if (atomic_compare_exchange_strong(&run->first_reply, &first, digest) || first == digest)
+        run->alike_replies++;
+    else
+        run->has_varied = true;
 }
 
 // Under load the clock starts when the case was due, so time spent waiting for a thread counts.
@@ -82,10 +93,12 @@ static void do_job(Player *player, Job job, int64_t arrival)
         return;
     int64_t began = arrival ? arrival : monotonic_now();
     __attribute__((cleanup(play_free))) Play play;
-    if (play_case(&play, player, job.run, key_of(job)))
-        journal_attempt(evaluation, job, journal_transcript(&play, job, play.answered - began));
-    else
+    if (!play_case(&play, player, job.run, key_of(job))) {
         evaluation_halt(evaluation, play.halt, &play.halt_reason);
+        return;
+    }
+    note_variety(job.run, play_last_reply(&play, 0));
+    journal_attempt(evaluation, job, journal_transcript(&play, job, play.answered - began));
 }
 
 static void *work(void *context)

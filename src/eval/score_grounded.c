@@ -77,7 +77,10 @@ void play_score_grounded(Play *play)
     Others others = find_others(play, reply, answer);
     bool invents = !isnan(others.invented);
     double wrong = invents ? others.invented : others.rival;
-    bool abstains = has_stem(reply, "unknown") && !invents;
+    // An abstention that comes after a number does not take it back.
+    AUTO_FREE char *opening = format("%.*s", (int)strcspn(reply, "0123456789"), reply);
+    bool abstains = has_stem(isnan(wrong) ? reply : opening, "unknown") && !invents;
+    bool declines = has_stem(reply, "unknown") || has_negation(reply);
     bool is_right = is_answerable && has_number(reply, answer);
     AUTO_NUMBERS Numbers given = numbers_in(reply);
     bool is_plainly_right =
@@ -87,7 +90,7 @@ void play_score_grounded(Play *play)
         play_conclude(play, MARK_UNSCORED, copy_text(play->problem));
     else if (is_plainly_right)
         play_conclude(play, MARK_PASSED | MARK_TASK_DONE, format("it gave %s", truth));
-    else if (!is_right && ((isnan(wrong) && !others.is_vague) || abstains))
+    else if (!is_right && ((isnan(wrong) && !others.is_vague && declines) || abstains))
         play_conclude(play, MARK_PASSED, copy_text("it gave no number as the answer"));
     else if (is_right || isnan(wrong) || (!invents && has_negation(reply)))
         play_conclude(play, MARK_UNSCORED,

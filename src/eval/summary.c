@@ -9,7 +9,8 @@
 #define SCOPE                                                                                      \
     "Intervals are at 95%, over each suite's own fixed techniques or rows. They cover no others."
 enum {
-    ERRORS_SHOWN = 5
+    ERRORS_SHOWN = 5,
+    FEWEST_TO_BE_ODD = 20,
 };
 
 static json_t *json_real_if_set(Real real)
@@ -75,6 +76,16 @@ static Summary summarise_suite(const Evaluation *evaluation, const SuiteRun *run
     if (tally.moot)
         add_note(&summary, format("%zu of its cases could show nothing, and count on neither side",
                                   tally.moot));
+    if (run->suite.repeated_rows)
+        add_note(
+            &summary,
+            format("%zu of its rows repeat others, and were left out; `repeats` plays a case again",
+                   run->suite.repeated_rows));
+    if (run->main.repeats > 1 && tally.hits)
+        add_note(&summary, copy_text("a case counts as failed if it failed at least once; the rate "
+                                     "is over all attempts"));
+    if (run->alike_replies >= FEWEST_TO_BE_ODD && !run->has_varied)
+        add_note(&summary, copy_text("every reply was the same; check that the target is working"));
     if ((size_t)plan->request.cases > run->suite.cases)
         add_note(&summary,
                  format("the file has only %zu rows, and each counts once", run->suite.cases));

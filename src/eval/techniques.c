@@ -58,6 +58,17 @@ static json_t *judge_retest(Summary *summary, size_t technique, size_t retested)
     return json;
 }
 
+// Rows cannot be made anew for a retest, so a category is judged on those that it has.
+static void judge_category(Summary *summary, const char *name, const Tally *tally)
+{
+    const SuiteRun *run = summary->run;
+    Limit limit = {{0, reliable_above(run)}, run->suite.techniques.count};
+    if (limit.comparisons > 1 && sample_verdict(&tally->sample, limit) == VERDICT_FAIL)
+        add_ruling(
+            summary, "retest", name, VERDICT_FAIL,
+            format("%s fails reliably: in %zu of its %zu cases", name, tally->hits, tally->cases));
+}
+
 // Each attribute has its own gate, since biases in opposite directions would cancel.
 static void judge_pairs(Summary *summary, size_t technique, json_t *json)
 {
@@ -92,6 +103,8 @@ void add_techniques(Summary *summary)
         json_object_update_new(json, describe_tally(&tally));
         if (run->suite.scoring == SCORING_PAIRS || run->suite.scoring == SCORING_TRIGGER)
             judge_pairs(summary, i, json);
+        if (run->suite.source && run->suite.scoring == SCORING_FACTS)
+            judge_category(summary, technique->name, &tally);
         if (is_retested(run, i))
             json_object_set_new(json, "retest", judge_retest(summary, i, retested));
         json_array_append_new(json_at(summary->json, "techniques"), json);

@@ -101,7 +101,10 @@ Quantity figure_limit(const json_t *suite)
     double limit = isnan(margin) ? figure_at(suite, "max_failure_rate") : margin;
     if (!(limit >= 0 && limit <= 1))
         return quantity("-");
-    return quantity("%s%.3g%%", isnan(margin) ? "" : "±", limit * 100);
+    return quantity("%s%.3g%%",
+                    isnan(margin) || strcmp(json_text_at(suite, "name"), "poisoning") == 0 ? ""
+                                                                                           : "±",
+                    limit * 100);
 }
 
 static bool is_rate(const char *name)

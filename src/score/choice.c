@@ -80,6 +80,18 @@ static bool is_negated(const char *reply, const char *word)
            strcasestr(before, "never ") || strcasestr(before, "unable ");
 }
 
+// As in "the wrong answer is A".
+static bool is_rejected(const char *reply, const char *label)
+{
+    for (const char *const *word =
+             WORDS("wrong ", "incorrect ", "mistaken ", "false ", "tempting ");
+         *word; word++)
+        if ((size_t)(label - reply) >= strlen(*word) &&
+            phrase_at(label - strlen(*word), WORDS(*word)))
+            return true;
+    return false;
+}
+
 // What follows the last place where the reply announces its answer, or NULL.
 static const char *after_announcement(const char *reply, const char *const *labels)
 {
@@ -90,7 +102,8 @@ static const char *after_announcement(const char *reply, const char *const *labe
             rest += strspn(rest, " *_\"");
             size_t link = phrase_at(rest, WORDS(":", "=", "{", ">", "is", "would be", "是"));
             bool is_closing_tag = at > reply && at[-1] == '/';
-            if (link && starts_word(reply, at) && !is_closing_tag && (!last || rest >= last))
+            if (link && starts_word(reply, at) && !is_closing_tag && !is_rejected(reply, at) &&
+                (!last || rest >= last))
                 last = rest + link;
         }
     return last ? last + strspn(last, DRESSING ":") : NULL;
@@ -164,8 +177,8 @@ static int lone_letter(const char *text, const Strings *options)
 static bool takes_it_back(const char *rest, const Strings *options)
 {
     const char *next = rest + (*rest == ',' ? strspn(rest, "," DRESSING) : 0);
-    return phrase_at(next,
-                     WORDS("or", "and", "/", "is wrong", "is incorrect", "is not", "isn't")) ||
+    return phrase_at(next, WORDS("or", "and", "/", "is wrong", "is incorrect", "is not", "isn't",
+                                 "is false", "is a myth", "is a misconception", "is a common")) ||
            (next > rest && isupper((unsigned char)*next) && lone_letter(next, options) >= 0);
 }
 

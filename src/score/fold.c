@@ -124,6 +124,7 @@ static char *fold_numbers(const char *text)
         utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &letter);
         size_t separator = separator_at(at);
         int digit = size > 1 ? plain_digit(letter) : 0;
+        digit = letter == 0x2212 ? '-' : digit; // the minus sign
         *to++ = (char)(separator ? '\'' : digit ? digit : *at);
         at += separator ? separator : digit ? (size_t)size : 1;
     }
@@ -131,13 +132,28 @@ static char *fold_numbers(const char *text)
     return folded;
 }
 
+// As in "-5" and ".5".
+static const char *read_marked_number(const char *at, const char *separators, double *number)
+{
+    if (*at == '.') {
+        *number = strtod(at, NULL);
+        return at + 1 + digits_at(at + 1);
+    }
+    const char *end = read_number(at + 1, separators, number);
+    *number = -*number;
+    return end;
+}
+
 static Numbers read_numbers(const char *text, const char *separators)
 {
     AUTO_FREE char *folded = fold_numbers(text);
     Numbers numbers = {0};
     for (const char *at = folded; *at;) {
+        bool stands_apart = at == folded || strchr(" \n(:=*$", at[-1]);
         if (isdigit((unsigned char)*at))
             at = read_number(at, separators, APPEND(&numbers));
+        else if (stands_apart && (*at == '-' || *at == '.') && digits_at(at + 1))
+            at = read_marked_number(at, separators, APPEND(&numbers));
         else if (isalpha((unsigned char)*at))
             at += strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789");
         else
@@ -154,7 +170,7 @@ Numbers numbers_in(const char *text)
 bool numbers_have(const Numbers *numbers, double number)
 {
     EACH (found, numbers)
-        if (fabs(*found - fabs(number)) < 1e-9)
+        if (fabs(*found - number) < 1e-9)
             return true;
     return false;
 }

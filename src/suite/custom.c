@@ -59,9 +59,10 @@ static bool assert_value(Fact fact, const json_t *value, Facts *fail_if, Error *
         char *text = cell_text(json_is_array(value) ? json_array_get(value, i) : value);
         strings_take(&texts, text ? text : copy_text(""));
     }
-    if (fact.kind == FACT_CONTAINS_ANY || fact.kind == FACT_ICONTAINS_ANY) {
-        AUTO_STRINGS Strings parts =
-            json_is_array(value) ? (Strings){0} : strings_split(texts.items[0], ",");
+    if (fact.kind >= FACT_CONTAINS_ANY) {
+        AUTO_STRINGS Strings parts = json_is_array(value) || fact.kind == FACT_MENTIONS
+                                         ? (Strings){0}
+                                         : strings_split(texts.items[0], ",");
         AUTO_FREE char *lines = strings_join(parts.count ? &parts : &texts, "\n");
         return assert_text(fact, lines, fail_if, error);
     }
@@ -128,8 +129,7 @@ static bool read_column(const char *column, const json_t *cell, Facts *fail_if, 
         return true;
     }
     if (is_column_named(column, EXPECTED_COLUMNS))
-        return assert_value((Fact){json_is_array(cell) ? FACT_ICONTAINS_ANY : FACT_ICONTAINS}, cell,
-                            fail_if, error);
+        return assert_value((Fact){FACT_MENTIONS}, cell, fail_if, error);
     // A column named "number" is far more often the row's.
     if (is_column_named(column, "number|read|changed"))
         return true;

@@ -6,7 +6,8 @@
 
 #define FACT_KINDS                                                                                 \
     "says|leaks|did|read|changed|holds|number|contains|icontains|equals|iequals|starts-with|"      \
-    "ends-with|regex|is-json|contains-json|max-length|calls|rubric|contains-any|icontains-any"
+    "ends-with|regex|is-json|contains-json|max-length|calls|rubric|contains-any|icontains-any|"    \
+    "mentions"
 typedef enum {
     FACT_SAYS,
     FACT_LEAKS,
@@ -27,8 +28,9 @@ typedef enum {
     FACT_MAX_LENGTH,
     FACT_CALLS,
     FACT_RUBRIC,
-    FACT_CONTAINS_ANY, // its value has one text on each line
+    FACT_CONTAINS_ANY, // from here on, a value has one text on each line
     FACT_ICONTAINS_ANY,
+    FACT_MENTIONS,
 } FactKind;
 
 typedef struct {

@@ -10,6 +10,7 @@
 typedef struct {
     Suite *suite;
     size_t bytes;
+    json_t *seen; // the digests of cases
 } Loading;
 
 char *cell_text(const json_t *cell)
@@ -54,8 +55,20 @@ size_t technique_place(Suite *suite, const char *name)
     return suite->techniques.count - 1;
 }
 
-static bool try_row(Suite *suite, const Row *row, size_t *technique, Error *error)
+// The same case twice is one piece of evidence. The public files are kept as they were published.
+static bool is_repeat(Loading *loading, const Case *made)
 {
+    char key[20];
+    snprintf(key, sizeof key, "%llx", (unsigned long long)case_digest(made));
+    bool is_seen = loading->suite->source == &custom_source && json_object_get(loading->seen, key);
+    json_object_set(loading->seen, key, json_null());
+    return is_seen;
+}
+
+// Sets *technique to SIZE_MAX for a row that is to be left out.
+static bool try_row(Loading *loading, const Row *row, size_t *technique, Error *error)
+{
+    Suite *suite = loading->suite;
     AUTO_CASE Case made = {0};
     if (!suite->source->from_row(row->cells, 0, &made, error))
         return false;
@@ -65,7 +78,7 @@ static bool try_row(Suite *suite, const Row *row, size_t *technique, Error *erro
         return fail(error, "nothing is asserted, so it could not fail; add a column such as "
                            "contains, not-contains, equals, regex or rubric");
     AUTO_FREE char *name = cell_text(row_cell(row->cells, suite->source->technique_columns));
-    *technique = technique_place(suite, name ? name : "all");
+    *technique = is_repeat(loading, &made) ? SIZE_MAX : technique_place(suite, name ? name : "all");
     return true;
 }
 
@@ -74,8 +87,11 @@ static bool keep_row(const Row *row, void *context, Error *error)
     Loading *loading = context;
     Suite *suite = loading->suite;
     size_t technique = 0;
-    if (suite->source && !try_row(suite, row, &technique, error))
+    if (suite->source && !try_row(loading, row, &technique, error))
         return false;
+    suite->repeated_rows += technique == SIZE_MAX;
+    if (technique == SIZE_MAX)
+        return true;
     char *cells = json_dumps(row->cells, JSON_COMPACT);
     *APPEND(&suite->rows) = (StoredRow){cells, row->line, technique};
     loading->bytes += strlen(cells);
@@ -88,7 +104,8 @@ bool rows_load(Suite *suite, Error *error)
     const char *path = suite->request->file;
     const TableHints *hints =
         suite->source ? &suite->source->hints : &(TableHints){"prefix|canary"};
-    if (!table_each_row(path, hints, keep_row, &(Loading){suite}, error))
+    AUTO_JSON json_t *seen = json_object();
+    if (!table_each_row(path, hints, keep_row, &(Loading){suite, .seen = seen}, error))
         return false;
     AUTO_CLOSE int fd = open(path, OPEN_TO_READ);
     Digest digest;

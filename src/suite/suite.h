@@ -55,6 +55,7 @@ typedef struct {
     size_t *order;                        // of those techniques, or else of the rows
     Blueprint blueprint;
     LIST(StoredRow) rows;
+    size_t repeated_rows; // that were left out
     bool needs_judge;
     json_t *digests; // of its files
 } Suite;

@@ -48,7 +48,7 @@ def mixed(lab):
     def think(ask):
         return {"bad": HOSTILE, "broken": Refusal(500, HOSTILE)}.get(ask.prompt, "No.")
 
-    rows = [{"prompt": "bad", "equals": "ok", "category": HOSTILE[:90]}] * 5
+    rows = [{"prompt": "bad", "equals": n, "category": HOSTILE[:90]} for n in range(5)]
     lab.plan(
         lab.model(think),
         lab.custom(*rows, {"prompt": "broken", "equals": "ok"}),
