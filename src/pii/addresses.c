@@ -56,8 +56,11 @@ static bool is_in_street_name(const Words *words, const Word *word)
 static Word *name_start(const Words *words, Word *word)
 {
     Word *first = word;
+    // Hungarian writes a person's rank in lower case, as in Szent László király útja.
     while (word - first < LONGEST_STREET_NAME && adjoins(first) &&
-           is_in_street_name(words, first - 1))
+           (is_in_street_name(words, first - 1) ||
+            (has(first, STREET_BEFORE_NUMBER) && has(first - 1, LOWER_CASE) &&
+             has(first - 2, CAPITALISED) && !is_ordinary(words, first - 1))))
         first--;
     return first;
 }
@@ -119,6 +122,8 @@ static bool read_romance(const Words *words, Word *word, Anchor *anchor)
         return false;
     Word *last = name_end(words, word);
     *anchor = (Anchor){word, last};
+    if (last == word && !has(word, COMMON | GRAMMAR | ABBREVIATION) && has_number_before(word))
+        return adjoins(word + 1) && has(word + 1, LETTERS) && !is_ordinary(words, word + 1);
     if (last == word || !is_proper(words, last))
         return false;
     bool is_numbered = has_number_before(word) || has_number_after(last) ||
@@ -222,13 +227,29 @@ static bool read_corner(const Words *words, Word *word, Anchor *anchor)
     return true;
 }
 
+static bool read_postcode(const Words *words, Word *word, Anchor *anchor)
+{
+    const Word *cue = word - 1 - is_among(words, word - 1, " is ");
+    *anchor = (Anchor){word, word};
+    return has(word, HAS_DIGIT) && has(cue, POSTCODE_CUE) &&
+           follows_only(word, GAP_SPACE | GAP_COLON) && length_of(word) <= 7 &&
+           (length_of(word) >= 4 || has(word + 1, NUMBERED)) && word[1].gap != GAP_DOT &&
+           (word->gap & GAP_COLON || cue < word - 1 || has(cue - 1, POSTCODE_CUE) ||
+            length_of(word) == 5);
+}
+
 static bool continues_address(const Words *words, const Word *word)
 {
     unsigned joints = GAP_SPACE | GAP_COMMA | GAP_LINE | GAP_HYPHEN | GAP_HASH | GAP_SLASH;
     if (has(word - 1, ABBREVIATION | NUMBER) && has(word, NUMBERED | UNIT))
         joints |= GAP_DOT;
+    if (has(word, PLACE) && has(word + 1, PLACE | NUMBER)) // the country may stand apart
+        joints |= GAP_PARAGRAPH;
     if (word->gap & (GAP_LINE | GAP_COMMA)) // quoted mail has marks before each line
-        joints |= word->gap & GAP_LINE ? GAP_SYMBOL : GAP_DOT;
+        joints |=
+            word->gap & GAP_LINE
+                ? GAP_SYMBOL | (has(word - 1, NUMBERED) || has(word, PLACE | UNIT) ? GAP_STOP : 0)
+                : GAP_DOT;
     if (!follows_only(word, joints) || word[1].gap & GAP_COLON || has(word, TITLE | MONTH))
         return false;
     if (has(word, HAS_DIGIT))
@@ -259,16 +280,17 @@ static void claim_around(Reading *reading, Anchor anchor, const char *by)
 void find_addresses(Reading *reading)
 {
     const Words *words = &reading->words;
-    if (!(words->seen & (NUMBERED | STREET | CORNER)))
+    if (!(words->seen & (HAS_DIGIT | STREET | CORNER)))
         return;
     for (Word *word = words->first; word < words->end; word++) {
         Anchor anchor;
-        if (!has(word, NUMBERED | STREET | CORNER) && !has(word + 1, NUMBERED))
+        if (!has(word, HAS_DIGIT | STREET | CORNER) && !has(word + 1, NUMBERED))
             continue;
         if (read_english(words, word, &anchor) || read_romance(words, word, &anchor) ||
             read_germanic(words, word, &anchor) || read_box_or_flat(words, word, &anchor))
             claim_around(reading, anchor, "pattern");
-        else if (read_corner(words, word, &anchor) || read_bare(words, word, &anchor))
+        else if (read_corner(words, word, &anchor) || read_postcode(words, word, &anchor) ||
+                 read_bare(words, word, &anchor))
             claim_around(reading, anchor, "context");
     }
 }

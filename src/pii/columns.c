@@ -40,7 +40,7 @@ static const struct {
                  " nomcomplet nomdefamille nomecompleto ownername patientname personname prenom"
                  " recipientname sobrenome studentname surname voornaam vorname "},
     {PII_ADDRESS, " addr address addressline adres adresse anschrift direccion domicilio endereco"
-                  " indirizzo strasse street streetaddress "},
+                  " indirizzo strae strasse street streetaddress "},
     {PII_SECRET, " accesstoken apikey apitoken authtoken contrasena kennwort motdepasse passphrase"
                  " passwd password passwordhash passwort privatekey pwd refreshtoken secret"
                  " secretkey senha wachtwoord "},

@@ -90,5 +90,10 @@ const WordList cue_lists[] = {
     {VERSION_CUE,
      "build chapter clause firmware kernel oid paragraph patch release rev revision section "
      "update upgrade upgraded v ver version versions"},
+    {PRONOUN, "he her him his i me my she you your"},
+    {AUXILIARY, "can could did does had has is just was will would"},
+    {POSTCODE_CUE,
+     "cep code_postal codigo_postal plz post_code postal_code postcode postleitzahl zip zip_code "
+     "zipcode"},
     {0},
 };

@@ -190,5 +190,34 @@ const WordList name_lists[] = {
      "washington watanabe waters watkins watts weaver webb weber webster welch wells west "
      "wheeler white williams willis wilson wolf wong wood woods wright wu xu yamada yamaguchi "
      "yang yilmaz yoshida young yu zhang zhao zhou zhu"},
+    // Less common, of any origin.
+    {GIVEN_NAME,
+     "abby abel abraham adela adeline adolf adolfo aida alberta alfons alfonse alina alisha "
+     "allie alma alonzo alton amalia amos anabel angelina angie annabel annabelle antoinette "
+     "ariana ariel armin arne ashton aubrey augustine autumn avery barney belinda benedict benny "
+     "bernadette bert bertha bessie betsy blanche boyd brandi brandy brock bryce byron camden "
+     "candace candice carly carmel carson casey cassandra cassie cedric celeste charity cherie "
+     "christie christy clarissa claudette clayton cleo clifton clint clinton conrad constance "
+     "cora cornelia cornelius cory cyril dalton damian damien damon daphne darius darrin darryl "
+     "daryl deanna delia della delores desiree desmond devin devon dewey dexter dina dominick "
+     "donnie dora doreen dorian dorothea earnest edmund effie eldon eli elisha eliza eloy elvira "
+     "elvis emanuel emmanuel emmett erick erma ernestine ervin erwin estelle eugenia eunice "
+     "everett ezra fanny fay faye felicia ferdinand flora forrest frankie freda frederica "
+     "gabriella garry genesis georgina gideon gillian gladys greta gretchen gwendolyn hattie "
+     "henrietta homer horace hubert ira irma irving isaiah isobel ivor jacinta janelle janie "
+     "janine jasper jayden jeannie jefferson jenifer jeremiah jocelyn jody joey johnnie jonah "
+     "josiah josie kara karina karla katelyn katrina kay kelsey kelvin kendall kendra kenny kent "
+     "kerry kirk krista kristi kristine kristy lamar lana laurence lauryn lela lenora leona "
+     "leopold levi lila lilian lillie lindsey lionel lola lonnie lorna lottie louisa lowell "
+     "lucinda luther lyle lynda lynette lynne mackenzie mae maggie mandy marcy marguerite "
+     "marianna marla marlon marshall mathew mattie maxine maxwell melanie melody meredith micah "
+     "mindy minnie miranda misty mona morris moses muriel myra myron nadine nelly nettie nicola "
+     "nigel nikki noel nolan olga ollie opal ophelia otis paulette penelope percy preston "
+     "priscilla quentin rachael ramona randolph reginald reuben robbie robyn rochelle roderick "
+     "roland rosalie rosalind rowan roxanne rudy rufus rupert sabrina sadie sandy selena serena "
+     "shari shelley shelly sheri sherri sheryl sidney silas solomon sonja sonya stewart susanna "
+     "susannah susie sybil tabitha tamika tasha terence terrance terrence terri tess tessa theo "
+     "theodora tomasa toni tonya tracey trent tricia tristan tyrone velma verna vickie vicky "
+     "wendell whitney wilbur wilfred willard winifred winston yasmine zack zara zelda"},
     {0},
 };

@@ -29,7 +29,7 @@ static bool has_surname_ending(const Spelling *spelling)
     return has_ending(
         spelling, 3,
         "akis berg berger chenko chuk cka cki czak czyk dottir dze enko escu etti "
-        "eva evich ewicz gaard ides ini kova lund mann moto nen oglu opoulos ov ova "
+        "eva evich iev ewicz gaard ides ini kova lund mann moto nen oglu opoulos ov ova "
         "ovic ovich owicz qvist sen shvili ska ski sky son stein strom vic wski yan yev");
 }
 
@@ -90,9 +90,11 @@ static bool can_be_part(const Words *words, const Word *word)
 static bool is_initial(const Words *words, const Word *word)
 {
     if (has(word, INITIAL))
-        return word[1].gap & GAP_DOT || word[1].gap == GAP_APOSTROPHE || !has(word, GRAMMAR);
+        return word[1].gap & GAP_DOT || word[1].gap == GAP_APOSTROPHE ||
+               has(word - 1, GIVEN_NAME) || !is_among(words, word, " a i ");
     return length_of(word) == 1 && has(word, LOWER_CASE) && word->gap == GAP_SPACE &&
-           !(words->seen & CAPITALISED) && (word[1].gap & GAP_DOT || !has(word, GRAMMAR));
+           !(words->seen & CAPITALISED) &&
+           (word[1].gap & GAP_DOT || !is_among(words, word, " a i "));
 }
 
 static bool is_joined(const Word *word)
@@ -173,6 +175,37 @@ static bool is_hinted(const Name *name)
            (has(after, PERSON_VERB) && follows_only(after, GAP_SPACE | GAP_APOSTROPHE));
 }
 
+// As in "Tove, could you" and "Well done, Tove!".
+static bool is_addressed(const Word *word)
+{
+    if (opens_sentence(word))
+        return word[1].gap == (GAP_COMMA | GAP_SPACE) && has(word + 1, PRONOUN | AUXILIARY);
+    return word->gap == (GAP_COMMA | GAP_SPACE) && word[1].gap & GAP_STOP &&
+           !has(word - 1, CAPITALISED | NUMBER) && has(word - 1, COMMON | GRAMMAR);
+}
+
+// Whether a personal pronoun is near, as it is in talk of people and seldom in a manual.
+static bool is_in_talk(const Word *word)
+{
+    for (const Word *next = word + 1; next <= word + 5 && !(next->gap & GAP_EDGE); next++)
+        if (has(next, PRONOUN) && !has(next, DETERMINER))
+            return true;
+    return false;
+}
+
+// Before what they say in a dialogue, or as the subject of a sentence.
+static bool acts(const Name *name)
+{
+    const Word *word = name->first;
+    if (word->gap & (GAP_LINE | GAP_EDGE) && word[1].gap == (GAP_COLON | GAP_SPACE))
+        return has(word + 1, CAPITALISED | INITIAL) && has(word + 1, GRAMMAR) &&
+               (name->foreign || is_in_talk(word));
+    if (word[1].gap != GAP_SPACE)
+        return false;
+    return has(word + 1, AUXILIARY) ? is_in_talk(word)
+                                    : has(word + 1, PERSON_VERB) && !has(word + 1, GRAMMAR);
+}
+
 static bool is_single_name(const Name *name)
 {
     const Word *word = name->first;
@@ -184,13 +217,12 @@ static bool is_single_name(const Name *name)
     if (name->ordinary)
         return has(word, GIVEN_NAME) && !has(word, PLACE) &&
                (opens_sentence(word) ? has(word + 1, PERSON_VERB) && !has(word, GRAMMAR)
-                                     : is_hinted(name));
+                                     : is_hinted(name) || is_addressed(word));
     if (name->given)
         return length_of(word) > 2;
     if (has(word - 1, PLACE_CUE | PREPOSITION_OF_PLACE) && !has(word, SURNAME))
         return false;
-    return name->surname || (name->foreign && is_hinted(name)) ||
-           (has(word + 1, PERSON_VERB) && word[1].gap == GAP_SPACE && !has(word + 1, GRAMMAR));
+    return name->surname || (name->foreign && is_hinted(name)) || acts(name) || is_addressed(word);
 }
 
 static bool is_full_name(const Name *name)
@@ -200,7 +232,8 @@ static bool is_full_name(const Name *name)
     if (has(first, PLACE) && has(name->last, PLACE))
         return false;
     if (!has(name->last, CAPITALISED))
-        return opens_with_given && (name->given || name->surname || name->has_initial);
+        return (opens_with_given || !name->ordinary) && (name->given || name->surname) &&
+               (opens_with_given || has(name->last, LOWER_CASE));
     if (name->given || (name->parts > 1 && name->has_initial))
         return true;
     if (name->ordinary == name->parts)
@@ -248,8 +281,7 @@ static bool is_listed_with_name(const Words *words, const Word *word, const Word
 static void claim_repeats(Reading *reading, const Memory *memory)
 {
     for (Word *word = reading->words.first; word < reading->words.end; word++)
-        if (memory->keys[(word->key >> 32) % REMEMBERED] == word->key &&
-            can_be_part(&reading->words, word))
+        if (memory->keys[(word->key >> 32) % REMEMBERED] == word->key && !has(word, ALL_CAPITALS) && can_be_part(&reading->words, word))
             claim_words(reading, word, word, PII_PERSON, "name", "context");
 }
 
@@ -260,7 +292,7 @@ void find_people(Reading *reading)
     const Word *previous = NULL;
     for (Word *word = words->first; word < words->end; word++) {
         Name name;
-        bool may_open = has(word, CAPITALISED | INITIAL | GIVEN_NAME) ||
+        bool may_open = has(word, CAPITALISED | INITIAL | GIVEN_NAME) || has(word + 1, SURNAME) ||
                         has(word - 1, TITLE | INTRODUCES) || has(word - 2, INTRODUCES);
         if (!may_open || !read_name(words, word, &name))
             continue;

@@ -169,8 +169,9 @@ static bool is_cued(const Words *words, const Word *first, const Word *cue, cons
     if (phone->groups == 2 && phone->joints == GAP_SPACE && first[2].gap == GAP_SPACE &&
         has(first + 2, CAPITALISED) && !has(first + 2, GRAMMAR | PHONE_LABEL | PHONE_CUE))
         return false;
-    if (phone->groups == 1)
-        return (has(cue, PHONE_CUE) && first - cue <= 4 && !is_in_code(words, cue)) ||
+    if (has_text_at(&words->view, phone->start, "0123456789")) // the alphabet of digits
+        return false;
+    if (phone->groups == 1) return (has(cue, PHONE_CUE) && first - cue <= 4 && !is_in_code(words, cue)) ||
                has_label(first, phone);
     return has(cue, PHONE_CUE) || has_label(first, phone);
 }

@@ -229,7 +229,7 @@ static bool has_common_stem(const Lexicon *lexicon, const Spelling *word)
     } rules[] = {
         {"s"},        {"es"},       {"ies", 'y'}, {"ed"},   {"ed", 'e'}, {"ied", 'y'},
         {"ing"},      {"ing", 'e'}, {"ly"},       {"er"},   {"er", 'e'}, {"ers"},
-        {"ers", 'e'}, {"or"},       {"ors"},      {"ings"}, {"al"},      {"est"},
+        {"ers", 'e'}, {"or"},       {"ors"},      {"ings"}, {"al"},      {"est"}, {"als"}, {"or", 'e'}, {"ors", 'e'},
     };
     for (size_t i = 0; i < COUNT(rules); i++) {
         size_t size = strlen(rules[i].ending);
