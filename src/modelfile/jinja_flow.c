@@ -138,7 +138,11 @@ static JinjaValue reshaped(JinjaValue value)
 
 static void judge_name(JinjaFlow *flow, JinjaValue name, unsigned doubtful)
 {
-    if (name.text ? is_forbidden(name.text) : name.origins & FROM_FORBIDDEN_NAME)
+    bool is_own = name.text && !starts_with(name.text, "__") && find_origins(flow, ".", name.text);
+    if (is_own && is_forbidden(name.text))
+        flow_report(flow, GRADE_UNKNOWN, "template_attribute",
+                    "it both sets and reads the private name ", name.text);
+    else if (name.text ? is_forbidden(name.text) : name.origins & FROM_FORBIDDEN_NAME)
         flow_report(flow, GRADE_UNSAFE, "template_attribute", "it reaches into Python through ",
                     name.text ? name.text : "a name held in a variable");
     else if (!name.text && name.origins & doubtful)
@@ -266,6 +270,8 @@ static JinjaValue call_function(JinjaFlow *flow, const char *name)
             arguments.origins = ~0U;
         else if (is_namespace)
             flow_assign_field(flow, argument->keyword, argument->value.origins);
+        else if (strcmp(name, "dict") == 0)
+            flow_assign_field(flow, argument->keyword, 0);
         else if (strcmp(name, "loop") == 0)
             flow_assign(flow, "", STORED, argument->value.origins);
         else if (find_origins(flow, name, "("))

@@ -10,6 +10,9 @@ static const char MODEL_PARTS[] =
     "layers models engine activations initializers regularizers constraints losses metrics "
     "optimizers ops dtype_policies mixed_precision quantizers";
 
+static const char FUNCTION_PARTS[] =
+    "activations initializers regularizers constraints losses metrics ops";
+
 typedef struct {
     Inspection *inspection;
     const char *class_name, *module, *registered_name;
@@ -40,14 +43,14 @@ static const char *after_first_part(const char *path)
     return dot ? dot + 1 : "";
 }
 
-static bool is_model_part(const char *module)
+static bool is_within(const char *module, const char *parts)
 {
     if (!first_part_is(module, "keras tf_keras") || strstr(module, "._"))
         return false;
     const char *rest = after_first_part(module);
     if (first_part_is(rest, "src"))
         rest = after_first_part(rest);
-    return !*rest || first_part_is(rest, MODEL_PARTS);
+    return *rest ? first_part_is(rest, parts) : parts == MODEL_PARTS;
 }
 
 static bool report(const KerasObject *object, Grade grade, const char *name, const char *why)
@@ -88,9 +91,10 @@ static bool check_origin(const KerasObject *object, const char *name)
     bool is_users =
         is_function && strcmp(module, "builtins") == 0 && !object->is_layer &&
         !is_one_of(name, "eval exec compile open __import__ getattr setattr breakpoint");
-    if (is_users || first_part_is(module, "keras_hub keras_nlp keras_cv __main__"))
-        return report(object, GRADE_UNKNOWN, name, "needs code that is not part of Keras");
-    if (*module && !is_model_part(module))
+    if (is_users || (!is_function && is_within(module, "applications legacy trainers")) ||
+        first_part_is(module, "keras_hub keras_nlp keras_cv __main__"))
+        return report(object, GRADE_UNKNOWN, name, "needs code beyond the standard parts of Keras");
+    if (*module && !is_within(module, is_function ? FUNCTION_PARTS : MODEL_PARTS))
         return report(object, GRADE_UNSAFE, name, "is imported, and is no part of a Keras model");
     bool is_class = isupper((unsigned char)*name) || starts_with(object->class_name, "__");
     if ((*module && (strchr(name, '.') || (!is_function && !is_class))) ||
