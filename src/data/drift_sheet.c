@@ -51,7 +51,8 @@ static void add_column(const json_t *result, const json_t *column, Sheet *sheet)
     add_size(sheet, figure_at(column, "psi"));
     add_size(sheet, figure_at(column, "wasserstein_scaled"));
     sheet_cell(sheet, "%s", remarks);
-    sheet_bar(sheet, (Bar){figure_at(column, "psi"), NAN, NAN, NAN, least > 0 ? least : NAN});
+    sheet_bar(sheet,
+              (Bar){fmin(figure_at(column, "psi"), 1), NAN, NAN, NAN, least > 0 ? least : NAN});
 }
 
 static void present_skipped(const json_t *result, Sheet *sheet)
@@ -107,7 +108,7 @@ static void conclude(const json_t *result, Sheet *sheet)
 void present_drift(const json_t *result, Sheet *sheet)
 {
     const json_t *columns = json_at(result, "columns");
-    sheet_table(sheet, "column|test|>statistic|>adjusted p|>PSI|>shift| ", "PSI");
+    sheet_table(sheet, "column|test|>statistic|>adjusted p|>PSI|>shift| ", "PSI, up to 1");
     EACH_JSON (column, columns)
         add_column(result, column, sheet);
     sheet_note(sheet,

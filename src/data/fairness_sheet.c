@@ -48,7 +48,7 @@ static void add_group(const json_t *group, bool has_labels, Sheet *sheet)
     add_estimate(sheet, bar_of(group, "selection_rate", 0.8 * highest));
     for (size_t i = 0; has_labels && i < 2; i++)
         sheet_cell(sheet, "%s", figure_percent(figure_at(group, label_rates[i].key)).text);
-    sheet_cell(sheet, "%s%s%s", is_under ? "under 4/5" : "", is_under && is_small ? ", " : "",
+    sheet_cell(sheet, "%s%s%s", is_under ? "under\u00a04/5" : "", is_under && is_small ? ", " : "",
                is_small ? "small" : "");
 }
 
@@ -64,7 +64,7 @@ static void present_groups(const json_t *result, Sheet *sheet)
             sheet_table(sheet,
                         has_labels ? "group|>rows|>selected|>95% interval|>true pos.|>false pos.| "
                                    : "group|>rows|>selected|>95% interval| ",
-                        "selected; dashed at 4/5 of the highest");
+                        "selected, with a line at 4/5");
         }
         add_group(group, has_labels, sheet);
     }

@@ -98,14 +98,6 @@ static Survey survey_of(const Frame *frame, const Column *column)
     return survey;
 }
 
-static bool is_ruled_out(const Judge *judge, const Column *column, Notation way)
-{
-    if (column->is_json_number)
-        return way != WITH_POINT;
-    int chosen = is_for_dates(way) ? judge->options->dates : judge->options->decimal;
-    return chosen && chosen - 1 != (int)way % 2;
-}
-
 static bool has_few_strays(const Column *column, const Survey *survey, const Fit *fit)
 {
     size_t strays = survey->present - fit->rows;
@@ -159,8 +151,9 @@ static void take_dates(Column *column, bool is_day_first)
 static bool settle_doubt(const Judge *judge, const Column *column, uint32_t level, Notation *way)
 {
     Notation rival = rival_of(*way);
-    if (judge->is_shown[*way] != judge->is_shown[rival]) {
-        *way = judge->is_shown[rival] ? rival : *way;
+    int chosen = is_for_dates(*way) ? judge->options->dates : judge->options->decimal;
+    if (chosen || judge->is_shown[*way] != judge->is_shown[rival]) {
+        *way = (chosen ? chosen == 2 : judge->is_shown[rival]) ? rival : *way;
         return true;
     }
     if (is_for_dates(*way))
@@ -173,28 +166,28 @@ static bool settle_doubt(const Judge *judge, const Column *column, uint32_t leve
                   "add --decimal point or --decimal comma");
 }
 
-static Notation best_notation(const Judge *judge, const Column *column, const Survey *survey)
+static Notation best_notation(const Survey *survey)
 {
-    Notation best = is_ruled_out(judge, column, WITH_POINT) ? WITH_COMMA : WITH_POINT;
+    Notation best = WITH_POINT;
     for (Notation way = 0; way < NOTATIONS; way++)
-        if (!is_ruled_out(judge, column, way) && survey->fits[way].rows > survey->fits[best].rows)
+        if (survey->fits[way].rows > survey->fits[best].rows)
             best = way;
     return best;
 }
 
 static bool decide(const Judge *judge, Column *column, const Survey *survey)
 {
-    Notation way = best_notation(judge, column, survey);
+    Notation way = best_notation(survey);
     const Fit *fit = &survey->fits[way], *rival = &survey->fits[rival_of(way)];
     if (!survey->present || (survey->has_codes && !column->is_json_number && !is_for_dates(way)))
         return true;
-    // Two notations in one column, or a flag that contradicts it, are no reason to call it text.
+    // Two notations in one column are no reason to call it text.
     bool is_mixed = fit->rows + fit->rival_rows == survey->present;
     if (fit->rows < survey->present)
         return !(is_mixed || has_few_strays(column, survey, fit)) ||
                refuse_stray(judge, column, fit, way);
-    bool is_in_doubt = rival->rows == fit->rows && fit->first_doubt != MISSING_LEVEL &&
-                       !is_ruled_out(judge, column, rival_of(way));
+    bool is_in_doubt =
+        rival->rows == fit->rows && fit->first_doubt != MISSING_LEVEL && !column->is_json_number;
     if (is_in_doubt && !settle_doubt(judge, column, fit->first_doubt, &way))
         return false;
     column->values = allocate(column->levels.count * sizeof *column->values);
