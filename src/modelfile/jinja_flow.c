@@ -113,7 +113,7 @@ char *flow_parameter_key(const char *macro, size_t position)
 static bool is_forbidden(const char *path)
 {
     for (;; path++) {
-        size_t length = strcspn(path, ".[]{}");
+        size_t length = strcspn(path, ".,[]{}");
         if (*path == '_' || spells_one_of((Bytes){(const uint8_t *)path, length}, INTERNALS))
             return true;
         path += length;

@@ -44,7 +44,7 @@ static void check_value(Reader *reader, const char *key, const char *text)
         inspect_setting(reader->inspection, key, text);
 }
 
-// `text` is NULL for an alias, whose anchor was judged only under its own key.
+// `text` is NULL for a collection or an alias, whose contents are judged only under their own keys.
 static void note_node(Reader *reader, const char *text)
 {
     Level *level = &reader->levels[reader->depth];
@@ -54,11 +54,11 @@ static void note_node(Reader *reader, const char *text)
     level->awaits_value = is_key;
     if (!text && (is_key || strcmp(level->key, "chat_template") == 0))
         inspection_add(reader->inspection, GRADE_UNKNOWN, "config_syntax",
-                       "an alias stands for a key or a template");
+                       "a key or a template is not plain text");
     if (is_key)
         snprintf(level->key, sizeof level->key, "%s", text ? text : "");
     else
-        check_value(reader, level->key, text ? text : "behind an alias");
+        check_value(reader, level->key, text ? text : "that it lists");
 }
 
 static bool note_event(Reader *reader, const yaml_event_t *event)
@@ -74,7 +74,7 @@ static bool note_event(Reader *reader, const yaml_event_t *event)
     } else if (is_mapping || event->type == YAML_SEQUENCE_START_EVENT) {
         check_tag(reader->inspection,
                   is_mapping ? event->data.mapping_start.tag : event->data.sequence_start.tag);
-        note_node(reader, "listed under it");
+        note_node(reader, NULL);
         if (reader->depth == MOST_DEPTH)
             return false;
         reader->levels[++reader->depth] = (Level){is_mapping};

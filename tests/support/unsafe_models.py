@@ -1,4 +1,4 @@
-"""Small model files, safe and unsafe, built byte by byte. Payloads only echo, and none is loaded."""
+"""Small model files, safe and unsafe, built byte by byte. Payloads only echo; none is loaded."""
 
 import base64
 import json
@@ -131,7 +131,7 @@ SAFE = {
     "plain.modules.json": as_json([{"path": "", "type": "sentence_transformers.models.Pooling"}]),
     "plain.index.json": as_json({"weight_map": {"w": "model-00001-of-00002.safetensors"}}),
     "dense.json": keras(),
-    "plain.yaml": b"sizes: &sizes [1, 2]\nagain: *sizes\nnote: _target_\ntrust_remote_code: false\n",
+    "plain.yaml": b"size: &size [1, 2]\nagain: *size\nnote: _target_\ntrust_remote_code: false\n",
     "dense.h5": hdf5(keras()),
     "plain.onnx": onnx(),
     "fused.onnx": onnx(onnx_node("Attention", "com.microsoft"), onnx_tensor(location="w.data")),
