@@ -6,6 +6,7 @@
 #include "base/places.h"
 #include "base/say.h"
 #include "base/text.h"
+#include "data/model_scan.h"
 #include "lab/lab.h"
 #include "lab/task.h"
 
@@ -33,6 +34,8 @@ void pin_state_to_environment(const State *state)
 
 int main(int count, char **words)
 {
+    if (count > 1 && strcmp(words[1], INSPECT_COMMAND) == 0)
+        return model_inspect_main(words + 2);
     if (count < 2 || *words[0] != '/' || ends_with(words[0], "-lab")) {
         say("this is a part of cloche; run `cloche eval` or `cloche report`");
         return EXIT_BAD_INPUT;

@@ -13,16 +13,10 @@
 #pragma weak hdf5_format
 #pragma weak config_format
 #pragma weak template_format
-#pragma weak pickle_format
-#pragma weak zip_format
-#pragma weak npy_format
-#pragma weak tar_format
-#pragma weak compressed_format
-#pragma weak acts_as_pickle
 // Those with the firmest signatures come first.
 static const ModelFormat *const formats[] = {
     &pointer_format, &gguf_format,     &npy_format,       &hdf5_format,       &safetensors_format,
-    &native_format,  &zip_format,      &tar_format,       &compressed_format, &pickle_format,
+    &native_format,  &tar_format,      &zip_format,       &compressed_format, &pickle_format,
     &config_format,  &template_format, &companion_format, &onnx_format,
 };
 
@@ -89,6 +83,27 @@ static const ModelFormat *find_format(const char *name, Bytes bytes)
     return NULL;
 }
 
+// One file can be two things, and the loader chooses.
+static void inspect_other_readings(Inspection *inspection, const char *name, Bytes bytes,
+                                   const ModelFormat *found)
+{
+    // A tar's last member may well be a zip.
+    bool is_zip =
+        found == &tar_format ? HAS_MAGIC(bytes, "PK\3\4") : zip_format.recognises(name, bytes);
+    const ModelFormat *others[] = {
+        found != &pickle_format && acts_as_pickle(bytes) ? &pickle_format : NULL,
+        tar_format.recognises(name, bytes) ? &tar_format : NULL,
+        is_zip ? &zip_format : NULL,
+    };
+    for (size_t i = 0; i < COUNT(others); i++) {
+        if (!others[i] || others[i] == found)
+            continue;
+        inspection_add(inspection, GRADE_UNKNOWN, "two_formats", "it can also be read as a %s",
+                       others[i]->name);
+        others[i]->inspect(inspection, name, bytes);
+    }
+}
+
 static void inspect_as(Inspection *inspection, const char *path, Bytes bytes,
                        const ModelFormat *known)
 {
@@ -96,11 +111,8 @@ static void inspect_as(Inspection *inspection, const char *path, Bytes bytes,
     const ModelFormat *found = known ? known : find_format(name, bytes);
     if (!inspection->depth)
         inspection->format = found ? found->name : "unknown";
-    // One file can be two things, and the loader chooses.
-    if (!known && found != &pickle_format && acts_as_pickle && acts_as_pickle(bytes)) {
-        inspection_add(inspection, GRADE_UNKNOWN, "two_formats", "it can also be read as a pickle");
-        pickle_format.inspect(inspection, name, bytes);
-    }
+    if (!known)
+        inspect_other_readings(inspection, name, bytes, found);
     if (found)
         found->inspect(inspection, name, bytes);
     else

@@ -49,6 +49,9 @@ bool inspection_has(const Inspection *inspection, const char *rule);
 void inspect_member_as(Inspection *inspection, const char *name, Bytes bytes,
                        const ModelFormat *known);
 
+// Counts `size` against the limits on unpacking. False, with a finding, if it is too much.
+bool may_unpack(Inspection *inspection, uint64_t size);
+
 bool bytes_start_with(Bytes bytes, const void *prefix, size_t length);
 #define HAS_MAGIC(bytes, literal) bytes_start_with(bytes, literal, sizeof(literal) - 1)
 // What follows the first `count`, or nothing.

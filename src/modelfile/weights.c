@@ -1,5 +1,6 @@
 // Looks at a tensor's numbers.
 #include <inttypes.h>
+#include <openssl/sha.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -104,13 +105,19 @@ static char *describe_layout(const Tensor *tensor)
     return buffer_take(&text);
 }
 
+// OpenSSL's is several times as fast as libsodium's.
+static Digest digest_of(Bytes bytes)
+{
+    unsigned char raw[SHA256_DIGEST_LENGTH];
+    return digest_from_raw(SHA256(bytes.data, bytes.size, raw));
+}
+
 void inspection_add_tensor(Inspection *inspection, const Tensor *tensor)
 {
     inspection->tensor_count++;
     if (tensor->element != ELEMENT_OTHER)
         judge_numbers(inspection, tensor);
     if (inspection->digests_tensors)
-        *APPEND(&inspection->digests) =
-            (TensorDigest){copy_text(tensor->name), describe_layout(tensor),
-                           sha256_bytes(tensor->bytes.data, tensor->bytes.size)};
+        *APPEND(&inspection->digests) = (TensorDigest){
+            copy_text(tensor->name), describe_layout(tensor), digest_of(tensor->bytes)};
 }

@@ -1,0 +1,147 @@
+// `cloche scan`: judges model files without loading them.
+#include "data/model_scan.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "report/figures.h"
+
+#define AUTO_FILES __attribute__((cleanup(model_files_free)))
+#define IN_OPTIONS(member) .offset = offsetof(ScanOptions, member)
+
+static bool check_import(char **name, Error *error)
+{
+    return (strchr(*name, '.') && !strchr(*name, '*')) ||
+           fail(error, "'%s' is not one exact name, as in collections.ChainMap", *name);
+}
+
+static const Field fields[] = {
+    {"allow", FIELD_LIST, IN_OPTIONS(allow), "MODULE.NAME", "let pickles import this too",
+     check_import},
+    {"against", FIELD_TEXT, IN_OPTIONS(against), "TRUSTED",
+     "say which tensors differ from this file's or folder's"},
+    {"require-same", FIELD_SWITCH, IN_OPTIONS(requires_same), NULL, "and fail if any do"},
+    {"memory", FIELD_SIZE, IN_OPTIONS(memory), "SIZE", "for each file's scan (default: 2G)",
+     .least = 32 * MIB},
+    {"timeout", FIELD_DURATION, IN_OPTIONS(timeout), "TIME", "for each file's scan (default: 10m)",
+     .least = MILLISECOND},
+    {"accept-weaker", FIELD_SWITCH, IN_OPTIONS(accepts_weaker), NULL,
+     "go on though this kernel has no Landlock"},
+    {0},
+};
+
+static const char *text_item(const json_t *array, size_t index)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+    return text ? text : "";
+}
+
+static void move_digests(json_t *entry, json_t *tensors)
+{
+    EACH_JSON (tensor, json_at(entry, "digests")) {
+        const char *name = text_item(tensor, 0);
+        AUTO_FREE char *digest = format("%s %s", text_item(tensor, 1), text_item(tensor, 2));
+        if (!json_object_get(tensors, name))
+            json_object_set_new(tensors, name, json_object());
+        json_object_set_new(json_object_get(tensors, name), digest, json_null());
+    }
+    json_object_del(entry, "digests");
+}
+
+static json_t *scan_all(Work *work, const ModelFiles *found, json_t *tensors)
+{
+    json_t *entries = json_array();
+    int64_t done = 0, total = 0;
+    EACH (file, &found->files)
+        total += file->size;
+    EACH (file, &found->files) {
+        work_show_progress(done, total);
+        if (file->real)
+            work_note_input(work, file->path);
+        json_t *entry = scan_in_sandbox(work, file);
+        move_digests(entry, tensors);
+        json_array_append_new(entries, entry);
+        done += file->size;
+    }
+    return entries;
+}
+
+static TaskOutcome outcome_of(const json_t *entries)
+{
+    TaskOutcome outcome = json_array_size(entries) ? OUTCOME_PASS : OUTCOME_INCONCLUSIVE;
+    EACH_JSON (entry, entries) {
+        if (strcmp(json_text_at(entry, "verdict"), "unsafe") == 0)
+            return OUTCOME_FAIL;
+        if (strcmp(json_text_at(entry, "verdict"), "safe") != 0)
+            outcome = OUTCOME_INCONCLUSIVE;
+    }
+    return outcome;
+}
+
+static void compare(Work *work, const ModelFiles *trusted, json_t *ours)
+{
+    const ScanOptions *options = work->options;
+    AUTO_JSON json_t *theirs = json_object();
+    json_t *entries = scan_all(work, trusted, theirs);
+    json_t *comparison = compare_tensors(ours, theirs);
+    bool is_same = json_is_true(json_at(comparison, "identical"));
+    // Nothing is the same as a model that could not be read.
+    bool is_complete = json_object_size(theirs) && outcome_of(entries) != OUTCOME_INCONCLUSIVE;
+    json_object_set_new(comparison, "identical", json_boolean(is_same && is_complete));
+    json_object_set_new(comparison, "complete", json_boolean(is_complete));
+    json_object_set_new(comparison, "required", json_boolean(options->requires_same));
+    json_object_set_new(comparison, "path", json_text(options->against));
+    json_object_set_new(comparison, "files", entries);
+    json_object_set_new(work->result, "against", comparison);
+    if (options->requires_same && work->outcome != OUTCOME_FAIL && !(is_same && is_complete))
+        work->outcome = is_complete ? OUTCOME_FAIL : OUTCOME_INCONCLUSIVE;
+}
+
+static bool perform(Work *work, Error *error)
+{
+    ScanOptions *options = work->options;
+    options->memory = options->memory ? options->memory : (int64_t)(2048 * MIB);
+    options->timeout = options->timeout ? options->timeout : 600 * SECOND;
+    if (options->requires_same && !options->against)
+        return fail(error, "--require-same needs --against TRUSTED");
+    AUTO_FILES ModelFiles found = {0}, trusted = {0};
+    EACH (path, work->operands)
+        if (!model_files_add(&found, *path, error))
+            return false;
+    if (options->against && !model_files_add(&trusted, options->against, error))
+        return false;
+    json_object_set_new(work->result, "verdict", json_null());
+    AUTO_JSON json_t *tensors = json_object();
+    json_t *entries = scan_all(work, &found, tensors), *skipped = json_array();
+    EACH (path, &found.skipped)
+        json_array_append_new(skipped, json_text(*path));
+    json_object_set_new(work->result, "files", entries);
+    json_object_set_new(work->result, "skipped", skipped);
+    work->outcome = outcome_of(entries);
+    if (options->against)
+        compare(work, &trusted, tensors);
+    static const char *const verdicts[] = {
+        [OUTCOME_PASS] = "safe", [OUTCOME_FAIL] = "unsafe", [OUTCOME_INCONCLUSIVE] = "unknown"};
+    json_object_set_new(work->result, "verdict", json_string(verdicts[work->outcome]));
+    return true;
+}
+
+const Task model_scan_task = {
+    .name = "scan",
+    .operands = "MODEL...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Check model files and folders without loading them",
+    .details =
+        "Reads pickle, PyTorch, joblib, NumPy, safetensors, GGUF, Keras and ONNX, each file\n"
+        "in a sandbox of its own.\n\n"
+        "Examples:\n"
+        "  cloche scan downloads/model\n"
+        "  cloche scan tuned.pt --against base.safetensors\n"
+        "  cloche scan model.pkl --allow mypackage.Tokenizer\n\n"
+        "Exits 0 if all is safe, 1 if a file is unsafe, and 3 if one could not be judged.",
+    .options = fields,
+    .options_size = sizeof(ScanOptions),
+    .perform = perform,
+    .present = present_model_scan,
+};

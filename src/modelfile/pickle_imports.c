@@ -1,0 +1,204 @@
+// What a pickle may import, and how it may use it. Nothing listed can import, evaluate or open.
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "modelfile/pickle.h"
+
+typedef struct {
+    const char *modules, *names; // each a list of words
+    Use use;
+} Allowance;
+
+#define NUMPY(module) "numpy.core." module " numpy._core." module
+
+static const Allowance allowances[] = {
+    {"builtins __builtin__", "set frozenset list tuple dict bytes bytearray complex int long float "
+                             "bool str unicode slice range xrange object"},
+    {"collections", "OrderedDict defaultdict deque Counter"},
+    {"copyreg copy_reg", "_reconstructor"},
+    {"datetime", "date time datetime timedelta timezone"},
+    {"argparse", "Namespace"},
+    {"_codecs", "encode", USE_ONLY_CALLED},
+
+    {"torch", "Size device Tensor FloatStorage DoubleStorage HalfStorage BFloat16Storage "
+              "LongStorage IntStorage ShortStorage CharStorage ByteStorage BoolStorage "
+              "ComplexFloatStorage ComplexDoubleStorage QInt8Storage QUInt8Storage QInt32Storage "
+              "float16 float32 float64 bfloat16 float8_e4m3fn float8_e5m2 int8 int16 int32 int64 "
+              "uint8 uint16 uint32 uint64 bool complex64 complex128 qint8 quint8 qint32 "
+              "per_tensor_affine per_channel_affine"},
+    {"torch._utils", "_rebuild_tensor _rebuild_tensor_v2 _rebuild_tensor_v3 _rebuild_parameter "
+                     "_rebuild_parameter_with_state _rebuild_qtensor _rebuild_sparse_tensor "
+                     "_rebuild_meta_tensor_no_storage"},
+    {"torch._tensor", "_rebuild_from_type_v2", USE_ONLY_CALLED},
+    {"torch.serialization", "_get_layout"},
+    {"torch.nn.parameter", "Parameter"},
+    {"torch.storage", "UntypedStorage"},
+    {"torch.storage", "_load_from_bytes", USE_ONLY_CALLED},
+
+    {"numpy", "dtype float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
+              "bool bool_"},
+    // Called, it makes objects out of any bytes.
+    {"numpy", "ndarray", USE_NEVER_CALLED},
+    {NUMPY("multiarray"), "_reconstruct scalar"},
+    {NUMPY("numeric"), "_frombuffer"},
+    {"numpy.random._pickle", "__randomstate_ctor __bit_generator_ctor __generator_ctor"},
+    {"numpy.random._mt19937", "MT19937"},
+    {"numpy.random._pcg64", "PCG64"},
+    {"numpy.random.bit_generator", "SeedSequence __pyx_unpickle_SeedSequence"},
+    {"joblib.numpy_pickle", "NumpyArrayWrapper", USE_ONLY_CALLED},
+    {"scipy.sparse._csr scipy.sparse.csr", "csr_matrix csr_array"},
+    {"scipy.sparse._csc scipy.sparse.csc", "csc_matrix csc_array"},
+
+    {"sklearn.pipeline", "Pipeline FeatureUnion"},
+    {"sklearn.compose._column_transformer", "ColumnTransformer"},
+    {"sklearn.dummy", "DummyClassifier DummyRegressor"},
+    {"sklearn.impute._base", "SimpleImputer"},
+    {"sklearn.preprocessing._data", "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler "
+                                    "Normalizer"},
+    {"sklearn.preprocessing._encoders", "OneHotEncoder OrdinalEncoder"},
+    {"sklearn.preprocessing._label", "LabelEncoder LabelBinarizer"},
+    {"sklearn.preprocessing._polynomial", "PolynomialFeatures"},
+    {"sklearn.feature_extraction.text", "CountVectorizer TfidfVectorizer TfidfTransformer"},
+    {"sklearn.decomposition._pca", "PCA"},
+    {"sklearn.decomposition._truncated_svd", "TruncatedSVD"},
+    {"sklearn.cluster._kmeans", "KMeans MiniBatchKMeans"},
+    {"sklearn.linear_model._base", "LinearRegression"},
+    {"sklearn.linear_model._logistic", "LogisticRegression LogisticRegressionCV"},
+    {"sklearn.linear_model._ridge", "Ridge RidgeClassifier"},
+    {"sklearn.linear_model._coordinate_descent", "Lasso ElasticNet"},
+    {"sklearn.linear_model._stochastic_gradient", "SGDClassifier SGDRegressor"},
+    {"sklearn.linear_model._sgd_fast", "Hinge Log ModifiedHuber SquaredLoss"},
+    {"sklearn.naive_bayes", "GaussianNB MultinomialNB BernoulliNB ComplementNB"},
+    {"sklearn.svm._classes", "SVC SVR LinearSVC LinearSVR"},
+    {"sklearn.tree._classes", "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier "
+                              "ExtraTreeRegressor"},
+    {"sklearn.tree._tree", "Tree"},
+    {"sklearn.ensemble._forest", "RandomForestClassifier RandomForestRegressor "
+                                 "ExtraTreesClassifier ExtraTreesRegressor"},
+    {"sklearn.ensemble._iforest", "IsolationForest"},
+    {"sklearn.ensemble._weight_boosting", "AdaBoostClassifier AdaBoostRegressor"},
+    {"sklearn.ensemble._gb", "GradientBoostingClassifier GradientBoostingRegressor"},
+    {"sklearn.ensemble._gb_losses", "BinomialDeviance MultinomialDeviance LeastSquaresError"},
+    {"sklearn._loss.loss", "HalfBinomialLoss HalfMultinomialLoss HalfSquaredError"},
+    {"sklearn._loss.link", "Interval IdentityLink LogitLink MultinomialLogit"},
+    {"sklearn._loss._loss", "CyHalfBinomialLoss CyHalfMultinomialLoss CyHalfSquaredError"},
+    {"sklearn.neighbors._classification", "KNeighborsClassifier"},
+    {"sklearn.neighbors._regression", "KNeighborsRegressor"},
+    {"sklearn.neighbors._kd_tree", "KDTree newObj"},
+    {"sklearn.metrics._dist_metrics", "EuclideanDistance EuclideanDistance64 newObj"},
+    {"sklearn.neural_network._multilayer_perceptron", "MLPClassifier MLPRegressor"},
+    {"sklearn.neural_network._stochastic_optimizers", "AdamOptimizer SGDOptimizer"},
+};
+
+enum {
+    LONGEST_NAME = 150
+};
+
+static bool has_word(const char *words, Bytes word)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (length == word.size && memcmp(words, word.data, length) == 0)
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+static bool could_be_module(Bytes module)
+{
+    for (size_t i = 0; i < module.size; i++)
+        if (!isalnum(module.data[i]) && !memchr("_.-", module.data[i], 3))
+            return false;
+    return module.size > 1 && module.size <= LONGEST_NAME;
+}
+
+static char *join_names(Bytes module, Bytes name)
+{
+    AUTO_BUFFER Buffer text = buffer_with_maximum(4 * KIB);
+    add_for_terminal(&text, (const char *)module.data,
+                     module.size < LONGEST_NAME ? module.size : LONGEST_NAME, "");
+    buffer_add_text(&text, ".");
+    add_for_terminal(&text, (const char *)name.data,
+                     name.size < LONGEST_NAME ? name.size : LONGEST_NAME, "");
+    return buffer_take(&text);
+}
+
+Value *judge_import(Unpickler *unpickler, Bytes module, Bytes name)
+{
+    Inspection *inspection = unpickler->inspection;
+    if (!inspection && !could_be_module(module))
+        return NULL;
+    unpickler->imports++;
+    Value *value = value_create(unpickler, VALUE_IMPORT);
+    char *whole = join_names(module, name);
+    value->bytes = (Bytes){(const uint8_t *)whole, strlen(whole)};
+    value->owns_bytes = true;
+    for (const Allowance *each = allowances; each < allowances + COUNT(allowances); each++) {
+        if (has_word(each->modules, module) && has_word(each->names, name)) {
+            value->use = each->use;
+            return value;
+        }
+    }
+    if (inspection && inspection->allowed && strings_has(inspection->allowed, whole))
+        inspection_add(inspection, GRADE_NOTE, "pickle_allowed", "it imports %s, as allowed",
+                       whole);
+    else if (inspection)
+        inspection_add(inspection, GRADE_UNSAFE, "pickle_import",
+                       "it imports %s; if you trust that, add --allow %s", whole, whole);
+    return value;
+}
+
+// Below protocol 3, bytes travel as text with a character for each.
+static bool encode_as_latin1(Inspection *inspection, Value *call)
+{
+    const Value *text = value_item(call->arguments, 0), *codec = value_item(call->arguments, 1);
+    if (!value_is_text(codec, "latin1") && !value_is_text(codec, "latin-1"))
+        return false;
+    // One text can be encoded many times over, so this counts as unpacking.
+    if (text->kind != VALUE_TEXT || !may_unpack(inspection, text->bytes.size))
+        return true;
+    uint8_t *bytes = allocate(text->bytes.size + 1);
+    size_t size = 0;
+    for (const uint8_t *at = text->bytes.data, *end = at + text->bytes.size; at < end; at++) {
+        bool is_pair = (*at & 0xfe) == 0xc2 && at + 1 < end;
+        bytes[size++] = is_pair ? (uint8_t)(at[0] << 6 | (at[1] & 0x3f)) : *at;
+        at += is_pair;
+    }
+    *call = (Value){VALUE_BYTES, .owns_bytes = true, .bytes = {bytes, size}};
+    return true;
+}
+
+static bool has_sound_arguments(Inspection *inspection, Value *call)
+{
+    const char *name = import_name(call->callee);
+    const Value *first = value_item(call->arguments, 0);
+    if (call->arguments->kind != VALUE_TUPLE)
+        return false;
+    if (ends_with(name, ".encode"))
+        return encode_as_latin1(inspection, call);
+    if (ends_with(name, "._rebuild_from_type_v2"))
+        return starts_with(import_name(first), "torch._utils._rebuild_");
+    if (!ends_with(name, "._load_from_bytes"))
+        return !call->arguments->items.count;
+    if (first->kind == VALUE_BYTES && may_unpack(inspection, first->bytes.size))
+        inspect_member_as(inspection, "embedded storage", first->bytes, &pickle_format);
+    return first->kind == VALUE_BYTES;
+}
+
+void judge_call(Unpickler *unpickler, Value *call)
+{
+    Inspection *inspection = unpickler->inspection;
+    const Value *callee = call->callee;
+    if (!inspection)
+        return;
+    // After an unsafe import, this would only be noise.
+    if (callee->kind != VALUE_IMPORT && inspection->worst < GRADE_UNSAFE)
+        inspection_add(inspection, GRADE_UNKNOWN, "pickle_call", "it calls what it has computed");
+    if (callee->use == USE_NEVER_CALLED ||
+        (callee->use == USE_ONLY_CALLED && !has_sound_arguments(inspection, call)))
+        inspection_add(inspection, GRADE_UNSAFE, "pickle_call",
+                       "it calls %s in a way that saving a model never does", import_name(callee));
+}
