@@ -1,5 +1,6 @@
 // Gives each file a sandbox of its own, so that one which takes over the scanner can speak for no
 // other. This process can reach the signing key, so the answer is capped and copied field by field.
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>

@@ -30,6 +30,7 @@ typedef LIST(Value *) Values;
 struct Value {
     ValueKind kind : 8;
     Use use : 8;
+    uint8_t opcode; // for text, which tells its encoding
     bool owns_bytes, was_recalled, was_visited;
     int64_t number;
     Bytes bytes; // for an import, MODULE.NAME and a NUL

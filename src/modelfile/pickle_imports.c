@@ -151,6 +151,23 @@ Value *judge_import(Unpickler *unpickler, Bytes module, Bytes name)
     return value;
 }
 
+// The next character, or -1 if it is beyond Latin-1 or its spelling is in doubt.
+static int take_character(Bytes *rest, uint8_t opcode)
+{
+    const uint8_t *at = rest->data;
+    bool is_line = opcode == 'V', is_python2 = opcode == 'S' || opcode == 'T' || opcode == 'U';
+    if (is_line && HAS_MAGIC(*rest, "\\u00") && rest->size >= 6 && isxdigit(at[4]) &&
+        isxdigit(at[5])) {
+        *rest = bytes_after(*rest, 6);
+        return (int)strtol((char[]){(char)at[4], (char)at[5], 0}, NULL, 16);
+    }
+    bool is_pair = !is_line && (*at & 0xfe) == 0xc2 && rest->size >= 2;
+    *rest = bytes_after(*rest, 1 + is_pair);
+    if (is_python2 || (is_line ? *at == '\\' : *at > 127 && !is_pair))
+        return -1;
+    return is_pair ? (at[0] & 3) << 6 | (at[1] & 0x3f) : *at;
+}
+
 // Below protocol 3, bytes travel as text with a character for each.
 static bool encode_as_latin1(Inspection *inspection, Value *call)
 {
@@ -158,16 +175,16 @@ static bool encode_as_latin1(Inspection *inspection, Value *call)
     if (!value_is_text(codec, "latin1") && !value_is_text(codec, "latin-1"))
         return false;
     // One text can be encoded many times over, so this counts as unpacking.
-    if (text->kind != VALUE_TEXT || !may_unpack(inspection, text->bytes.size))
+    if ((text->kind != VALUE_TEXT && text->kind != VALUE_ESCAPED) ||
+        !may_unpack(inspection, text->bytes.size))
         return true;
-    uint8_t *bytes = allocate(text->bytes.size + 1);
+    uint8_t *bytes = allocate(text->bytes.size);
     size_t size = 0;
-    for (const uint8_t *at = text->bytes.data, *end = at + text->bytes.size; at < end; at++) {
-        bool is_pair = (*at & 0xfe) == 0xc2 && at + 1 < end;
-        bytes[size++] = is_pair ? (uint8_t)(at[0] << 6 | (at[1] & 0x3f)) : *at;
-        at += is_pair;
-    }
-    *call = (Value){VALUE_BYTES, .owns_bytes = true, .bytes = {bytes, size}};
+    int character = 0;
+    for (Bytes rest = text->bytes; rest.size && character >= 0;)
+        bytes[size++] = (uint8_t)(character = take_character(&rest, text->opcode));
+    *call = (Value){character < 0 ? VALUE_OTHER : VALUE_BYTES, .owns_bytes = true,
+                    .bytes = {bytes, character < 0 ? 0 : size}};
     return true;
 }
 

@@ -185,7 +185,9 @@ static void push_integer(Machine *machine)
 
 static void push_bytes(Machine *machine)
 {
-    push_new(machine, opcodes[machine->opcode].kind)->bytes = machine->operand;
+    Value *value = push_new(machine, opcodes[machine->opcode].kind);
+    value->bytes = machine->operand;
+    value->opcode = machine->opcode;
 }
 
 static void push_line(Machine *machine)
@@ -199,8 +201,10 @@ static void push_line(Machine *machine)
         }
         text = (Bytes){text.data + 1, text.size - 2};
     }
-    push_new(machine, memchr(text.data, '\\', text.size) ? VALUE_ESCAPED : VALUE_TEXT)->bytes =
-        text;
+    Value *value =
+        push_new(machine, memchr(text.data, '\\', text.size) ? VALUE_ESCAPED : VALUE_TEXT);
+    value->bytes = text;
+    value->opcode = machine->opcode;
 }
 
 static void push_empty(Machine *machine)
