@@ -7,12 +7,6 @@
 
 #include "base/path.h"
 
-#pragma weak safetensors_format
-#pragma weak gguf_format
-#pragma weak onnx_format
-#pragma weak hdf5_format
-#pragma weak config_format
-#pragma weak template_format
 // Those with the firmest signatures come first.
 static const ModelFormat *const formats[] = {
     &pointer_format, &gguf_format,     &npy_format,       &hdf5_format,       &safetensors_format,
@@ -78,7 +72,7 @@ bool inspection_has(const Inspection *inspection, const char *rule)
 static const ModelFormat *find_format(const char *name, Bytes bytes)
 {
     for (size_t i = 0; i < COUNT(formats) && bytes.size; i++)
-        if (formats[i] && formats[i]->recognises(name, bytes))
+        if (formats[i]->recognises(name, bytes))
             return formats[i];
     return NULL;
 }
