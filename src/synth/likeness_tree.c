@@ -4,8 +4,6 @@
 
 #include "synth/likeness.h"
 
-// A split must gain this many times what chance gains on average.
-#define LEAST_GAIN 4.0
 enum {
     DEEPEST = 48,
     SMALLEST_LEAF = 5,
@@ -28,6 +26,7 @@ typedef struct {
 typedef struct {
     Feature *features, *target;
     double least_rows;
+    double least_gain; // of a split, in times what chance gains on average
     Spread by_bin[BINS];
 } Growth;
 
@@ -99,12 +98,13 @@ static void try_split(const Growth *growth, const Spread *all, const Spread *lef
     *best = split.score > best->score ? split : *best;
 }
 
-static double score_to_beat(const Spread *all, size_t bins)
+static double score_to_beat(const Growth *growth, const Spread *all)
 {
+    size_t bins = growth->target->bin_count;
     double total = 0;
     for (size_t bin = 0; bin < bins; bin++)
         total += all->counts[bin];
-    return purity(all, bins) + LEAST_GAIN * (total - purity(all, bins)) / all->rows + 1e-6;
+    return purity(all, bins) + growth->least_gain * (total - purity(all, bins)) / all->rows + 1e-6;
 }
 
 static Split find_split(Growth *growth, const Node *node)
@@ -112,7 +112,7 @@ static Split find_split(Growth *growth, const Node *node)
     Split best = {0};
     for (const Feature *by = growth->features; by < growth->target; by++) {
         Spread all = count_rows(growth, node, by), left = {0};
-        best.score = fmax(best.score, score_to_beat(&all, growth->target->bin_count));
+        best.score = fmax(best.score, score_to_beat(growth, &all));
         size_t order[BINS], count = order_bins(growth, by, &all, order);
         Split split = {.feature = (size_t)(by - growth->features)};
         for (size_t i = 0; i < count; i++) {
@@ -159,6 +159,8 @@ void tree_grow(Feature *features, size_t target, size_t rows)
     growth->target = &features[target];
     growth->least_rows =
         fmin(fmax(floor(sqrt((double)rows) / 3), SMALLEST_LEAF), LARGEST_SMALLEST_LEAF);
+    // Faint patterns are left out, since following them draws rows nearer to real ones.
+    growth->least_gain = fmax(4, sqrt((double)rows) / 10);
     uint32_t *donors = growth->target->donors = allocate(rows * sizeof *donors);
     for (uint32_t row = 0; row < rows; row++)
         donors[row] = row;

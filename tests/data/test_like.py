@@ -113,6 +113,7 @@ def test_a_tiny_table_is_refused(user):
 def test_adult_trains_a_classifier_and_lies_no_nearer_than_held_out_rows(user):
     pandas, numpy = pytest.importorskip("pandas"), pytest.importorskip("numpy")
     ensemble = pytest.importorskip("sklearn.ensemble")
+    cdist = pytest.importorskip("scipy.spatial.distance").cdist
     real = pandas.read_csv(
         public_file("adult/adult.data"), names=ADULT_COLUMNS, skipinitialspace=True
     )
@@ -133,13 +134,17 @@ def test_adult_trains_a_classifier_and_lies_no_nearer_than_held_out_rows(user):
         model.fit(coded(table)[:, :-1], coded(table)[:, -1])
         return model.score(coded(held_out)[:, :-1], coded(held_out)[:, -1])
 
-    known = coded(train)
-    scale = numpy.where([name in words for name in real], 1, known.max(0) - known.min(0))
+    known, is_word = coded(train), numpy.array([name in words for name in real])
+    scale = numpy.ptp(known[:, ~is_word], axis=0)
+
+    def nearest(rows):
+        """By Gower's distance."""
+        numbers = cdist(rows[:, ~is_word] / scale, known[:, ~is_word] / scale, "cityblock")
+        texts = cdist(rows[:, is_word], known[:, is_word], "hamming") * len(words)
+        return (numbers + texts).min(1) / len(is_word)
 
     def nearness(table):
-        gaps = [
-            numpy.minimum(abs(known - row) / scale, 1).mean(1).min() for row in coded(table)[:1000]
-        ]
+        gaps = numpy.concatenate([nearest(rows) for rows in numpy.split(coded(table)[:3000], 30)])
         return numpy.array([numpy.percentile(gaps, 5), numpy.median(gaps), numpy.mean(gaps)])
 
     figures = accuracy(train), accuracy(made), nearness(held_out), nearness(made)
