@@ -59,7 +59,7 @@ def test_fields_and_types_narrow_the_search(user):
         ("a.csv", f"Sent to {ANN},,\n\na,b,c\n1,2,3\n", [(0, 1, "(title)", "title")]),
         (
             "a.csv",
-            f"day,{ANN}\nx,{BOB}.\n",
+            f"day,{ANN}\nx,to {BOB}\n",
             [(0, 1, "(column 2)", "header"), (1, 2, "(column 2)", "value")],
         ),
         ("a.csv", f"1,{ANN}\n2,x\n", [(1, 1, "2", "value")]),
