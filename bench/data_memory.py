@@ -15,11 +15,12 @@ NOTES = ("the parcel came late, and was damp", "asked for a refund", "all is wel
 
 
 def make_block(ending: str) -> bytes:
-    """About a megabyte of rows, each with an address to find."""
+    """A megabyte or two of rows, one in ten with an address to find."""
     draw = random.Random(1)
     lines = []
-    for index in range(12_000):
+    for index in range(20_000):
         mail, note = f"user{draw.randrange(10**8)}@mailbox.org", draw.choice(NOTES)
+        mail = "" if index % 10 else mail
         total = draw.randrange(10**5) / 100
         row = {"order": index, "email": mail, "total": total, "note": note}
         lines.append(f'{index},{mail},{total},"{note}"' if ending == "csv" else json.dumps(row))
@@ -58,8 +59,8 @@ def memory(bench: Bench, ending: str) -> None:
         for size in (bench.rounds * 10**5, bench.rounds * 10**6):
             write_input(path, size)
             megabytes = path.stat().st_size / 1e6
-            for name, flag, status in (("scan", "--json", 1), ("mask", "--whole=order", 0)):
-                peak, seconds = run_once(bench, [name, str(path), flag], status)
+            for name, flags, status in (("scan", ["--json"], 1), ("mask", [], 0)):
+                peak, seconds = run_once(bench, [name, str(path), *flags], status)
                 peaks[name].append(peak)
                 print(
                     f"{name}, {megabytes:.0f} MB of {ending}: peak {peak:.1f} MB resident; "

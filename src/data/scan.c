@@ -101,8 +101,8 @@ const Task data_scan_task = {
     1,
     "find personal data and credentials",
     "FILE is CSV, TSV, JSON, JSON Lines or text; - is stdin. Findings say where, never what.\n"
-    "Types: email, phone, card, iban, ssn, national_id, ip, date_of_birth, person, address, "
-    "secret.\n"
+    "Types: email, phone, card, iban, ssn, national_id, ip, date_of_birth, person, address,\n"
+    "secret, location, organisation.\n"
     "Exits 0 if nothing is found, 1 on findings, 2 for bad input.\n\n"
     "  cloche data scan customers.csv\n"
     "  cloche data scan chats.jsonl --field messages --types email,card --json",

@@ -245,7 +245,7 @@ bool sweep_file(Work *work, const SweepPlan *plan, Error *error)
     work_note_input(work, path);
     bool ok = table_rewrite(path, &options, take_row, sweep, work->out, error) &&
               (check_columns(sweep, error) || fail_within(error, "%s", path));
-    write_result(sweep, path, work->result);
+    write_result(sweep, strcmp(path, "-") == 0 ? "stdin" : path, work->result);
     sweep_free(sweep);
     return ok;
 }

@@ -226,14 +226,29 @@ static bool read_margin(Parser *parser)
     return ok;
 }
 
+// A caller that searches the list by name must find its rows under that name.
+static bool is_asked_for(const Parser *parser)
+{
+    AUTO_STRINGS Strings names = strings_split(parser->flow->reading.hints.known_columns, "|");
+    AUTO_FREE char *outermost = format("%.*s", (int)strcspn(parser->path, "."), parser->path);
+    bool is_named = false;
+    EACH (name, &names) {
+        (*name)[strcspn(*name, ".[")] = '\0';
+        is_named |= is_column_named(outermost, *name);
+    }
+    return is_named && parser->flow->options->wants_margins;
+}
+
 static bool read_list(Parser *parser, bool has_rows)
 {
     AUTO_FREE char *path = copy_text(parser->path);
     if (has_rows && parser->lists++ && !parser->flow->options->wants_margins)
         return fail(parser->flow->reading.error,
                     "a second list of rows starts here; keep only one");
-    cut_path(parser, has_rows ? 0 : parser->path_length);
-    extend_path(parser, "[]", has_rows ? 0 : 2);
+    if (has_rows && !is_asked_for(parser))
+        cut_path(parser, 0);
+    else
+        extend_path(parser, "[]", 2);
     for (parser->at++; settle(parser) != ']';) {
         if (!(has_rows ? read_value(parser) && deliver(parser, true) : read_margin(parser)))
             return false;

@@ -22,7 +22,8 @@ static const char *pass(const char *spelt, size_t length, Spelling spelling)
 
 static void insert_escape(Source *source, char byte, Spelling spelling)
 {
-    char escape[8] = {spelling == SPELT_AS_QUOTED_CELL ? '"' : '\\', byte == '\n' ? 'n' : byte};
+    char escape[8] = {spelling == SPELT_AS_QUOTED_CELL ? '"' : '\\',
+                      (char)(byte == '\n' ? 'n' : byte)};
     if (byte != '\n' && (unsigned char)byte < ' ')
         snprintf(escape, sizeof escape, "\\u%04x", (unsigned char)byte);
     source_insert(source, escape, strlen(escape));

@@ -53,6 +53,12 @@ def test_fields_and_types_narrow_the_search(user):
     assert places(scan(user, "a.json", row, "--types", "card,iban"), "type") == [("card",)]
 
 
+def test_a_field_may_name_the_list_of_rows_or_lie_within_it(user):
+    chat = json.dumps({"by": BOB, "messages": [{"content": "hi"}, {"content": ANN}]})
+    for field in "messages", "messages[].content", "content":
+        assert places(scan(user, "a.json", chat, "--field", field), "row", "type") == [(2, "email")]
+
+
 @pytest.mark.parametrize(
     ("name", "contents", "expected"),
     [
