@@ -62,7 +62,8 @@ static Word *name_start(const Words *words, Word *word)
             (has(first, STREET_BEFORE_NUMBER) && has(first - 1, LOWER_CASE) &&
              has(first - 2, CAPITALISED) && !is_ordinary(words, first - 1))))
         first--;
-    return first;
+ while (first < word && has(first, PARTICLE) && has(first, LOWER_CASE) && !has(first - 1, NUMBERED)) first++;
+ return first;
 }
 
 static Word *name_end(const Words *words, Word *word)

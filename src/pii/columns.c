@@ -40,7 +40,7 @@ static const struct {
                  " nomcomplet nomdefamille nomecompleto ownername patientname personname prenom"
                  " recipientname sobrenome studentname surname voornaam vorname "},
     {PII_ADDRESS, " addr address addressline adres adresse anschrift direccion domicilio endereco"
-                  " indirizzo strae strasse street streetaddress "},
+                  " indirizzo strasse street streetaddress "},
     {PII_SECRET, " accesstoken apikey apitoken authtoken contrasena kennwort motdepasse passphrase"
                  " passwd password passwordhash passwort privatekey pwd refreshtoken secret"
                  " secretkey senha wachtwoord "},
@@ -59,12 +59,19 @@ static void read_name(const uint8_t *text, ColumnName *name)
     size_t length = strlen((const char *)text);
     for (size_t at = back_from(length, LONGEST_COLUMN_NAME); at < length; at++) {
         uint8_t before = at ? text[at - 1] : 0;
-        if (!is_alnum(text[at]))
-            continue;
+        if (!is_alnum(text[at])) continue;
         name->opens_word[name->length] =
             !is_alnum(before) || (is_lower(before) && is_upper(text[at]));
         name->letters[name->length++] = (char)as_lower(text[at]);
     }
+}
+
+// The letter takes two bytes, as "ss" does.
+static uint8_t *spell_out_sharp_s(uint8_t *text)
+{
+    for (char *at = (char *)text; (at = strstr(at, "ß"));)
+        at[0] = at[1] = 's';
+    return text;
 }
 
 static PiiType hint_of(const ColumnName *name)
@@ -88,7 +95,7 @@ PiiType pii_column_hint(const char *name)
     ColumnName column = {0};
     if (utf8proc_map((const uint8_t *)name, 0, &plain,
                      UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK) >= 0)
-        read_name(plain, &column);
+        read_name(spell_out_sharp_s(plain), &column);
     free(plain);
     return hint_of(&column);
 }

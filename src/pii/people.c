@@ -38,9 +38,7 @@ static bool looks_foreign(const Spelling *spelling)
 {
     static const char pairs[][3] = {"aa", "cz", "dj", "dz", "ij", "ii",
                                     "kh", "sz", "uu", "zh", "zs"};
-    for (size_t i = 0; i < COUNT(pairs); i++)
-        if (strstr(spelling->letters, pairs[i]))
-            return true;
+    for (size_t at = 0; at + 1 < spelling->length; at++) for (size_t i = 0; i < COUNT(pairs); i++) if (memcmp(spelling->letters + at, pairs[i], 2) == 0) return true;
     return has_ending(spelling, 3, "a ak ek ev ez i ic ik j o u z");
 }
 
@@ -281,7 +279,8 @@ static bool is_listed_with_name(const Words *words, const Word *word, const Word
 static void claim_repeats(Reading *reading, const Memory *memory)
 {
     for (Word *word = reading->words.first; word < reading->words.end; word++)
-        if (memory->keys[(word->key >> 32) % REMEMBERED] == word->key && !has(word, ALL_CAPITALS) && can_be_part(&reading->words, word))
+        if (memory->keys[(word->key >> 32) % REMEMBERED] == word->key && !has(word, ALL_CAPITALS) &&
+            can_be_part(&reading->words, word))
             claim_words(reading, word, word, PII_PERSON, "name", "context");
 }
 

@@ -171,7 +171,8 @@ static bool is_cued(const Words *words, const Word *first, const Word *cue, cons
         return false;
     if (has_text_at(&words->view, phone->start, "0123456789")) // the alphabet of digits
         return false;
-    if (phone->groups == 1) return (has(cue, PHONE_CUE) && first - cue <= 4 && !is_in_code(words, cue)) ||
+    if (phone->groups == 1)
+        return (has(cue, PHONE_CUE) && first - cue <= 4 && !is_in_code(words, cue)) ||
                has_label(first, phone);
     return has(cue, PHONE_CUE) || has_label(first, phone);
 }

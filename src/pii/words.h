@@ -45,7 +45,7 @@ typedef struct {
     size_t capacity;
 } Words;
 
-// Uses the room of the last text again.
+// Uses the room of the last text again. The text is ended by a NUL.
 void words_read(Words *words, const char *text, size_t length);
 void words_free(Words *words);
 

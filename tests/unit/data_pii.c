@@ -42,7 +42,8 @@ static char *without_marks(const char *text)
     char *plain = copy_text(text);
     char *next = plain;
     for (bool inside = false; *text; text++) {
-        const char *colon = *text == '[' ? text + 1 + strspn(text + 1, "abcdefghijklmnopqrstuvwxyz_") : text;
+        const char *colon =
+            *text == '[' ? text + 1 + strspn(text + 1, "abcdefghijklmnopqrstuvwxyz_") : text;
         if (colon > text + 2 && *colon == ':') {
             text = colon;
             inside = true;
@@ -76,8 +77,7 @@ static void check_all(unsigned types, const char *const *cases, size_t count)
 
 TEST(finds_values_by_form)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "Déjà vu, ça coûte 5 €: [email:kim@example.org] écrit.",
+    CHECK_ALL(PII_DEFAULT_TYPES, "Déjà vu, ça coûte 5 €: [email:kim@example.org] écrit.",
               "Paid with [card:4111 1111 1111 1111] from [iban:DE89370400440532013000].",
               "The debit card [card:501800000009] was declined.",
               "Taxpayer [ssn:536-22-8726], passport no. [national_id:X1234567]",
@@ -89,20 +89,19 @@ TEST(finds_values_by_form)
 
 TEST(finds_phones)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "[phone:+44 20 7946 0958]", "[phone:+14155550123]", "[phone:+49 (0)30 901820]",
-              "Try [phone:(415) 555-0123 ext. 42] after six.", "[phone:1-800-555-0199]",
-              "[phone:415.555.0123x77]", "It is [phone:020 7946 0958], I think.",
-              "[phone:01.99.00.12.34]", "Ring us on [phone:555 0123] tonight.",
-              "Fax: [phone:4155550123]", "Home: [phone:22 55 01 23]",
-              "[phone:555-0123] (office), [phone:555-0124]-fax", "Tel.[phone:030/901820]",
-              "Call [phone:415-555-0123] 24 hours a day.");
+    CHECK_ALL(PII_DEFAULT_TYPES, "[phone:+44 20 7946 0958]", "[phone:+14155550123]",
+              "[phone:+49 (0)30 901820]", "Try [phone:(415) 555-0123 ext. 42] after six.",
+              "[phone:1-800-555-0199]", "[phone:415.555.0123x77]",
+              "It is [phone:020 7946 0958], I think.", "[phone:01.99.00.12.34]",
+              "Ring us on [phone:555 0123] tonight.", "Fax: [phone:4155550123]",
+              "Home: [phone:22 55 01 23]", "[phone:555-0123] (office), [phone:555-0124]-fax",
+              "Tel.[phone:030/901820]", "Call [phone:415-555-0123] 24 hours a day.");
 }
 
 TEST(finds_dates_of_birth_only_by_context)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "DOB: [date_of_birth:1984-03-09]", "I was born on the [date_of_birth:3rd of May, 1971].",
+    CHECK_ALL(PII_DEFAULT_TYPES, "DOB: [date_of_birth:1984-03-09]",
+              "I was born on the [date_of_birth:3rd of May, 1971].",
               "Date of birth [date_of_birth:09/03/84], seen 10/03/24",
               "Geburtsdatum: [date_of_birth:9. März 1984]", "Delivered on 1984-03-09.",
               "The idea was born in 2019.");
@@ -110,8 +109,8 @@ TEST(finds_dates_of_birth_only_by_context)
 
 TEST(finds_names)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "Yesterday [person:Priya Raghunathan] resigned.", "Ask Dr. [person:Quill] first.",
+    CHECK_ALL(PII_DEFAULT_TYPES, "Yesterday [person:Priya Raghunathan] resigned.",
+              "Ask Dr. [person:Quill] first.",
               "[person:Ludwig van Beethoven] and [person:Jean-Pierre O'Neill] agree.",
               "A note from [person:Ysolde K. Tremaine]'s desk.", "My name is [person:Xolani].",
               "Été: [person:Zoë Åkerström] était là.", "We hired [person:Mark Baker].",
@@ -122,14 +121,14 @@ TEST(finds_names)
 
 TEST(finds_addresses)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "Go to [address:221B Baker Street, London NW1 6XE] and wait.",
-              "[address:350 5th Ave, Suite 12\nNew York, NY 10118]\nThanks for waiting",
-              "Wir sind in der [address:Lindenstraße 5, 10969 Berlin].",
-              "Au [address:12 rue de la Paix, 75002 Paris].", "[address:Calle Mayor 5, 28013 Madrid]",
-              "[address:ul. Długa 7]", "[address:Váci utca 3]", "Write to [address:P.O. Box 12].",
-              "She lives at [address:Vesterbro 14].", "Postcode: [address:SW1A 1AA]",
-              "[address:9 Elm Road]\nPhone: [phone:555 0123]", "we are at [address:12 high street] now");
+    CHECK_ALL(
+        PII_DEFAULT_TYPES, "Go to [address:221B Baker Street, London NW1 6XE] and wait.",
+        "[address:350 5th Ave, Suite 12\nNew York, NY 10118]\nThanks for waiting",
+        "Wir sind in der [address:Lindenstraße 5, 10969 Berlin].",
+        "Au [address:12 rue de la Paix, 75002 Paris].", "[address:Calle Mayor 5, 28013 Madrid]",
+        "[address:ul. Długa 7]", "[address:Váci utca 3]", "Write to [address:P.O. Box 12].",
+        "She lives at [address:Vesterbro 14].", "Postcode: [address:SW1A 1AA]",
+        "[address:9 Elm Road]\nPhone: [phone:555 0123]", "we are at [address:12 high street] now");
 }
 
 TEST(finds_places_and_organisations_when_asked)
@@ -141,8 +140,8 @@ TEST(finds_places_and_organisations_when_asked)
 
 TEST(leaves_ordinary_text_alone)
 {
-    CHECK_ALL(PII_DEFAULT_TYPES,
-              "", "H1", "v1.2.3.4, version 1.2.3.4, 2.14.1, lib-1.2.3.4, Chrome/120.0.0.0 and 1.2.3.4.5",
+    CHECK_ALL(PII_DEFAULT_TYPES, "", "H1",
+              "v1.2.3.4, version 1.2.3.4, 2.14.1, lib-1.2.3.4, Chrome/120.0.0.0 and 1.2.3.4.5",
               "Call at 2024-03-09 12:30:45, 2024-03-09T12:30:45+01:00 or 09.03.2024; 1709987445",
               "550e8400-e29b-41d4-a716-446655440000 da39a3ee5e6b4b0d3255bfef95601890afd80709",
               "It costs $1,234,567.89, or 1 234 567 €, or +12.3456789.",
@@ -155,7 +154,8 @@ TEST(leaves_ordinary_text_alone)
               "Wall clock time rose. Hope is not a plan. Bill the customer.",
               "The file name is Makefile.", "See Table 3, Figure 12 and Unit 4.",
               "std::vector<Frame> frames = Parser::read(a[1::2]); ada.max(john_smith);",
-              "password = getenv(\"PASSWORD1\")", "Send it via Bluetooth 5.", "It is a 5 minute walk.");
+              "password = getenv(\"PASSWORD1\")", "Send it via Bluetooth 5.",
+              "It is a 5 minute walk.");
 }
 
 TEST(reads_the_names_of_columns)
@@ -164,15 +164,15 @@ TEST(reads_the_names_of_columns)
         const char *name;
         PiiType type;
     } cases[] = {
-        {"Surname", PII_PERSON},           {"billing_first_name", PII_PERSON},
-        {"Prénom", PII_PERSON},            {"customer.dateOfBirth", PII_DATE_OF_BIRTH},
-        {"Teléfono", PII_PHONE},           {"phone2", PII_PHONE},
-        {"E-Mail Address", PII_EMAIL},     {"client_ip_address", PII_IP},
-        {"Address Line 1", PII_ADDRESS},   {"Straße", PII_ADDRESS},
-        {"Passwort", PII_SECRET},          {"name", PII_TYPE_COUNT},
-        {"product_name", PII_TYPE_COUNT},  {"file name", PII_TYPE_COUNT},
-        {"mac_address", PII_TYPE_COUNT},   {"hotel", PII_TYPE_COUNT},
-        {"phone_model", PII_TYPE_COUNT},   {"", PII_TYPE_COUNT},
+        {"Surname", PII_PERSON},          {"billing_first_name", PII_PERSON},
+        {"Prénom", PII_PERSON},           {"customer.dateOfBirth", PII_DATE_OF_BIRTH},
+        {"Teléfono", PII_PHONE},          {"phone2", PII_PHONE},
+        {"E-Mail Address", PII_EMAIL},    {"client_ip_address", PII_IP},
+        {"Address Line 1", PII_ADDRESS},  {"Straße", PII_ADDRESS},
+        {"Passwort", PII_SECRET},         {"name", PII_TYPE_COUNT},
+        {"product_name", PII_TYPE_COUNT}, {"file name", PII_TYPE_COUNT},
+        {"mac_address", PII_TYPE_COUNT},  {"hotel", PII_TYPE_COUNT},
+        {"phone_model", PII_TYPE_COUNT},  {"", PII_TYPE_COUNT},
     };
     EACH_OF (item, cases)
         check(pii_column_hint(item->name) == item->type, "column '%s'", item->name);
@@ -198,10 +198,47 @@ TEST(judges_a_cell_by_its_column)
 
 TEST(keeps_spans_in_order_on_any_text)
 {
-    static const char *const pieces[] = {
-        " ", " ", " ", ", ", ".", "\n", "-", ":", "(", ")", "+", "'", "é", "\xcc\x81", "€", "中", "1", "12",
-        "415", "0123", "Anna", "J", "van", "Mr", "Street", "rue", "Apt", "born", "May", "call", "card",
-        "password", "Inc", "Peru", "corner of", "and", "a@example.org", "10.0.0.1", "fe80::", "x", "zip"};
+    static const char *const pieces[] = {" ",
+                                         " ",
+                                         " ",
+                                         ", ",
+                                         ".",
+                                         "\n",
+                                         "-",
+                                         ":",
+                                         "(",
+                                         ")",
+                                         "+",
+                                         "'",
+                                         "é",
+                                         "\xcc\x81",
+                                         "€",
+                                         "中",
+                                         "1",
+                                         "12",
+                                         "415",
+                                         "0123",
+                                         "Anna",
+                                         "J",
+                                         "van",
+                                         "Mr",
+                                         "Street",
+                                         "rue",
+                                         "Apt",
+                                         "born",
+                                         "May",
+                                         "call",
+                                         "card",
+                                         "password",
+                                         "Inc",
+                                         "Peru",
+                                         "corner of",
+                                         "and",
+                                         "a@example.org",
+                                         "10.0.0.1",
+                                         "fe80::",
+                                         "x",
+                                         "zip"};
     PiiFinder *finder = pii_finder_create(ALL_TYPES);
     PiiSpans found = {0};
     uint64_t seed = 1;
