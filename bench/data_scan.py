@@ -32,7 +32,8 @@ def seconds(recognisers):
     return time.process_time() - began
 
 seconds(patterns)  # compiles the patterns
-print(json.dumps({"count": len(patterns), "patterns": seconds(patterns), "phones": seconds(phones)}))
+times = {"patterns": seconds(patterns), "phones": seconds(phones)}
+print(json.dumps(times | {"count": len(patterns)}))
 """
 SENTENCES = (
     "The parcel came two days late, and the box was damp on one side.",
@@ -46,8 +47,8 @@ SENTENCES = (
     "The charge on card 4111 1111 1111 1111 is not mine.",
     "Our log shows a sign-in from 203.0.113.{small} at 09:{small}.",
 )
-TEXTS = 2000
-REPEATS = 50  # of the texts for cloche, whose time would else be too short to read
+TEXTS = 1000
+REPEATS = 100  # of the texts for cloche, whose time would else be too short to read
 
 
 def make_texts() -> list[str]:

@@ -62,8 +62,10 @@ static Word *name_start(const Words *words, Word *word)
             (has(first, STREET_BEFORE_NUMBER) && has(first - 1, LOWER_CASE) &&
              has(first - 2, CAPITALISED) && !is_ordinary(words, first - 1))))
         first--;
- while (first < word && has(first, PARTICLE) && has(first, LOWER_CASE) && !has(first - 1, NUMBERED)) first++;
- return first;
+    while (first < word && has(first, PARTICLE) && has(first, LOWER_CASE) &&
+           !has(first - 1, NUMBERED))
+        first++;
+    return first;
 }
 
 static Word *name_end(const Words *words, Word *word)
@@ -99,7 +101,7 @@ static bool read_english(const Words *words, Word *word, Anchor *anchor)
         return false;
     Word *first = name_start(words, word);
     if (first == word && has(word, STREET_LAST) && has_number_before(word - 1) &&
-        has(word - 1, LOWER_CASE) && !has(word - 1, GRAMMAR))
+        has(word - 1, LOWER_CASE) && !has(word - 1, GRAMMAR | STREET_LAST))
         first--;
     bool is_ordinal = has(first - 1, NUMBERED) && !has(first - 1, NUMBER) && adjoins(first);
     *anchor = (Anchor){first, word};
@@ -263,7 +265,10 @@ static bool continues_address(const Words *words, const Word *word)
         return true;
     if (word->gap & GAP_LINE && !has(word, PLACE) && is_ordinary(words, word))
         return word[1].gap & GAP_COMMA || is_unusual(words, word + 1);
-    return is_proper(words, word) && !has(word, INITIAL);
+    if (has(word, INITIAL)) // a staircase or a wing
+        return has(word - 1, NUMBER) && word->gap == GAP_SPACE &&
+               (has(word + 1, NUMBERED) || word[1].gap & GAP_COMMA);
+    return is_proper(words, word);
 }
 
 static void claim_around(Reading *reading, Anchor anchor, const char *by)

@@ -59,7 +59,8 @@ static void read_name(const uint8_t *text, ColumnName *name)
     size_t length = strlen((const char *)text);
     for (size_t at = back_from(length, LONGEST_COLUMN_NAME); at < length; at++) {
         uint8_t before = at ? text[at - 1] : 0;
-        if (!is_alnum(text[at])) continue;
+        if (!is_alnum(text[at]))
+            continue;
         name->opens_word[name->length] =
             !is_alnum(before) || (is_lower(before) && is_upper(text[at]));
         name->letters[name->length++] = (char)as_lower(text[at]);

@@ -70,13 +70,13 @@ const WordList cue_lists[] = {
     {PHONE_CUE,
      "answer answering call called calling calls cell cellphone celular contact dial dialed "
      "dialled fax handy helpline her_number his_number hotline landline message messages mob "
-     "mobil mobile movil my_number ph phone phoned phones reach reachable reached ring sms tel "
-     "telefon telefone telefono telefoon telephone text texted texts tlf voicemail whatsapp "
-     "your_number"},
+     "mobil mobile movil my_number new_number our_number ph phone phoned phones reach reachable "
+     "reached ring sms tel telefon telefone telefono telefoon telephone text texted texts "
+     "their_number this_number tlf voicemail whatsapp your_number"},
     {PHONE_LABEL, "desk direct home m main office p t work"},
     {CARD_CUE,
-     "amex card cards carte cc ccn credit debit jcb karte kreditkarte maestro mastercard tarjeta "
-     "unionpay visa"},
+     "amex card cards carte cc ccn charged credit debit jcb karte kreditkarte maestro mastercard "
+     "payment tarjeta unionpay visa"},
     {DOCUMENT_CUE,
      "driver_licence driver_license drivers_licence drivers_license driving_licence "
      "driving_license id_card identity_card national_id pasaporte passeport passport reisepass "

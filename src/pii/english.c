@@ -235,9 +235,9 @@ const WordList english_lists[] = {
     // Products that are often written beside names.
     {COMMON,
      "adobe amazon android apache azure bash chrome cisco debian docker excel facebook fedora "
-     "firefox git github gitlab gmail gnu google instagram intel java javascript json kafka "
-     "kubernetes linux mac meson microsoft mozilla netflix nginx ninja nvidia perl postgres "
-     "python redis samsung slack twitter ubuntu unicode unix wikipedia windows yahoo yaml "
-     "youtube"},
+     "firefox git github gitlab gmail gnu google honda instagram intel java javascript json "
+     "kafka kubernetes linux mac meson microsoft mozilla netflix nginx ninja nvidia perl "
+     "postgres python redis samsung slack toyota twitter ubuntu unicode unix wikipedia windows "
+     "yahoo yaml youtube"},
     {0},
 };

@@ -17,8 +17,9 @@ const WordList place_lists[] = {
      "rodovia route rua rue strada travessa ulica ulitsa via viale vicolo"},
     {STREET_FIRST | ABBREVIATION, "av avda bd jl ul"},
     {STREET_BEFORE_NUMBER,
-     "alle allee caddesi cesta damm gasse gata gate iela kapu korut namesti plass platz ring "
-     "sokak strase strasse tee ter terrasse trg ulica ulice ut utca utja vag vei vej weg"},
+     "alle allee caddesi cesta damm gade gasse gata gatan gate gracht iela kade kapu korut laan "
+     "namesti plass platz plein ring sokak straat strase strasse tee ter terrasse trg ulica "
+     "ulice ut utca utja vag vagen vei veien vej weg"},
     {STREET_BEFORE_NUMBER | ABBREVIATION, "cad krt rkp sok str u"},
     {UNIT, "apartment appartement building flat floor piso room suite unit wohnung"},
     {UNIT | ABBREVIATION, "apt apto bldg ste"},

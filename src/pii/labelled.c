@@ -51,7 +51,15 @@ static void try_birth_date(Reading *reading, Word *cue)
     }
 }
 
-// After the word "card", Luhn's check is enough: the issuer need not be known.
+static bool is_card_named_after(const Word *next)
+{
+    for (const Word *word = next; word < next + MARGIN && word->gap == GAP_SPACE; word++)
+        if (has(word, CARD_CUE))
+            return true;
+    return false;
+}
+
+// Near the word "card", Luhn's check is enough: the issuer need not be known.
 static void try_card(Reading *reading, Word *first)
 {
     char digits[LONGEST_CARD + 1] = "";
@@ -68,7 +76,8 @@ static void try_card(Reading *reading, Word *first)
         peek(&reading->words.view, first->start - 1) == '+')
         return;
     const Word *cue = nearest_before(&reading->words, first, CARD_CUE | PHONE_CUE, CARD_REACH);
-    if ((has(cue, CARD_CUE) && !has(first - 1, SERIAL_CUE)) || has(word, CARD_CUE))
+    if ((has(cue, CARD_CUE) && !has(first - 1, SERIAL_CUE)) ||
+        (!has(cue, PHONE_CUE) && is_card_named_after(word)))
         claim_words(reading, first, word - 1, PII_CARD, "payment card", "context");
 }
 

@@ -17,7 +17,7 @@ typedef uint64_t Traits;
 #define HAS_DIGIT TRAIT(6)
 #define IDENTIFIER TRAIT(7) // camelCase or snake_case
 #define ACCENTED TRAIT(8)
-#define TAKEN TRAIT(9) // by a finding
+#define TAKEN TRAIT(9)    // by a finding
 #define UNUSUAL TRAIT(10) // capitalised, and known not to be ordinary
 #define DERIVED TRAIT(11) // capitalised, and ordinary by its form
 // From the lists.

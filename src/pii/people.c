@@ -15,7 +15,7 @@ typedef struct {
     size_t ordinary;
     bool given;   // a given name that is no ordinary word
     bool surname; // the same, by list or by ending
-    bool foreign, has_initial;
+    bool likely, has_initial;
 } Name;
 
 // The words of the names found so far, which a text may use alone elsewhere.
@@ -33,13 +33,18 @@ static bool has_surname_ending(const Spelling *spelling)
         "ovic ovich owicz qvist sen shvili ska ski sky son stein strom vic wski yan yev");
 }
 
-// Spellings that English words seldom have.
-static bool looks_foreign(const Spelling *spelling)
+// Spellings that names often have and English words seldom do.
+static bool looks_like_name(const Spelling *spelling)
 {
     static const char pairs[][3] = {"aa", "cz", "dj", "dz", "ij", "ii",
                                     "kh", "sz", "uu", "zh", "zs"};
-    for (size_t at = 0; at + 1 < spelling->length; at++) for (size_t i = 0; i < COUNT(pairs); i++) if (memcmp(spelling->letters + at, pairs[i], 2) == 0) return true;
-    return has_ending(spelling, 3, "a ak ek ev ez i ic ik j o u z");
+    for (size_t at = 0; at + 1 < spelling->length; at++)
+        for (size_t i = 0; i < COUNT(pairs); i++)
+            if (memcmp(spelling->letters + at, pairs[i], 2) == 0)
+                return true;
+    return has_ending(
+        spelling, 3,
+        "a ak bury ek ev ez field ford ham i ic ik j ley man o stad ton u wood worth z");
 }
 
 static bool opens_sentence(const Word *word)
@@ -116,7 +121,7 @@ static void add_part(const Words *words, Word *word, Name *name)
         return;
     Spelling spelling = spelling_of(words, word);
     name->surname |= has_surname_ending(&spelling) || strncmp(spelling.letters, "mc", 2) == 0;
-    name->foreign |= has(word, ACCENTED) || looks_foreign(&spelling);
+    name->likely |= has(word, ACCENTED) || looks_like_name(&spelling);
 }
 
 // After a sure given name or a middle initial, an ordinary word is a surname, as in Ana Quill.
@@ -169,7 +174,8 @@ static bool is_hinted(const Name *name)
 {
     const Word *after = name->last + 1;
     return (has(name->first - 1, MAY_INTRODUCE | ROLE) &&
-            follows_only(name->first, GAP_SPACE | GAP_COLON | GAP_COMMA | GAP_QUOTE)) ||
+            follows_only(name->first, GAP_SPACE | GAP_COLON | GAP_COMMA | GAP_QUOTE |
+                                          (name->first->gap & GAP_COMMA ? GAP_LINE : 0))) ||
            (has(after, PERSON_VERB) && follows_only(after, GAP_SPACE | GAP_APOSTROPHE));
 }
 
@@ -197,7 +203,7 @@ static bool acts(const Name *name)
     const Word *word = name->first;
     if (word->gap & (GAP_LINE | GAP_EDGE) && word[1].gap == (GAP_COLON | GAP_SPACE))
         return has(word + 1, CAPITALISED | INITIAL) && has(word + 1, GRAMMAR) &&
-               (name->foreign || is_in_talk(word));
+               (name->likely || is_in_talk(word));
     if (word[1].gap != GAP_SPACE)
         return false;
     return has(word + 1, AUXILIARY) ? is_in_talk(word)
@@ -220,7 +226,9 @@ static bool is_single_name(const Name *name)
         return length_of(word) > 2;
     if (has(word - 1, PLACE_CUE | PREPOSITION_OF_PLACE) && !has(word, SURNAME))
         return false;
-    return name->surname || (name->foreign && is_hinted(name)) || acts(name) || is_addressed(word);
+    return name->surname ||
+           (name->likely && (is_hinted(name) || (!opens_sentence(word) && is_in_talk(word)))) ||
+           acts(name) || is_addressed(word);
 }
 
 static bool is_full_name(const Name *name)
@@ -242,7 +250,8 @@ static bool is_full_name(const Name *name)
         return name->surname ||
                (first[1].gap & GAP_DOT && !opens_sentence(first) && is_hinted(name));
     return opens_with_given || name->surname || is_hinted(name) ||
-           (name->foreign && !name->ordinary && !has(first - 1, PLACE_CUE | PREPOSITION_OF_PLACE));
+           ((name->likely || is_in_talk(name->last)) && !name->ordinary &&
+            !has(first - 1, PLACE_CUE | PREPOSITION_OF_PLACE));
 }
 
 // How the name was known for one, or NULL.
@@ -295,6 +304,10 @@ void find_people(Reading *reading)
                         has(word - 1, TITLE | INTRODUCES) || has(word - 2, INTRODUCES);
         if (!may_open || !read_name(words, word, &name))
             continue;
+        if (name.parts == 2 && is_among(words, word, " san santa sao ")) { // a town
+            word = name.last;
+            continue;
+        }
         const char *by = judge(&name);
         if (!by && !name.ordinary && !names_a_thing(&name) &&
             is_listed_with_name(words, word, previous))

@@ -90,9 +90,11 @@ static void find_by_form(PiiFinder *finder, const char *text, size_t length)
     finder->next = finder->reading.words.first;
     finder->detected_end = 0;
     bool has_digit = finder->reading.words.seen & HAS_DIGIT;
- unsigned kinds = has_digit ? ALL_FINDINGS : 1 << FINDING_EMAIL | 1 << FINDING_SECRET;
- if (length >= SHORTEST_DETECTED) detect_plain(finder->detector, kinds, text, length, take_detected, finder);
-    if (has_digit) find_ip_addresses(&finder->reading);
+    unsigned kinds = has_digit ? ALL_FINDINGS : 1 << FINDING_EMAIL | 1 << FINDING_SECRET;
+    if (length >= SHORTEST_DETECTED)
+        detect_plain(finder->detector, kinds, text, length, take_detected, finder);
+    if (has_digit)
+        find_ip_addresses(&finder->reading);
 }
 
 static void find_by_context(Reading *reading)

@@ -93,7 +93,8 @@ static Traits shape_of(const View *view, const Word *word, unsigned first, unsig
 {
     unsigned all = first | rest;
     Traits accented = all & WIDE ? ACCENTED : 0;
-    if (all & UNDERSCORE) return IDENTIFIER | (all & DIGIT ? HAS_DIGIT : 0);
+    if (all & UNDERSCORE)
+        return IDENTIFIER | (all & DIGIT ? HAS_DIGIT : 0);
     if (all & DIGIT)
         return HAS_DIGIT | (first == DIGIT ? NUMBERED : 0) | (all == DIGIT ? NUMBER : 0);
     if (!(all & BIG))
@@ -105,8 +106,12 @@ static Traits shape_of(const View *view, const Word *word, unsigned first, unsig
     return IDENTIFIER;
 }
 
-static size_t read_gap(const View *view, size_t at, unsigned *gap) {
- if (view->bytes[at] == ' ' && is_alnum(view->bytes[at + 1])) { *gap |= GAP_SPACE; return at + 1; }
+static size_t read_gap(const View *view, size_t at, unsigned *gap)
+{
+    if (view->bytes[at] == ' ' && is_alnum(view->bytes[at + 1])) {
+        *gap |= GAP_SPACE;
+        return at + 1;
+    }
     while (at < view->length) {
         Character next = character_at(view, at);
         if (next.sort)
@@ -124,8 +129,10 @@ static void read_word(const View *view, Word *word)
     unsigned rest = 0;
     size_t at = word->start + first.size;
     for (; is_lower(view->bytes[at]); at++, rest = SMALL) // most words are no more than this
- key = key_with(key, view->bytes[at]);
- while (at < view->length && view->bytes[at] != ' ') { Character next = character_at(view, at); if (!next.sort)
+        key = key_with(key, view->bytes[at]);
+    while (at < view->length && view->bytes[at] != ' ') {
+        Character next = character_at(view, at);
+        if (!next.sort)
             break;
         key = next.plain ? key_with(key, next.plain) : key;
         rest |= next.sort;
@@ -174,8 +181,8 @@ void words_read(Words *words, const char *text, size_t length)
         read_word(&view, word);
         add_listed_traits(words->lexicon, word);
         if (has(word, CAPITALISED) && !has(word, COMMON | GRAMMAR)) // these are asked about often
- word->traits |= is_ordinary(words, word) ? DERIVED : UNUSUAL;
-words->seen |= word->traits;
+            word->traits |= is_ordinary(words, word) ? DERIVED : UNUSUAL;
+        words->seen |= word->traits;
         at = word->end;
     }
     words->first = words->room + MARGIN;
@@ -224,14 +231,21 @@ bool has_ending(const Spelling *spelling, size_t stem, const char *endings)
 
 static bool has_common_stem(const Lexicon *lexicon, const Spelling *word)
 {
-static const struct {
-size_t size;
-char ending[5];
-char instead; // the stem's own last letter, if the ending took its place
-} rules[] = {{1,"s"},{2,"es"},{3,"ies",'y'},{2,"ed"},{2,"ed",'e'},{3,"ied",'y'},{3,"ing"},{3,"ing",'e'},{4,"ings"},{2,"ly"},{2,"er"},{2,"er",'e'},{3,"ers"},{3,"ers",'e'},{2,"or"},{2,"or",'e'},{3,"ors"},{3,"ors",'e'},{2,"al"},{3,"als"},{3,"est"},};
+    static const struct {
+        size_t size;
+        char ending[5];
+        char instead; // the stem's own last letter, if the ending took its place
+    } rules[] = {
+        {1, "s"},        {2, "es"},      {3, "ies", 'y'}, {2, "ed"},       {2, "ed", 'e'},
+        {3, "ied", 'y'}, {3, "ing"},     {3, "ing", 'e'}, {4, "ings"},     {2, "ly"},
+        {2, "er"},       {2, "er", 'e'}, {3, "ers"},      {3, "ers", 'e'}, {2, "or"},
+        {2, "or", 'e'},  {3, "ors"},     {3, "ors", 'e'}, {2, "al"},       {3, "als"},
+        {3, "est"},
+    };
     for (size_t i = 0; i < COUNT(rules); i++) {
         size_t size = rules[i].size;
-        if (word->length < size + 3 || word->letters[word->length - 1] != rules[i].ending[size - 1] ||
+        if (word->length < size + 3 ||
+            word->letters[word->length - 1] != rules[i].ending[size - 1] ||
             memcmp(word->letters + word->length - size, rules[i].ending, size) != 0)
             continue;
         uint64_t stem = key_of(word->letters, word->length - size);
@@ -253,7 +267,7 @@ bool is_ordinary(const Words *words, const Word *word)
                       "ability able ally ance ances ancy ary ate ated ates ator ators ence ences "
                       "ency ful graphy ial ible ical ics ified ing ise ised ism ist ists ities ity "
                       "ive ives ize ized less logy ment ments ness ory ous ship sion sions ted tic "
-                      "tion tional tions ture tures ual ular ware");
+                      "tion tional tionals tions ture tures ual ular ware");
 }
 
 static bool binds(unsigned gap)

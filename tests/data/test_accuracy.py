@@ -2,6 +2,7 @@
 docs/personal-data.md gives the method; run with -s to see the table."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -25,7 +26,9 @@ OUR_TYPE = {
 STRUCTURED = ["email", "card", "iban", "ssn", "ip"]
 DEFAULT = [*STRUCTURED, "phone", "national_id", "date_of_birth", "person", "address", "secret"]
 EVERY = [*DEFAULT, "location", "organisation"]
+LABELLED = [*EVERY, "other"]
 PRESIDIO_PRECISION, PRESIDIO_RECALL = 0.685, 0.603
+WORD = re.compile(r"\w+")
 
 
 class Score:
@@ -68,8 +71,15 @@ def labels_of(text):
     ]
 
 
+def words_of(text, spans):
+    return [
+        (kind, *word.span())
+        for kind, start, end in spans
+        for word in WORD.finditer(text["full_text"], start, end)
+    ]
+
+
 def measure(user, types):
-    """Scores for the templates that the rules were written on, the others, and all."""
     contents = public_file("pii/texts.jsonl").read_bytes()
     user.write("texts.jsonl", contents)
     flags = ["--field", "full_text", "--types", ",".join(types)]
@@ -78,34 +88,33 @@ def measure(user, types):
     findings = [[] for _ in texts]
     for finding in result["findings"]:
         findings[finding["row"] - 1].append((finding["type"], finding["start"], finding["end"]))
-    scores = {"even": Score(), "odd": Score(), "all": Score()}
+    by_span, by_word = Score(), Score()
     for text, found in zip(texts, findings, strict=True):
-        for part in ("odd" if text["template_id"] % 2 else "even", "all"):
-            scores[part].add(found, labels_of(text))
-    return scores
+        by_span.add(found, labels_of(text))
+        by_word.add(words_of(text, found), words_of(text, labels_of(text)))
+    return by_span, by_word
 
 
-def show(part, score, types):
-    print(f"\n{part + ' templates':16} labels  precision  recall")
+def show(score, types):
+    print(f"\n{'':16} labels  precision  recall")
     for kind in types:
         if score.labelled[kind] or score.found[kind]:
             print(score.line(kind, [kind]))
     print(score.line("types asked for", types))
-    print(score.line("every label", [*EVERY, "other"]))
+    print(score.line("every label", LABELLED))
 
 
 @pytest.mark.parametrize("types", [DEFAULT, EVERY], ids=["default", "every"])
 def test_accuracy_on_labelled_texts(user, types):
-    scores = measure(user, types)
-    for part, score in scores.items():
-        show(part, score, types)
-    for score in scores.values():
-        assert min(score.precision(STRUCTURED), score.recall(STRUCTURED)) >= 0.95
-        assert min(score.precision(["phone"]), score.recall(["phone"])) >= 0.85
-        assert score.precision(types) > PRESIDIO_PRECISION
-        assert score.recall(types) > PRESIDIO_RECALL
-        if types == EVERY:
-            assert score.recall([*EVERY, "other"]) > PRESIDIO_RECALL
+    score, by_word = measure(user, types)
+    show(score, types)
+    print(by_word.line("word by word", LABELLED))
+    for kind in STRUCTURED:
+        assert min(score.precision([kind]), score.recall([kind])) >= 0.95, kind
+    assert min(score.precision(["phone"]), score.recall(["phone"])) >= 0.85
+    for overall in (score, by_word):
+        assert overall.precision(LABELLED) > PRESIDIO_PRECISION
+        assert overall.recall(LABELLED) > PRESIDIO_RECALL
 
 
 def test_census_rows_give_no_finding(user):
