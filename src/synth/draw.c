@@ -9,6 +9,13 @@ enum {
     DAY = 86400
 };
 
+// A third of the work of random_at, which is enough for one round of several.
+static uint64_t stir(uint64_t value)
+{
+    value *= UINT64_C(0x9e3779b97f4a7c15);
+    return (value ^ value >> 32) * UINT64_C(0xbf58476d1ce4e5b9) >> 32;
+}
+
 // A Feistel network over a power of four, walked until it comes back into range.
 uint64_t draw_distinct(uint64_t seed, uint64_t row, uint64_t size)
 {
@@ -18,7 +25,7 @@ uint64_t draw_distinct(uint64_t seed, uint64_t row, uint64_t size)
     do {
         for (uint64_t round = 0; round < 4; round++) {
             uint64_t right = number & mask;
-            number = right << half | ((number >> half ^ random_at(seed + round, right)) & mask);
+            number = right << half | ((number >> half ^ stir(seed + (round << 32 | right))) & mask);
         }
     } while (number >= size);
     return number;
@@ -81,6 +88,9 @@ void add_pattern(Buffer *out, const char *pattern, uint64_t number)
             size = 1;
         }
         Range range = next_range(&pattern);
+        room[length] = range.first;
+        if (range.count == 1)
+            continue;
         room[length] = (char)(range.first + rest % range.count);
         rest /= range.count;
         size *= range.count;

@@ -30,9 +30,9 @@ Population population_of(uint64_t seed, Date today, int least_age, int most_age)
                         years_before(today, least_age)};
 }
 
-uint64_t person_number(const Person *person, const char *purpose, uint64_t size)
+uint64_t person_number(const Person *person, Series series, uint64_t size)
 {
-    return draw_distinct(random_for(person->population->seed, purpose), person->row, size);
+    return draw_distinct(person->population->seed + series, person->row, size);
 }
 
 // The city follows from the phone, so that no phone comes twice until all have been used.
@@ -45,7 +45,7 @@ Person person_at(const Population *population, const Locale *locale, uint64_t ro
     person.family = PICK(locale->families, random_at(seed, DRAW_FAMILY));
     if (locale->facts->has_two_family_names)
         person.second_family = PICK(locale->families, random_at(seed, DRAW_SECOND_FAMILY));
-    uint64_t phone = person_number(&person, "phone", locale->phones);
+    uint64_t phone = person_number(&person, SERIES_PHONE, locale->phones);
     person.city = &locale->facts->cities[phone % locale->facts->city_count];
     person.phone_line = phone / locale->facts->city_count;
     return person;
@@ -177,7 +177,7 @@ void add_user_name(Buffer *out, const Person *person)
     buffer_add_text(out, style == 0 ? "" : style == 1 ? "_" : ".");
     buffer_add_text(out, person->family->plain);
     uint64_t thousands = person->row / 1000;
-    add_digits(out, thousands * 1000 + person_number(person, "user", 1000), 1);
+    add_digits(out, thousands * 1000 + person_number(person, SERIES_USER, 1000), 1);
 }
 
 void add_email(Buffer *out, const Person *person)

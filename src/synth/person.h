@@ -26,11 +26,22 @@ typedef struct {
     uint64_t phone_line;
 } Person;
 
+typedef enum {
+    SERIES_PHONE,
+    SERIES_USER,
+    SERIES_CARD,
+    SERIES_IBAN,
+    SERIES_SSN,
+    SERIES_ID,
+    SERIES_IPV4,
+    SERIES_IPV6,
+} Series;
+
 Population population_of(uint64_t seed, Date today, int least_age, int most_age);
 Person person_at(const Population *population, const Locale *locale, uint64_t row);
 Date person_birth(const Person *person);
-// As draw_distinct does, apart for each `purpose`.
-uint64_t person_number(const Person *person, const char *purpose, uint64_t size);
+// As draw_distinct does, apart for each series.
+uint64_t person_number(const Person *person, Series series, uint64_t size);
 
 typedef void Trait(Buffer *out, const Person *person);
 Trait add_full_name, add_given_name, add_family_name, add_sex, add_age, add_street, add_city,

@@ -2,23 +2,25 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "detect/checksums.h"
 #include "synth/code.h"
 #include "synth/person.h"
 
 // Adds the digit with which all from `start` on passes Luhn's check.
 static void add_luhn_digit(Buffer *out, size_t start)
 {
-    buffer_add_text(out, "0");
-    while (!out->overflowed && !passes_luhn(out->data + start))
-        out->data[out->length - 1]++;
+    static const uint8_t doubled[10] = {0, 2, 4, 6, 8, 1, 3, 5, 7, 9};
+    unsigned sum = 0;
+    for (size_t at = start; at < out->length; at++)
+        sum +=
+            (out->length - at) % 2 ? doubled[out->data[at] - '0'] : (uint8_t)(out->data[at] - '0');
+    add_digits(out, (10 - sum % 10) % 10, 1);
 }
 
 void add_card_of_length(Buffer *out, const Person *person, size_t length)
 {
     static const char *const issuers[] = {"411111", "424242", "555555", "510510"};
     const char *digits = "############" + (19 - length);
-    uint64_t number = person_number(person, "card", COUNT(issuers) * pattern_size(digits));
+    uint64_t number = person_number(person, SERIES_CARD, COUNT(issuers) * pattern_size(digits));
     size_t start = out->length;
     const char *issuer = length == 15 ? "378282" : length == 14 ? "305693" : NULL;
     buffer_add_text(out, issuer ? issuer : issuers[length == 16 ? number % 4 : number % 2]);
@@ -58,7 +60,7 @@ void add_iban(Buffer *out, const Person *person)
     Country country = person->locale->country;
     size_t start = out->length;
     add_pattern(out, patterns[country] ? patterns[country] : "GB00TEST000000########",
-                person_number(person, "iban", IBAN_COUNT));
+                person_number(person, SERIES_IBAN, IBAN_COUNT));
     if (country == COUNTRY_FR)
         add_digits(out, 97 - remainder_by_97(0, out->data + start + 4, 21) * 100 % 97, 2);
     char *iban = out->data + start;
@@ -72,7 +74,7 @@ void add_iban(Buffer *out, const Person *person)
 // No SSN starts with 9, and no taxpayer's number that does has a middle below 50.
 void add_ssn(Buffer *out, const Person *person)
 {
-    uint64_t number = person_number(person, "ssn", SSN_COUNT);
+    uint64_t number = person_number(person, SERIES_SSN, SSN_COUNT);
     add_pattern(out, "9##-", number % 100);
     add_digits(out, 1 + number / 100 % 49, 2);
     buffer_add_text(out, "-");
@@ -163,7 +165,7 @@ uint64_t national_id_count(Country country)
 void add_national_id(Buffer *out, const Person *person)
 {
     Country country = person->locale->country;
-    uint64_t number = person_number(person, "id", national_id_count(country));
+    uint64_t number = person_number(person, SERIES_ID, national_id_count(country));
     switch (country) {
     case COUNTRY_GB:
         add_nino(out, number);
@@ -192,7 +194,7 @@ void add_national_id(Buffer *out, const Person *person)
 void add_ipv4(Buffer *out, const Person *person)
 {
     static const char *const networks[] = {"192.0.2.", "198.51.100.", "203.0.113."};
-    uint64_t number = person_number(person, "ipv4", IPV4_COUNT);
+    uint64_t number = person_number(person, SERIES_IPV4, IPV4_COUNT);
     buffer_add_text(out, networks[number % COUNT(networks)]);
     add_digits(out, 1 + number / COUNT(networks), 1);
 }
@@ -200,7 +202,7 @@ void add_ipv4(Buffer *out, const Person *person)
 // RFC 3849. No group is zero, so this is the address's one short form.
 void add_ipv6(Buffer *out, const Person *person)
 {
-    uint64_t number = person_number(person, "ipv6", MOST_VALUES);
+    uint64_t number = person_number(person, SERIES_IPV6, MOST_VALUES);
     unsigned groups[6];
     for (size_t i = 0; i < COUNT(groups); i++, number >>= 15)
         groups[i] = 1 + (i < 4 ? number : random_at(~person->seed, i)) % 0x8000;
