@@ -9,8 +9,11 @@ char *spelling_copy(Bytes bytes)
 bool spells_one_of(Bytes bytes, const char *words)
 {
     while (*words) {
-        size_t length = strcspn(words, " ");
-        if (length && length == bytes.size && memcmp(words, bytes.data, length) == 0)
+        size_t length = 0;
+        while (words[length] && words[length] != ' ')
+            length++;
+        if (length && length == bytes.size && (uint8_t)*words == *bytes.data &&
+            memcmp(words, bytes.data, length) == 0)
             return true;
         words += length + (words[length] == ' ');
     }

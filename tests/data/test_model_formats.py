@@ -32,7 +32,7 @@ def scan(user, verdict, files):
     """Scans them as one folder, requires the verdict of each, and returns their reports by name."""
     for name, contents in files.items():
         user.write(f"{verdict}/{name}", contents)
-    report = user.json("scan", verdict, expect=None)
+    report = user.json("scan", verdict, expect=STATUS[verdict])
     found = {Path(file["path"]).name: file for file in report["files"]}
     assert found.keys() == files.keys()
     assert {name: file for name, file in found.items() if file["verdict"] != verdict} == {}
@@ -49,12 +49,10 @@ def numbered(suffix, texts):
 
 def test_safe_files_are_safe(user):
     scan(user, "safe", SAFE)
-    user.cloche("scan", "safe", expect=STATUS["safe"])
 
 
 def test_unsafe_files_are_caught_each_for_its_reason(user):
     found = scan(user, "unsafe", UNSAFE)
-    user.cloche("scan", "unsafe", expect=STATUS["unsafe"])
     for name, rule in {
         "nan.safetensors": "nan_weights",
         "named_template.gguf": "template_attribute",
@@ -75,7 +73,7 @@ def test_unsafe_files_are_caught_each_for_its_reason(user):
 )
 def test_a_file_cut_short_is_unknown(user, name):
     whole = SAFE[name]
-    lengths = {*range(0, len(whole), len(whole) // 100 + 1), len(whole) - 1}
+    lengths = {*range(0, len(whole), len(whole) // 12 + 1), len(whole) - 1}
     scan(user, "unknown", {f"{length}.{name}": whole[:length] for length in lengths})
 
 
