@@ -3,6 +3,22 @@
 #include <stdarg.h>
 
 #include "report/figures.h"
+#include "table/table.h"
+
+static void note_total_row(json_t *result, const char *path, const Frame *frame)
+{
+    EACH (column, &frame->columns) {
+        uint32_t level = column->codes[frame->rows - 1];
+        size_t line = frame->lines[frame->rows - 1];
+        if (level != MISSING_LEVEL &&
+            is_column_named(column->levels.items[level], "total|totals|grand total|sum") &&
+            column_first_line(frame, column, level) == line) {
+            audit_note(result, "%.200s:%zu looks like a row of totals, and was read as data.", path,
+                       line);
+            return;
+        }
+    }
+}
 
 bool audit_load(Work *work, const char *path, const Strings *wanted, const Strings *as_text,
                 Frame *frame, Error *error)
@@ -15,7 +31,10 @@ bool audit_load(Work *work, const char *path, const Strings *wanted, const Strin
     TableOptions options = work->table;
     options.as_text = names;
     work_note_input(work, path);
-    return frame_load(frame, path, &options, wanted, error);
+    if (!frame_load(frame, path, &options, wanted, error))
+        return false;
+    note_total_row(work->result, path, frame);
+    return true;
 }
 
 void set_figure(json_t *object, const char *key, double value)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <utf8proc.h>
 
 #include "data/audit.h"
 #include "report/figures.h"
@@ -141,10 +142,13 @@ static void compare_values(const ColumnPair *pair, size_t *const *counts, Tally 
     free(values.items);
 }
 
-// A spreadsheet saves true as TRUE.
-static const char *category_of(const char *text)
+// A model sees a change of letter case, so that is drift; but a spreadsheet saves true as TRUE.
+static char *category_of(const char *text)
 {
-    return strcasecmp(text, "true") == 0 ? "true" : strcasecmp(text, "false") == 0 ? "false" : text;
+    if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)
+        return copy_text(strcasecmp(text, "true") == 0 ? "true" : "false");
+    char *normal = (char *)utf8proc_NFKC((const utf8proc_uint8_t *)text);
+    return normal ? normal : copy_text(text);
 }
 
 static int compare_names(const void *left, const void *right, void *names)
@@ -166,7 +170,7 @@ static Tallies count_categories(const ColumnPair *pair, size_t *const *counts, T
     }
     for (int side = 0; side < 2; side++)
         for (size_t level = 0; level < pair->columns[side]->levels.count; level++) {
-            const char *name = category_of(pair->columns[side]->levels.items[level]);
+            AUTO_FREE char *name = category_of(pair->columns[side]->levels.items[level]);
             uint32_t place = level_place(&index, names, name);
             if (place >= tallies.count)
                 APPEND(&tallies)->value = place;

@@ -196,6 +196,7 @@ static bool perform(Work *work, Error *error)
 {
     const Options *options = work->options;
     const Strings *wanted = options->fields.count ? &options->fields : NULL;
+    json_object_set_new(work->result, "notes", json_array());
     AUTO_FRAME Frame reference = {0}, current = {0};
     if (!audit_load(work, work->operands->items[0], wanted, &options->ignored, &reference, error) ||
         !audit_load(work, work->operands->items[1], wanted, &options->ignored, &current, error) ||
@@ -205,7 +206,6 @@ static bool perform(Work *work, Error *error)
     set_count(work->result, "current_rows", (double)current.rows);
     json_object_set_new(work->result, "columns", json_array());
     json_object_set_new(work->result, "skipped", json_array());
-    json_object_set_new(work->result, "notes", json_array());
     compare_frames(options, &reference, &current, work->result);
     work->outcome = judge(options, work->result);
     return true;

@@ -211,6 +211,15 @@ def test_what_stays_text(user, values, flags):
     assert one_column(user, values * 5, values * 5, *flags.split())["test"] == "chi_square"
 
 
+def test_composed_accents_are_one_category(user):
+    assert one_column(user, ["caf\u00e9"] * 20, ["cafe\u0301"] * 20, expect=0)["constant"]
+
+
+def test_a_row_of_totals_is_pointed_out(user):
+    result = drift(user, {"a": "xy", "b": [1, 2]}, {"a": ["x", "y", "Total"], "b": [1, 2, 3]})
+    assert result["notes"] == ["after.csv:4 looks like a row of totals, and was read as data."]
+
+
 def test_codes_may_lack_a_leading_zero_on_one_side(user):
     column = one_column(user, ["02134"] + ["90210"] * 20, ["90210"] * 20, expect=0)
     assert column["test"] == "chi_square"
