@@ -227,6 +227,7 @@ const Task data_drift_task = {
     .options = fields,
     .options_size = sizeof(Options),
     .reads_tables = true,
+    .types_columns = true,
     .perform = perform,
     .present = present_drift,
 };

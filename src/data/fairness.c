@@ -262,6 +262,7 @@ const Task data_fairness_task = {
     .options = fields,
     .options_size = sizeof(Options),
     .reads_tables = true,
+    .types_columns = true,
     .perform = perform,
     .present = present_fairness,
 };

@@ -228,6 +228,7 @@ const Task data_synth_task = {
     .options = option_fields,
     .options_size = sizeof(Options),
     .reads_tables = true,
+    .types_columns = true,
     .writes_data = true,
     .perform = perform,
     .present = present,

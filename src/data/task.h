@@ -37,9 +37,10 @@ typedef struct {
     const char *details; // for --help, with examples and exit codes
     const Field *options;
     size_t options_size;
-    bool reads_tables; // it takes --format, --delimiter and --columns
-    bool writes_data;  // it takes --output
-    const char *items; // the key of a list of any length, which work_add_item adds to; or NULL
+    bool reads_tables;  // it takes --format, --delimiter and --columns
+    bool types_columns; // it takes --dates, --decimal and --as-text
+    bool writes_data;   // it takes --output
+    const char *items;  // the key of a list of any length, which work_add_item adds to; or NULL
     // False for bad usage or input.
     bool (*perform)(Work *work, Error *error);
     // From the result alone, which may come from anyone's record, with any field missing or wrong.

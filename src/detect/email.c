@@ -1,6 +1,7 @@
 // Finds e-mail addresses. Much else has their shape: versions, image names, logins and decorators.
 #include <string.h>
 
+#include "base/text.h"
 #include "detect/search.h"
 
 enum {
@@ -127,6 +128,16 @@ static bool is_login(const View *view, size_t start, size_t sign, size_t end)
            has_text_at(view, path_end - 4, ".git");
 }
 
+static bool continues_letter(uint8_t byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static bool may_be_text(uint8_t byte)
+{
+    return is_text(byte) || byte >= 0x80;
+}
+
 // Random bytes spell a short address under a country's domain once in some hundred megabytes.
 static bool may_be_chance(const View *view, size_t start, size_t end)
 {
@@ -134,7 +145,12 @@ static bool may_be_chance(const View *view, size_t start, size_t end)
         return false;
     size_t last = lesser(end + TEXT_MARGIN, view->length);
     size_t first = back_from(start, TEXT_MARGIN);
-    return run_from(view, first, is_text, last - first) < last - first;
+    for (int more = 0; more < 3; more++) {
+        first -= first && continues_letter(peek(view, first));
+        last += continues_letter(peek(view, last));
+    }
+    return run_from(view, first, may_be_text, last - first) < last - first ||
+           !is_utf8((const char *)view->bytes + first, last - first);
 }
 
 static void report_address_around(const View *view, size_t sign)

@@ -28,7 +28,8 @@ typedef struct {
 
 #define IN_COMMON(member) .offset = offsetof(Common, member)
 enum {
-    TABLE_FIELDS = 6
+    READING_FIELDS = 3, // how many of the first are for reading, and then for typing too
+    TABLE_FIELDS = 6,
 };
 static const Field common_fields[] = {
     {"format", FIELD_CHOICE, IN_COMMON(table.format), TABLE_FORMATS,
@@ -122,8 +123,10 @@ static bool do_work(Request *request, Error *error)
                           task->items);
     if (ok && task->items)
         workplace_keep_items(place);
+    // The output may be about to replace an input.
+    AUTO_JSON json_t *inputs = ok && request->common.record ? task_describe_inputs(place) : NULL;
     return ok && (!task->writes_data || draft_deliver(&place->data, error)) &&
-           (!request->common.record || task_record(place, &request->command, error)) &&
+           (!request->common.record || task_record(place, inputs, &request->command, error)) &&
            (!request->common.report || write_report(request, error));
 }
 
@@ -147,7 +150,9 @@ static void print_result(const Request *request)
 static void choose_fields(const Task *task, Field *fields)
 {
     for (size_t i = 0; i < COUNT(common_fields); i++)
-        if (i < TABLE_FIELDS ? task->reads_tables : i > TABLE_FIELDS || task->writes_data)
+        if (i < READING_FIELDS ? task->reads_tables
+            : i < TABLE_FIELDS ? task->types_columns
+                               : i > TABLE_FIELDS || task->writes_data)
             *fields++ = common_fields[i];
 }
 

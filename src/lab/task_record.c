@@ -21,15 +21,21 @@ static json_t *describe_file(const char *path, int fd)
     return file;
 }
 
-static json_t *describe_start(const Workplace *place, const Record *record, const Strings *command)
+json_t *task_describe_inputs(const Workplace *place)
 {
     json_t *inputs = json_array();
     EACH (path, &place->inputs) {
         AUTO_CLOSE int fd = strcmp(*path, "-") == 0 ? -1 : open(*path, OPEN_TO_READ);
         json_array_append_new(inputs, describe_file(*path, fd));
     }
+    return inputs;
+}
+
+static json_t *describe_start(const Workplace *place, json_t *inputs, const Record *record,
+                              const Strings *command)
+{
     return json_pack(
-        "{si si ss ss so so so so}", "format", RECORD_FORMAT, "result_format", RESULT_FORMAT, "id",
+        "{si si ss ss so so so sO}", "format", RECORD_FORMAT, "result_format", RESULT_FORMAT, "id",
         record->statement.run, "kind", place->task->name, "command", record_texts(record, command),
         "platform", describe_platform(landlock_abi()), "options",
         record_settings(record, place->task->options, place->work.options), "inputs", inputs);
@@ -45,7 +51,7 @@ static json_t *describe_end(const Workplace *place)
                                 : NULL);
 }
 
-bool task_record(Workplace *place, const Strings *command, Error *error)
+bool task_record(Workplace *place, json_t *inputs, const Strings *command, Error *error)
 {
     const State *state = place->work.state;
     RunId id;
@@ -58,12 +64,13 @@ bool task_record(Workplace *place, const Strings *command, Error *error)
     json_add_line(&result, place->work.result);
     Attachment attachment = attachment_named(RESULT_FILE, INT64_MAX);
     __attribute__((cleanup(record_close))) Record record;
-    bool ok = record_create(&record, state->runs, id.text, &(Strings){0}, error) &&
-              record_event(&record, "start", describe_start(place, &record, command), error) &&
-              attachment_store(&record, &attachment, result.data, result.length, error) &&
-              attachment_finish(&record, &attachment, error) &&
-              record_event(&record, "end", describe_end(place), error) &&
-              record_seal(&record, state->key_path, error);
+    bool ok =
+        record_create(&record, state->runs, id.text, &(Strings){0}, error) &&
+        record_event(&record, "start", describe_start(place, inputs, &record, command), error) &&
+        attachment_store(&record, &attachment, result.data, result.length, error) &&
+        attachment_finish(&record, &attachment, error) &&
+        record_event(&record, "end", describe_end(place), error) &&
+        record_seal(&record, state->key_path, error);
     if (ok)
         state_set_last(state, id.text);
     return ok;

@@ -34,7 +34,6 @@ def test_accents_before_a_finding_leave_offsets_right(user):
         assert [text[start:end] for start, end in found] == [ANN, CARD]
 
 
-@pytest.mark.xfail(reason="may_be_chance, in src/detect/email.c, takes accents for binary noise")
 def test_a_short_address_is_found_beside_an_accent(user):
     assert places(scan(user, "a.txt", f"Grüße {BOB}"), "type") == [("email",)]
 
