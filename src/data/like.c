@@ -12,6 +12,7 @@
 
 enum {
     MOST_LEARNT_COLUMNS = 200,
+    FEWEST_MEASURED_ROWS = 2000,
     MOST_MEASURED_ROWS = 50000,
     ROWS_BETWEEN_PROGRESS = 4096,
 };
@@ -55,6 +56,23 @@ static bool sort_columns(Imitation *imitation, const char *path, Error *error)
            fail(error, "%s has over %d columns to learn; drop some", path, MOST_LEARNT_COLUMNS);
 }
 
+// With the currency or percent sign of the real value that it was drawn from.
+static char *show_number(const Column *column, Drawn cell)
+{
+    const char *real = column->levels.items[cell.level], *after = strchr(real, '\0');
+    while (after > real && !strchr("0123456789.", after[-1]))
+        after--;
+    bool is_percent = strchr(after, '%'),
+         is_negative = cell.value < 0 || column->values[cell.level] < 0;
+    int decimals =
+        is_percent ? (column->decimals > 2 ? column->decimals - 2 : 0) : column->decimals;
+    return format("%.*s%.*f%s", is_negative ? 0 : (int)strcspn(real, "0123456789.,+"), real,
+                  decimals, cell.value * (is_percent ? 100 : 1) + 0.0,
+                  is_percent    ? "%"
+                  : is_negative ? ""
+                                : after);
+}
+
 static char *show_drawn(const Column *column, Drawn cell)
 {
     if (cell.level == MISSING_LEVEL)
@@ -63,7 +81,7 @@ static char *show_drawn(const Column *column, Drawn cell)
         (column->kind == COLUMN_DATE && column->values[cell.level] == cell.value))
         return copy_text(column->levels.items[cell.level]);
     if (column->kind != COLUMN_DATE)
-        return format("%.*f", column->decimals, cell.value + 0.0);
+        return show_number(column, cell);
     char text[100] = "";
     struct tm parts;
 #pragma GCC diagnostic push
@@ -83,6 +101,7 @@ static Datum as_datum(const Renewal *renewal, size_t index, const char *text, Ta
         (format == FORMAT_JSON || format == FORMAT_JSONL || !column->missing || !*column->missing))
         return (Datum){column->name, index, "", 0, DATUM_NULL};
     text = text ? text : column->missing;
+    is_number &= !text[strspn(text, "-.0123456789")];
     return (Datum){column->name, index, text, strlen(text),
                    text == column->missing   ? DATUM_TEXT
                    : column->is_json_boolean ? DATUM_BOOLEAN
@@ -90,11 +109,17 @@ static Datum as_datum(const Renewal *renewal, size_t index, const char *text, Ta
                                              : DATUM_TEXT};
 }
 
+static const Drawn *draw_row(Imitation *imitation, size_t row)
+{
+    Drawn *cells = imitation->kept + imitation->kept_rows * imitation->likeness.features.count;
+    likeness_draw(&imitation->likeness, random_at(imitation->seed, row), cells);
+    imitation->kept_rows += imitation->kept_rows < MOST_MEASURED_ROWS;
+    return cells;
+}
+
 static void write_row(Imitation *imitation, size_t row, RowWriter *writer)
 {
-    Drawn *cell = imitation->kept + imitation->kept_rows * imitation->likeness.features.count;
-    likeness_draw(&imitation->likeness, random_at(imitation->seed, row), cell);
-    imitation->kept_rows += imitation->kept_rows < MOST_MEASURED_ROWS;
+    const Drawn *cell = draw_row(imitation, row);
     AUTO_STRINGS Strings texts = {0};
     AUTO_FREE Datum *data = allocate(imitation->renewals.count * sizeof *data);
     EACH (renewal, &imitation->renewals) {
@@ -159,6 +184,9 @@ bool synth_like(Work *work, const char *path, int64_t rows, uint64_t seed, RowWr
             work_show_progress(row, rows);
         write_row(&imitation, (size_t)row, writer);
     }
+    // A handful of rows would show only noise.
+    while (imitation.kept_rows < FEWEST_MEASURED_ROWS)
+        draw_row(&imitation, imitation.kept_rows);
     json_object_update_new(work->result, json_pack("{sI so}", "rows", (json_int_t)rows, "like",
                                                    describe(&imitation, path)));
     return true;
