@@ -95,7 +95,7 @@ static const char *judge_json(Inspection *inspection, const char *name, Bytes te
     if (!span_parse(text, &value))
         return "is cut short, malformed or too deeply nested";
     Config config = {inspection,
-                     ends_with(name, "modules.json") || ends_with(name, "router_config.json"),
+                     strcasestr(name, "modules.json") || strcasestr(name, "router_config.json"),
                      READINGS * text.size + MOST_REREADING};
     walk(&config, "", "", value);
     return config.budget ? NULL : "is too deeply nested for its size";
@@ -108,23 +108,17 @@ void inspect_json_config(Inspection *inspection, const char *name, Bytes text)
         inspection_add(inspection, GRADE_UNKNOWN, "config_syntax", "the JSON %s", problem);
 }
 
-static bool has_suffix(const char *file_name, const char *suffixes)
-{
-    const char *suffix = strrchr(file_name, '.');
-    return suffix && is_one_of(suffix, suffixes);
-}
-
 static bool recognises(const char *file_name, Bytes bytes)
 {
     (void)bytes;
-    return has_suffix(file_name, ".json .yaml .yml .py");
+    return suffix_is_one_of(file_name, ".json .yaml .yml .py");
 }
 
 static void inspect(Inspection *inspection, const char *file_name, Bytes bytes)
 {
-    if (has_suffix(file_name, ".json"))
+    if (suffix_is_one_of(file_name, ".json"))
         inspect_json_config(inspection, file_name, bytes);
-    else if (!has_suffix(file_name, ".py"))
+    else if (!suffix_is_one_of(file_name, ".py"))
         inspect_yaml_config(inspection, bytes);
     else if (bytes.size)
         inspection_add(inspection, GRADE_UNKNOWN, "python_source",

@@ -181,8 +181,7 @@ void inspect_template(Inspection *inspection, const char *where, Bytes text)
 static bool recognises(const char *file_name, Bytes bytes)
 {
     (void)bytes;
-    const char *suffix = strrchr(file_name, '.');
-    return suffix && is_one_of(suffix, ".jinja .jinja2 .j2");
+    return suffix_is_one_of(file_name, ".jinja .jinja2 .j2");
 }
 
 static void inspect(Inspection *inspection, const char *file_name, Bytes bytes)

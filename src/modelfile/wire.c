@@ -1,5 +1,7 @@
 #include "modelfile/wire.h"
 
+#include <ctype.h>
+
 char *spelling_copy(Bytes bytes)
 {
     char *text = allocate(bytes.size + 1);
@@ -23,6 +25,15 @@ bool spells_one_of(Bytes bytes, const char *words)
 bool is_one_of(const char *word, const char *words)
 {
     return spells_one_of(spelling(word), words);
+}
+
+bool suffix_is_one_of(const char *file_name, const char *suffixes)
+{
+    const char *dot = strrchr(file_name, '.');
+    AUTO_FREE char *suffix = copy_text(dot ? dot : "");
+    for (char *letter = suffix; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return is_one_of(suffix, suffixes);
 }
 
 bool path_leaves_folder(Bytes path)

@@ -58,6 +58,8 @@ char *spelling_copy(Bytes bytes);
 // `words` are parted by single spaces.
 bool spells_one_of(Bytes bytes, const char *words);
 bool is_one_of(const char *word, const char *words);
+// In either case; `suffixes` are lower-case, with their dots.
+bool suffix_is_one_of(const char *file_name, const char *suffixes);
 // Whether a path, joined to a folder on Linux or Windows, may name something outside it.
 bool path_leaves_folder(Bytes path);
 // The product of the shape and `unit`; false if that overflows.

@@ -129,7 +129,7 @@ SAFE = {
     "chat_config.json": as_json({"chat_template": [{"name": "default", "template": CHAT}]}),
     "vocabulary.json": as_json({"auto_map": 1, "_target_": 2, "\0": 3, "\ud800": float("nan")}),
     "plain.modules.json": as_json([{"path": "", "type": "sentence_transformers.models.Pooling"}]),
-    "plain.index.json": as_json({"weight_map": {"w": "model-00001-of-00002.safetensors"}}),
+    "PLAIN.INDEX.JSON": as_json({"weight_map": {"w": "model-00001-of-00002.safetensors"}}),
     "dense.json": keras(),
     "plain.yaml": b"size: &size [1, 2]\nagain: *size\nnote: _target_\ntrust_remote_code: false\n",
     "dense.h5": hdf5(keras()),
