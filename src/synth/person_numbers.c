@@ -19,7 +19,7 @@ static void add_luhn_digit(Buffer *out, size_t start)
 void add_card_of_length(Buffer *out, const Person *person, size_t length)
 {
     static const char *const issuers[] = {"411111", "424242", "555555", "510510"};
-    const char *digits = "############" + (19 - length);
+    const char *digits = &"############"[19 - length];
     uint64_t number = person_number(person, SERIES_CARD, COUNT(issuers) * pattern_size(digits));
     size_t start = out->length;
     const char *issuer = length == 15 ? "378282" : length == 14 ? "305693" : NULL;
