@@ -44,7 +44,7 @@ static bool sort_columns(Imitation *imitation, const char *path, Error *error)
                     "%s has %zu rows, too few to hide any among; it takes %d, or write a schema",
                     path, frame->rows, FEWEST_ROWS);
     likeness_open(&imitation->likeness, frame);
-    PiiFinder *finder = pii_finder_create((1U << (PII_SECRET + 1)) - 1);
+    PiiFinder *finder = pii_finder_create(PII_DEFAULT_TYPES);
     EACH (column, &frame->columns) {
         Renewal *renewal = APPEND(&imitation->renewals);
         *renewal = renewal_for(column, frame->rows, imitation->likeness.rare_below, finder);

@@ -17,7 +17,8 @@ typedef struct {
 static const Field fields[] = {
     {"field", FIELD_LIST, offsetof(Options, fields), "NAME",
      "search only this column (default: all)"},
-    {"types", FIELD_LIST, offsetof(Options, types), "A,B", "look only for these (default: all)"},
+    {"types", FIELD_LIST, offsetof(Options, types), "A,B",
+     "look only for these (default: all but location, organisation)"},
     {0},
 };
 

@@ -149,7 +149,7 @@ static bool take_row(const DataRow *row, void *context, Error *error)
 static bool read_types(const Strings *lists, unsigned *types, Error *error)
 {
     AUTO_STRINGS Strings names = sweep_split(lists);
-    *types = lists->count ? 0 : (1U << PII_TYPE_COUNT) - 1;
+    *types = lists->count ? 0 : PII_DEFAULT_TYPES;
     EACH (name, &names) {
         int place = choice_find(PII_TYPES, *name, error);
         if (!place)
@@ -241,7 +241,7 @@ bool sweep_file(Work *work, const SweepPlan *plan, Error *error)
     Sweep *sweep = allocate(sizeof *sweep);
     sweep->plan = plan;
     sweep->finder = pii_finder_create(types);
-    sweep->name_finder = pii_finder_create((1U << PII_TYPE_COUNT) - 1);
+    sweep->name_finder = pii_finder_create(PII_DEFAULT_TYPES);
     work_note_input(work, path);
     bool ok = table_rewrite(path, &options, take_row, sweep, work->out, error) &&
               (check_columns(sweep, error) || fail_within(error, "%s", path));

@@ -9,9 +9,6 @@
 #include "report/figures.h"
 #include "synth/factory.h"
 
-#pragma weak synth_like
-#pragma weak present_like
-
 enum {
     USUAL_ROWS = 100,
     ROWS_PER_PROGRESS = 4096,

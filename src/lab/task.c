@@ -11,12 +11,6 @@
 #include "record/settings.h"
 #include "record/tell.h"
 
-#pragma weak data_scan_task
-#pragma weak data_mask_task
-#pragma weak data_synth_task
-#pragma weak data_fairness_task
-#pragma weak data_drift_task
-#pragma weak model_scan_task
 static const Task *const tasks[] = {&data_scan_task,     &data_mask_task,  &data_synth_task,
                                     &data_fairness_task, &data_drift_task, &model_scan_task};
 
@@ -63,7 +57,7 @@ typedef struct {
 const Task *task_named(const char *name)
 {
     for (size_t i = 0; i < COUNT(tasks); i++)
-        if (tasks[i] && strcmp(tasks[i]->name, name) == 0)
+        if (strcmp(tasks[i]->name, name) == 0)
             return tasks[i];
     return NULL;
 }
@@ -217,7 +211,7 @@ int data_main(char **words)
         say("unknown command '%.100s'", name);
     fputs("usage: cloche data COMMAND [OPTIONS]\n\n", out);
     for (size_t i = 0; i < COUNT(tasks); i++)
-        if (tasks[i] && starts_with(tasks[i]->name, "data "))
+        if (starts_with(tasks[i]->name, "data "))
             fprintf(out, "  %-10s%s\n", tasks[i]->name + strlen("data "), tasks[i]->summary);
     fputs("\n`cloche data COMMAND --help` says more.\n", out);
     return wants_help ? EXIT_PASS : EXIT_BAD_INPUT;

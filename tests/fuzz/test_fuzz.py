@@ -12,8 +12,9 @@ pytestmark = [
     pytest.mark.scripts,
     pytest.mark.skipif(not shutil.which("clang"), reason="libFuzzer needs clang, which is missing"),
 ]
-RUNS = {"http": 30_000, "dns": 200_000, "hello": 60_000, "websocket": 30_000, "reply": 2_000}
-RUNS["table"] = 2_000
+MODEL_FILES = "archive,config,gguf,hdf5,npy,onnx,pickle,safetensors,template"
+RUNS = {"http": 30_000, "dns": 200_000, "hello": 60_000, "websocket": 30_000}
+RUNS |= {"reply,table": 2_000, MODEL_FILES: 1_000}
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -28,4 +29,4 @@ def test_fuzzer_finds_nothing(name, tmp_path):
         timeout=4 * PATIENCE,
     )
     assert done.returncode == 0, done.stderr[-8000:]
-    assert f"Done {RUNS[name]} runs" in done.stderr
+    assert done.stderr.count(f"Done {RUNS[name]} runs") == len(name.split(","))
