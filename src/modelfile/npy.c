@@ -50,7 +50,8 @@ static bool take_number(Bytes *rest, uint64_t *number)
 bool array_type_named(Bytes spelling, ArrayType *type)
 {
     bool is_big_endian = HAS_MAGIC(spelling, ">");
-    spelling = bytes_after(spelling, spelling.size && memchr("<>|=", *spelling.data, 4));
+    spelling =
+        bytes_after(spelling, spelling.size && *spelling.data && strchr("<>|=", *spelling.data));
     int letter = spelling.size ? *spelling.data : 0;
     Bytes rest = bytes_after(spelling, 1);
     uint64_t width;
@@ -65,7 +66,7 @@ bool array_type_named(Bytes spelling, ArrayType *type)
             return true;
         }
     }
-    return letter == 'O' || (has_width && memchr("SUV", letter, 3));
+    return letter == 'O' || (has_width && letter && strchr("SUV", letter));
 }
 
 static bool take_word(Bytes *rest, const char *word)

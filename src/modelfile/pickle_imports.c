@@ -110,7 +110,7 @@ static bool has_word(const char *words, Bytes word)
 static bool could_be_module(Bytes module)
 {
     for (size_t i = 0; i < module.size; i++)
-        if (!isalnum(module.data[i]) && !memchr("_.-", module.data[i], 3))
+        if (!isalnum(module.data[i]) && !(module.data[i] && strchr("_.-", module.data[i])))
             return false;
     return module.size > 1 && module.size <= LONGEST_NAME;
 }

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     void (*act)(Machine *machine);
     uint8_t operand;
-    ValueKind kind;
+    ValueKind kind : 8;
     uint8_t count; // taken from the stack; 0 for all that is above the mark
 } Opcode;
 
@@ -362,7 +362,7 @@ static void call(Machine *machine)
 static void instantiate(Machine *machine)
 {
     Values items = pop_several(machine, 0);
-    if (machine->problem || (machine->opcode == 'o' && !items.count)) {
+    if (machine->problem || (machine->opcode == 'o' && !items.items)) {
         give_up(machine, "takes from an empty stack");
         return;
     }
