@@ -362,12 +362,17 @@ static void call(Machine *machine)
 static void instantiate(Machine *machine)
 {
     Values items = pop_several(machine, 0);
-    if (machine->problem || (machine->opcode == 'o' && !items.items)) {
-        give_up(machine, "takes from an empty stack");
+    if (machine->problem)
         return;
+    Value *callee;
+    if (machine->opcode == 'i') {
+        callee = import(machine, machine->operand, machine->second);
+    } else if (items.items) {
+        callee = *items.items++;
+        items.count--;
+    } else {
+        callee = give_up(machine, "takes from an empty stack");
     }
-    Value *callee = machine->opcode == 'i' ? import(machine, machine->operand, machine->second)
-                                           : (items.count--, *items.items++);
     Value *arguments = value_create(machine->unpickler, VALUE_TUPLE);
     add_items(machine, arguments, items);
     push_call(machine, callee, arguments);
