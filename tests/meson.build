@@ -36,7 +36,17 @@ executable(
   dependencies: [core, cmocka, dependency('libcrypto')],
 )
 
-foreach name : ['chat_reply', 'chat_request', 'chat_retry', 'report', 'score', 'stats', 'table']
+foreach name : [
+  'chat_reply',
+  'chat_request',
+  'chat_retry',
+  'data_pii',
+  'data_pseudonym',
+  'report',
+  'score',
+  'stats',
+  'table',
+]
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
 endforeach
 
@@ -44,12 +54,25 @@ executable('http_driver', 'fuzz/http_driver.c', dependencies: core)
 # scripts/fuzz builds these with clang. Here they are only compiled, for the linter's sake.
 static_library(
   'fuzz_targets',
-  files('fuzz/dns.c', 'fuzz/hello.c', 'fuzz/http.c', 'fuzz/reply.c', 'fuzz/websocket.c'),
+  files(
+    'fuzz/archive.c',
+    'fuzz/config.c',
+    'fuzz/dns.c',
+    'fuzz/gguf.c',
+    'fuzz/hdf5.c',
+    'fuzz/hello.c',
+    'fuzz/http.c',
+    'fuzz/npy.c',
+    'fuzz/onnx.c',
+    'fuzz/pickle.c',
+    'fuzz/reply.c',
+    'fuzz/safetensors.c',
+    'fuzz/table.c',
+    'fuzz/template.c',
+    'fuzz/websocket.c',
+  ),
   include_directories: headers,
 )
 executable('bench_beat', '../bench/beat.c')
 executable('bench_target', '../bench/target.c')
 executable('bench_load', '../bench/load.c') # likewise; bench/run builds its own
-foreach file : run_command('sh', '-c', 'ls unit/data_*.c unit/model_*.c 2>/dev/null; true', check: true).stdout().split()
-  executable('unit_' + file.split('/')[1].split('.')[0], file, dependencies: [lab, cmocka])
-endforeach
