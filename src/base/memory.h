@@ -32,6 +32,9 @@ void *allocate(size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t size) __attribute__((returns_nonnull));
 void *grow_by_one(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+// For those values, or for structs that start with one.
+int compare_doubles(const void *left, const void *right);
+int compare_uint64s(const void *left, const void *right);
 char *copy_text(const char *text) __attribute__((returns_nonnull));
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 // Frees what *slot held and puts the owned `text` there.

@@ -38,7 +38,7 @@ static Strings command_for(const ScanOptions *options, const ModelFile *file)
                                   " ");
     AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
     replace_text(words.items, own_program());
-    if (options->accepts_weaker)
+    if (options->weaker.count)
         strings_add(&words, "--accept-weaker=landlock");
     strings_take(&words, format("--ro=%s:" PROGRAM_INSIDE, lab));
     strings_take(&words, format("--ro=%s:" FILE_INSIDE, file->real));

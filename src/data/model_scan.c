@@ -15,6 +15,11 @@ static bool check_import(char **name, Error *error)
            fail(error, "'%s' is not one exact name, as in collections.ChainMap", *name);
 }
 
+static bool check_weaker(char **value, Error *error)
+{
+    return choice_find("landlock", *value, error);
+}
+
 static const Field fields[] = {
     {"allow", FIELD_LIST, IN_OPTIONS(allow), "MODULE.NAME", "let pickles import this too",
      check_import},
@@ -25,8 +30,8 @@ static const Field fields[] = {
      .least = 32 * MIB},
     {"timeout", FIELD_DURATION, IN_OPTIONS(timeout), "TIME", "for each file's scan (default: 10m)",
      .least = MILLISECOND},
-    {"accept-weaker", FIELD_SWITCH, IN_OPTIONS(accepts_weaker), NULL,
-     "go on though this kernel has no Landlock"},
+    {"accept-weaker", FIELD_LIST, IN_OPTIONS(weaker), "landlock",
+     "go on though this kernel has no Landlock", .check = check_weaker},
     {0},
 };
 

@@ -8,7 +8,8 @@
 typedef struct {
     Strings allow;
     char *against;
-    bool requires_same, accepts_weaker;
+    bool requires_same;
+    Strings weaker;
     int64_t memory, timeout;
 } ScanOptions;
 

@@ -63,19 +63,13 @@ static bool keep_prior(const char *line, size_t length, bool ended, void *evalua
     return true;
 }
 
-static int compare_priors(const void *left, const void *right)
-{
-    uint64_t first = ((const Prior *)left)->digest, second = ((const Prior *)right)->digest;
-    return (first > second) - (first < second);
-}
-
 bool journal_read_baseline(Evaluation *evaluation, int folder, Error *error)
 {
     if (!record_each_line(folder, EVENTS_FILE, keep_prior, evaluation, error))
         return false;
     size_t shared = 0;
     EACH (run, &evaluation->suites) {
-        SORT(&run->priors, compare_priors);
+        SORT(&run->priors, compare_uint64s);
         shared += run->priors.count;
     }
     return shared ||

@@ -9,12 +9,6 @@
 
 typedef LIST(double) Times;
 
-static int compare_times(const void *left, const void *right)
-{
-    double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
-}
-
 // Failed requests are counted too: leaving them out would flatter an overloaded server.
 static json_t *describe_latency(const Batch *step)
 {
@@ -26,7 +20,7 @@ static json_t *describe_latency(const Batch *step)
     for (size_t i = 0; i < step->cases; i++)
         if (step->attempts[i].marks)
             *APPEND(&times) = round(step->attempts[i].milliseconds * 100.0) / 100;
-    SORT(&times, compare_times);
+    SORT(&times, compare_doubles);
     json_t *json = json_object();
     for (size_t i = 0; i < COUNT(ranks); i++)
         json_object_set_new(json, ranks[i].name,

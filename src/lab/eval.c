@@ -227,7 +227,9 @@ static int evaluate(Request *request, char **words)
                    ? EXIT_PASS
                    : report_error(&request->call, &error, EXIT_BAD_INPUT);
     EACH (server, &request->evaluation.plan.serve) {
-        int refusal = server->scan ? vet_weights(&request->evaluation, &error) : EXIT_PASS;
+        int refusal = server->scan
+                          ? vet_weights(&request->evaluation, request->options.weaker, &error)
+                          : EXIT_PASS;
         if (refusal != EXIT_PASS)
             return report_error(&request->call, &error, refusal);
     }

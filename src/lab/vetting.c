@@ -10,13 +10,15 @@
 #include "cli/command.h"
 #include "report/figures.h"
 
-static json_t *scan(const Strings *weights, int *exit_code)
+static json_t *scan(const Strings *weights, bool accepts_weaker, int *exit_code)
 {
     AUTO_STRINGS Strings words = {0};
     strings_take(&words, own_program());
     strings_add(&words, "scan");
     strings_add(&words, "--record");
     strings_add(&words, "--json");
+    if (accepts_weaker)
+        strings_add(&words, "--accept-weaker=landlock");
     EACH (path, weights)
         strings_add(&words, *path);
     strings_take(&words, NULL);
@@ -41,11 +43,11 @@ static const char *find_unscanned(const json_t *weights, const json_t *scanned)
     return NULL;
 }
 
-int vet_weights(Evaluation *evaluation, Error *error)
+int vet_weights(Evaluation *evaluation, bool accepts_weaker, Error *error)
 {
     const Strings *weights = &evaluation->plan.serve.items->weights;
     int exit_code;
-    AUTO_JSON json_t *result = scan(weights, &exit_code);
+    AUTO_JSON json_t *result = scan(weights, accepts_weaker, &exit_code);
     const char *run = json_text_at(result, "run");
     const char *unscanned =
         find_unscanned(json_at(evaluation->server, "weights"), json_at(result, "files"));

@@ -5,4 +5,4 @@
 
 // Yields `cloche scan`'s exit code, with a reason unless that is 0. Notes the scan's own record
 // in evaluation->server.
-int vet_weights(Evaluation *evaluation, Error *error);
+int vet_weights(Evaluation *evaluation, bool accepts_weaker, Error *error);

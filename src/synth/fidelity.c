@@ -134,15 +134,9 @@ static double nearest(const Likeness *likeness, const Drawn *row, size_t left_ou
     return least / (double)count;
 }
 
-static int compare_distances(const void *left, const void *right)
-{
-    double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
-}
-
 static json_t *describe_distances(double *distances, size_t count)
 {
-    sort_items(distances, count, sizeof *distances, compare_distances);
+    sort_items(distances, count, sizeof *distances, compare_doubles);
     size_t copies = 0;
     while (copies < count && distances[copies] == 0)
         copies++;

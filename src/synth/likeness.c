@@ -37,12 +37,6 @@ size_t count_rare_rows(const Column *column, size_t rows, size_t rare_below)
     return rare;
 }
 
-static int compare_values(const void *left, const void *right)
-{
-    double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
-}
-
 typedef struct {
     double key;
     uint32_t level;
@@ -58,7 +52,7 @@ static void assign_bins(Feature *feature)
         ranked[level] = (Ranked){column->values ? column->values[level]
                                                 : level / (double)count - feature->counts[level],
                                  level};
-    sort_items(ranked, count, sizeof *ranked, compare_values);
+    sort_items(ranked, count, sizeof *ranked, compare_doubles);
     for (size_t i = 0; i < count; i++) {
         uint32_t rows = feature->counts[ranked[i].level];
         bool is_full =
@@ -94,7 +88,7 @@ void likeness_add_column(Likeness *likeness, const Column *column)
             feature->commonest = level;
     }
     sort_items(feature->sorted, feature->sorted ? feature->present : 0, sizeof(double),
-               compare_values);
+               compare_doubles);
     assign_bins(feature);
     for (size_t row = 0; row < rows; row++)
         feature->row_bins[row] = feature_bin(feature, column->codes[row]);
@@ -140,12 +134,6 @@ static uint64_t digest_row(const Likeness *likeness, const Drawn *row)
     return digest;
 }
 
-static int compare_digests(const void *left, const void *right)
-{
-    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
-    return (first > second) - (first < second);
-}
-
 static void find_lone_rows(Likeness *likeness)
 {
     size_t rows = likeness->frame->rows;
@@ -155,7 +143,7 @@ static void find_lone_rows(Likeness *likeness)
         likeness_real_row(likeness, i, row);
         digests[i] = digest_row(likeness, row);
     }
-    sort_items(digests, rows, sizeof *digests, compare_digests);
+    sort_items(digests, rows, sizeof *digests, compare_uint64s);
     for (size_t start = 0, end = 0; start < rows; start = end) {
         while (end < rows && digests[end] == digests[start])
             end++;
@@ -223,7 +211,7 @@ void likeness_draw(const Likeness *likeness, uint64_t seed, Drawn *row)
             row[i] = draw_cell(likeness, i, row, random_at(random_at(seed, tried), i));
         uint64_t digest = digest_row(likeness, row);
         if (!likeness->lone_count || !bsearch(&digest, likeness->lone_rows, likeness->lone_count,
-                                              sizeof digest, compare_digests))
+                                              sizeof digest, compare_uint64s))
             return;
     }
 }
