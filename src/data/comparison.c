@@ -6,9 +6,11 @@
 #include <utf8proc.h>
 
 #include "data/audit.h"
+#include "pii/pii.h"
 #include "report/figures.h"
 #include "stats/two_samples.h"
 #include "table/levels.h"
+#include "table/table.h"
 
 #define MISSING_LABEL "(missing)"
 
@@ -189,18 +191,36 @@ static int commonest_first(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
+static bool names_people(const ColumnPair *pair, const Tallies *tallies, const Strings *names)
+{
+    const char *column = pair->columns[0]->name;
+    PiiType hint = pii_column_hint(column);
+    PiiFinder *finder = pii_finder_create(PII_DEFAULT_TYPES);
+    PiiSpans found = {0};
+    for (size_t i = 0; i < MOST_BARS && i < tallies->count && !found.count; i++) {
+        const char *name = names->items[(size_t)tallies->items[i].value];
+        pii_find(finder, hint, name, strlen(name), &found);
+    }
+    free(found.items);
+    pii_finder_free(finder);
+    return found.count || is_named_as_key(column);
+}
+
 static void add_categories(const ColumnPair *pair, Tallies *tallies, const Strings *names,
                            json_t *entry)
 {
     SORT(tallies, commonest_first);
     Tally others = {0};
     size_t gained = 0, lost = 0;
+    bool hides_names = names_people(pair, tallies, names);
     EACH (tally, tallies) {
         const char *name = names->items[(size_t)tally->value];
         gained += *name && !tally->counts[0];
         lost += *name && !tally->counts[1];
+        AUTO_FREE char *label =
+            hides_names ? format("(value %td)", tally - tallies->items + 1) : copy_text(name);
         if (tally - tallies->items < MOST_BARS && rows_of(tally) >= RAREST_SHOWN)
-            add_bar(pair, entry, *name ? name : MISSING_LABEL, tally);
+            add_bar(pair, entry, *name ? label : MISSING_LABEL, tally);
         else
             tally_add(&others, tally);
     }

@@ -36,22 +36,55 @@ static void imitation_free(Imitation *imitation)
     frame_free(&imitation->frame);
 }
 
-static bool sort_columns(Imitation *imitation, const char *path, Error *error)
+static Renewal choose_renewal(const Imitation *imitation, const Column *column, LikeRequest request,
+                              PiiFinder *finder)
 {
+    if (is_among_columns(column->name, request.keep))
+        return (Renewal){RENEW_NOT, column, imitation->frame.rows};
+    return renewal_for(column, &imitation->likeness, is_among_columns(column->name, request.anew),
+                       finder);
+}
+
+// What is rare depends on who the rows are about, so that is found out first.
+static void choose_renewals(Imitation *imitation, LikeRequest request)
+{
+    PiiFinder *finder = pii_finder_create(PII_DEFAULT_TYPES);
+    EACH (column, &imitation->frame.columns)
+        *APPEND(&imitation->renewals) = choose_renewal(imitation, column, request, finder);
+    EACH (renewal, &imitation->renewals)
+        if (renewal->kind && renewal->kind != RENEW_FREE_TEXT && renewal->repeats)
+            *APPEND(&imitation->likeness.subjects) = renewal->column;
+    EACH (renewal, &imitation->renewals) {
+        if (!renewal->kind && imitation->likeness.subjects.count)
+            *renewal = choose_renewal(imitation, renewal->column, request, finder);
+        if (!renewal->kind)
+            likeness_add_column(&imitation->likeness, renewal->column);
+    }
+    pii_finder_free(finder);
+}
+
+static bool require_columns(const Frame *frame, const Strings *names, const char *path,
+                            Error *error)
+{
+    EACH (name, names)
+        if (!frame_column(frame, *name))
+            return fail(error, "%s has no column '%.100s'; correct the name", path, *name);
+    return true;
+}
+
+static bool sort_columns(Imitation *imitation, LikeRequest request, Error *error)
+{
+    const char *path = request.path;
     const Frame *frame = &imitation->frame;
     if (frame->rows < FEWEST_ROWS)
         return fail(error,
                     "%s has %zu rows, too few to hide any among; it takes %d, or write a schema",
                     path, frame->rows, FEWEST_ROWS);
+    if (!require_columns(frame, request.anew, path, error) ||
+        !require_columns(frame, request.keep, path, error))
+        return false;
     likeness_open(&imitation->likeness, frame);
-    PiiFinder *finder = pii_finder_create(PII_DEFAULT_TYPES);
-    EACH (column, &frame->columns) {
-        Renewal *renewal = APPEND(&imitation->renewals);
-        *renewal = renewal_for(column, frame->rows, imitation->likeness.rare_below, finder);
-        if (renewal->kind == RENEW_NOT)
-            likeness_add_column(&imitation->likeness, column);
-    }
-    pii_finder_free(finder);
+    choose_renewals(imitation, request);
     return imitation->likeness.features.count <= MOST_LEARNT_COLUMNS ||
            fail(error, "%s has over %d columns to learn; drop some", path, MOST_LEARNT_COLUMNS);
 }
@@ -145,10 +178,8 @@ static json_t *describe_columns(const Imitation *imitation, DrawnRows drawn)
             renewal->kind == RENEW_PERSONAL ? pii_type_name(renewal->type) : type, "made", made);
         if (!renewal->kind)
             json_object_update_new(
-                json,
-                json_pack(
-                    "{sf sI}", "distance", column_distance(likeness, feature++, drawn), "rare_rows",
-                    (json_int_t)count_rare_rows(column, renewal->rows, likeness->rare_below)));
+                json, json_pack("{sf sI}", "distance", column_distance(likeness, feature++, drawn),
+                                "rare_rows", (json_int_t)count_rare_rows(likeness, column)));
         json_array_append_new(columns, json);
     }
     return columns;
@@ -167,16 +198,16 @@ static json_t *describe(const Imitation *imitation, const char *path)
                      has_learnt ? measure_nearness(likeness, drawn) : NULL);
 }
 
-bool synth_like(Work *work, const char *path, int64_t rows, uint64_t seed, RowWriter *writer,
-                Error *error)
+bool synth_like(Work *work, LikeRequest request, uint64_t seed, RowWriter *writer, Error *error)
 {
+    const char *path = request.path;
     __attribute__((cleanup(imitation_free))) Imitation imitation = {.seed = seed};
     work_note_input(work, path);
     if (!frame_load(&imitation.frame, path, &work->table, NULL, error) ||
-        !sort_columns(&imitation, path, error))
+        !sort_columns(&imitation, request, error))
         return false;
     likeness_learn(&imitation.likeness, work_show_progress);
-    rows = rows ? rows : (int64_t)imitation.frame.rows;
+    int64_t rows = request.rows ? request.rows : (int64_t)imitation.frame.rows;
     imitation.kept =
         allocate((MOST_MEASURED_ROWS + 1) * imitation.likeness.features.count * sizeof(Drawn));
     for (int64_t row = 0; row < rows && !ferror(writer->out); row++) {

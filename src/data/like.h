@@ -4,8 +4,13 @@
 #include "data/task.h"
 #include "table/writer.h"
 
-// With `rows` 0, as many as the file has. The caller finishes the writer.
-bool synth_like(Work *work, const char *path, int64_t rows, uint64_t seed, RowWriter *writer,
-                Error *error);
+typedef struct {
+    const char *path;
+    int64_t rows;               // 0 for as many as the file has
+    const Strings *anew, *keep; // columns to make anew, or to learn, whatever they seem
+} LikeRequest;
+
+// The caller finishes the writer.
+bool synth_like(Work *work, LikeRequest request, uint64_t seed, RowWriter *writer, Error *error);
 // For a result that has the key "like".
 void present_like(const json_t *result, Sheet *sheet);

@@ -17,6 +17,7 @@ enum {
 typedef struct {
     int64_t rows, rate; // the rate in rows a thousand seconds
     char *seed, *like;
+    Strings anew, keep;
     Strings locales;
     int format;
 } Options;
@@ -38,6 +39,8 @@ static const Field option_fields[] = {
     {"to", FIELD_CHOICE, IN_OPTIONS(format), "csv|tsv|json|jsonl",
      "how to write it (default: by the ending of -o, or csv)"},
     {"like", FIELD_TEXT, IN_OPTIONS(like), "FILE", "follow this table, in place of a schema"},
+    {"anew", FIELD_LIST, IN_OPTIONS(anew), "COLUMN", "with --like, take it for an identifier"},
+    {"keep", FIELD_LIST, IN_OPTIONS(keep), "COLUMN", "with --like, learn it though it seems one"},
     {0},
 };
 
@@ -151,7 +154,9 @@ static bool follow_table(Work *work, RowWriter *writer, Error *error)
     if (options->rate || options->locales.count)
         return fail(error, "--rate and --locale are for a schema; drop them, or drop --like");
     return (!options->seed || parse_count(options->seed, &seed, error)) &&
-           synth_like(work, options->like, options->rows, seed, writer, error);
+           synth_like(work,
+                      (LikeRequest){options->like, options->rows, &options->anew, &options->keep},
+                      seed, writer, error);
 }
 
 static bool perform(Work *work, Error *error)
@@ -160,6 +165,8 @@ static bool perform(Work *work, Error *error)
     const TableOptions *table = &work->table;
     if (!options->like == !work->operands->count)
         return fail(error, "give either a schema, or --like FILE");
+    if (!options->like && (options->anew.count || options->keep.count))
+        return fail(error, "--anew and --keep are for --like; drop them");
     if (!options->like && (table->format || table->delimiter || table->columns))
         return fail(error, "--format, --delimiter and --columns say how to read the file of "
                            "--like; choose what is written with --to");

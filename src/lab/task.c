@@ -106,11 +106,22 @@ static bool write_report(Request *request, Error *error)
     return draft_deliver(&request->page, error);
 }
 
+// Masking a file in place is the one case where an input is meant to go.
+static bool check_destinations(Request *request, Error *error)
+{
+    const Workplace *place = &request->place;
+    Strings output = {&request->common.output, request->common.output != NULL};
+    return draft_spares(&request->page, &place->inputs, error) &&
+           draft_spares(&request->page, &output, error) &&
+           (place->task == &data_mask_task || draft_spares(&place->data, &place->inputs, error));
+}
+
 static bool do_work(Request *request, Error *error)
 {
     Workplace *place = &request->place;
     const Task *task = place->task;
-    bool ok = open_work(request, error) && task->perform(&place->work, error);
+    bool ok = open_work(request, error) && task->perform(&place->work, error) &&
+              check_destinations(request, error);
     progress_clear();
     if (ok && task->items && (fflush(place->work.items) != 0 || ferror(place->work.items)))
         return fail_errno(error, "cannot keep the %s; set TMPDIR to a folder with room",

@@ -43,6 +43,16 @@ static const char *find_unscanned(const json_t *weights, const json_t *scanned)
     return NULL;
 }
 
+static char *first_objection(const json_t *files)
+{
+    EACH_JSON (file, files)
+        EACH_JSON (finding, json_at(file, "findings"))
+            if (strcmp(json_text_at(finding, "grade"), "note") != 0)
+                return format("; %s: %s", json_text_at(file, "path"),
+                              json_text_at(finding, "message"));
+    return copy_text("");
+}
+
 int vet_weights(Evaluation *evaluation, bool accepts_weaker, Error *error)
 {
     const Strings *weights = &evaluation->plan.serve.items->weights;
@@ -55,13 +65,13 @@ int vet_weights(Evaluation *evaluation, bool accepts_weaker, Error *error)
         json_object_set_new(evaluation->server, "scan", json_string(run));
         return EXIT_PASS;
     }
+    AUTO_FREE char *reason = first_objection(json_at(result, "files"));
     if (exit_code == EXIT_PASS)
         error_set(error, "the model is not served: the scan did not see %s as it is now",
                   unscanned);
     else if (*run)
-        error_set(error,
-                  "the model is not served: its weights scan as %s; `cloche report %s` says why",
-                  exit_code == EXIT_FAIL ? "unsafe" : "unknown", run);
+        error_set(error, "the model is not served: its weights scan as %s (run %s)%s",
+                  exit_code == EXIT_FAIL ? "unsafe" : "unknown", run, reason);
     else
         error_set(error, "the model is not served: its weights could not be scanned");
     return exit_code == EXIT_FAIL        ? EXIT_FAIL

@@ -15,13 +15,14 @@ enum {
     ITEMS_KEPT = 1000
 };
 
-static int open_nameless(const char *folder, char **temporary)
+static FILE *open_nameless(const char *folder, char **temporary)
 {
     int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
-        return fd;
-    *temporary = path_join(folder, ".cloche-XXXXXX");
-    return mkostemp(*temporary, O_CLOEXEC);
+    if (fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+        *temporary = path_join(folder, ".cloche-XXXXXX");
+        fd = mkostemp(*temporary, O_CLOEXEC);
+    }
+    return fd < 0 ? NULL : fdopen(fd, "w+");
 }
 
 FILE *open_spool(Error *error)
@@ -29,7 +30,7 @@ FILE *open_spool(Error *error)
     const char *named = getenv("TMPDIR");
     const char *folder = named && *named ? named : "/var/tmp";
     AUTO_FREE char *temporary = NULL;
-    FILE *file = fdopen(open_nameless(folder, &temporary), "w+");
+    FILE *file = open_nameless(folder, &temporary);
     if (!file)
         error_set_errno(error, "cannot write in %s; set TMPDIR to a folder that you can write",
                         folder);
@@ -58,10 +59,21 @@ bool draft_open(Draft *draft, const char *path, Error *error)
     if (!is_replaceable(draft->path))
         return (draft->file = open_spool(error));
     AUTO_FREE char *folder = path_parent(draft->path);
-    draft->file = fdopen(open_nameless(folder, &draft->temporary), "w+");
+    draft->file = open_nameless(folder, &draft->temporary);
     if (draft->file && exists)
         fchmod(fileno(draft->file), status.st_mode & 0777);
     return draft->file || fail_errno(error, "cannot write %s", path);
+}
+
+bool draft_spares(const Draft *draft, const Strings *paths, Error *error)
+{
+    EACH (path, paths) {
+        AUTO_FREE char *absolute = expand_path(*path);
+        AUTO_FREE char *real = real_path(absolute);
+        if (is_replaceable(draft->path) && strcmp(real, draft->path) == 0)
+            return fail(error, "%s would be written over; name another file", *path);
+    }
+    return true;
 }
 
 static bool copy_out(FILE *from, FILE *to)

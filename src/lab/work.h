@@ -12,6 +12,8 @@ typedef struct {
 } Draft;
 
 bool draft_open(Draft *draft, const char *path, Error *error);
+// Fails if it would replace one of these.
+bool draft_spares(const Draft *draft, const Strings *paths, Error *error);
 bool draft_deliver(Draft *draft, Error *error);
 void draft_discard(Draft *draft);
 

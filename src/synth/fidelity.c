@@ -31,8 +31,9 @@ double column_distance(const Likeness *likeness, size_t index, DrawnRows drawn)
                                  : cell_at(likeness, drawn, row, index)->level;
         size_t place = level == MISSING_LEVEL ? places : level;
         if (feature->sorted && level != MISSING_LEVEL)
-            place = feature_rank(feature, is_real ? feature->column->values[level]
-                                                  : cell_at(likeness, drawn, row, index)->value);
+            place = rank_among(feature->sorted, feature->present,
+                               is_real ? feature->column->values[level]
+                                       : cell_at(likeness, drawn, row, index)->value);
         gaps[place] += is_real ? -1.0 / (double)likeness->frame->rows : 1.0 / (double)drawn.rows;
     }
     double distance = 0, below = 0;

@@ -9,6 +9,7 @@
 #define DAY 86400.0
 enum {
     SMALL_TABLE = 200,
+    ROWS_PER_SLIP = 50, // a value that changes no more often than this still belongs to its subject
     MOST_TRIES = 20,
     // With fewer, most possible rows are real ones, and shunning those would skew the rest.
     FEWEST_FEATURES_TO_SHUN_COPIES = 4,
@@ -28,12 +29,45 @@ static uint32_t *count_levels(const Column *column, size_t rows)
     return counts;
 }
 
-size_t count_rare_rows(const Column *column, size_t rows, size_t rare_below)
+// NULL unless each subject has one value in the column, as a person has one date of birth.
+static uint32_t *count_subjects(const Column *column, const Column *subject, size_t rows)
 {
-    AUTO_FREE uint32_t *counts = count_levels(column, rows);
+    AUTO_FREE size_t *first_rows = allocate(subject->levels.count * sizeof *first_rows); // from 1
+    AUTO_FREE uint32_t *counts = allocate(column->levels.count * sizeof *counts);
+    size_t changes = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t level = column->codes[row], who = subject->codes[row];
+        if (level == MISSING_LEVEL)
+            continue;
+        bool is_new = who == MISSING_LEVEL || !first_rows[who];
+        bool has_changed = !is_new && column->codes[first_rows[who] - 1] != level;
+        counts[level] += is_new || has_changed;
+        changes += has_changed;
+        if (is_new && who != MISSING_LEVEL)
+            first_rows[who] = row + 1;
+    }
+    size_t size = column->levels.count * sizeof *counts;
+    return changes > rows / ROWS_PER_SLIP ? NULL : memcpy(allocate(size), counts, size);
+}
+
+static uint32_t *count_holders(const Likeness *likeness, const Column *column)
+{
+    uint32_t *holders = count_levels(column, likeness->frame->rows);
+    EACH (subject, &likeness->subjects) {
+        AUTO_FREE uint32_t *counts = count_subjects(column, *subject, likeness->frame->rows);
+        for (size_t level = 0; counts && level < column->levels.count; level++)
+            holders[level] = counts[level] < holders[level] ? counts[level] : holders[level];
+    }
+    return holders;
+}
+
+size_t count_rare_rows(const Likeness *likeness, const Column *column)
+{
+    AUTO_FREE uint32_t *holders = count_holders(likeness, column);
     size_t rare = 0;
-    for (size_t level = 0; level < column->levels.count; level++)
-        rare += counts[level] < rare_below ? counts[level] : 0;
+    for (size_t row = 0; row < likeness->frame->rows; row++)
+        rare += column->codes[row] != MISSING_LEVEL &&
+                holders[column->codes[row]] < likeness->rare_below;
     return rare;
 }
 
@@ -68,12 +102,23 @@ static void assign_bins(Feature *feature)
     feature->bin_count = bin + 1;
 }
 
+// The values of a feature with each holder's counted once, in order.
+static void list_held_values(Feature *feature)
+{
+    const Column *column = feature->column;
+    for (size_t level = 0; column->values && level < column->levels.count; level++)
+        for (uint32_t holder = 0; holder < feature->holders[level]; holder++)
+            *APPEND(&feature->held) = column->values[level];
+    SORT(&feature->held, compare_doubles);
+}
+
 void likeness_add_column(Likeness *likeness, const Column *column)
 {
     size_t rows = likeness->frame->rows;
     Feature *feature = APPEND(&likeness->features);
     *feature = (Feature){column,
                          count_levels(column, rows),
+                         count_holders(likeness, column),
                          allocate(column->levels.count),
                          allocate(rows),
                          .sorted = column->values ? allocate(rows * sizeof(double)) : NULL,
@@ -82,13 +127,14 @@ void likeness_add_column(Likeness *likeness, const Column *column)
         uint32_t level = column->codes[row];
         if (level == MISSING_LEVEL)
             continue;
-        if (feature->sorted)
+        if (feature->sorted && column->values)
             feature->sorted[feature->present] = column->values[level];
         if (!feature->present++ || feature->counts[level] > feature->counts[feature->commonest])
             feature->commonest = level;
     }
     sort_items(feature->sorted, feature->sorted ? feature->present : 0, sizeof(double),
                compare_doubles);
+    list_held_values(feature);
     assign_bins(feature);
     for (size_t row = 0; row < rows; row++)
         feature->row_bins[row] = feature_bin(feature, column->codes[row]);
@@ -99,12 +145,12 @@ uint8_t feature_bin(const Feature *feature, uint32_t level)
     return level == MISSING_LEVEL ? 0 : feature->level_bins[level];
 }
 
-size_t feature_rank(const Feature *feature, double value)
+size_t rank_among(const double *sorted, size_t count, double value)
 {
-    size_t low = 0, high = feature->present;
+    size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (feature->sorted[middle] < value)
+        if (sorted[middle] < value)
             low = middle + 1;
         else
             high = middle;
@@ -165,13 +211,14 @@ void likeness_learn(Likeness *likeness, void (*show_progress)(int64_t, int64_t))
 // A rare number moves to somewhere among its neighbours, and never as far out as the extremes.
 static double blur(const Likeness *likeness, const Feature *feature, double value, uint64_t seed)
 {
-    double reach = (double)likeness->rare_below, last = (double)feature->present - 1;
+    const double *held = feature->held.items;
+    double reach = (double)likeness->rare_below, last = (double)feature->held.count - 1;
     double edge = fmin(reach - 1, last / 2);
-    double place = (double)feature_rank(feature, value) + (2 * random_fraction(seed) - 1) * reach;
+    double place = (double)rank_among(held, feature->held.count, value) +
+                   (2 * random_fraction(seed) - 1) * reach;
     place = fabs(place - edge) + edge;
     place = fmax(last - edge - fabs(last - edge - place), edge);
-    double below = feature->sorted[(size_t)floor(place)],
-           above = feature->sorted[(size_t)ceil(place)];
+    double below = held[(size_t)floor(place)], above = held[(size_t)ceil(place)];
     double moved = below + (above - below) * (place - floor(place));
     const Column *column = feature->column;
     if (column->kind == COLUMN_DATE)
@@ -190,7 +237,7 @@ static Drawn draw_cell(const Likeness *likeness, size_t index, const Drawn *row,
         uint32_t level = feature->column->codes[donor];
         if (level == MISSING_LEVEL)
             return (Drawn){level};
-        bool is_rare = feature->counts[level] < likeness->rare_below;
+        bool is_rare = feature->holders[level] < likeness->rare_below;
         if (feature->sorted) {
             double value = feature->column->values[level];
             return (Drawn){level, is_rare
@@ -200,8 +247,9 @@ static Drawn draw_cell(const Likeness *likeness, size_t index, const Drawn *row,
         if (!is_rare)
             return (Drawn){level};
     }
-    return (Drawn){feature->counts[feature->commonest] < likeness->rare_below ? MISSING_LEVEL
-                                                                              : feature->commonest};
+    return (Drawn){feature->holders[feature->commonest] < likeness->rare_below
+                       ? MISSING_LEVEL
+                       : feature->commonest};
 }
 
 void likeness_draw(const Likeness *likeness, uint64_t seed, Drawn *row)
@@ -220,12 +268,15 @@ void likeness_free(Likeness *likeness)
 {
     EACH (feature, &likeness->features) {
         free(feature->counts);
+        free(feature->holders);
         free(feature->level_bins);
         free(feature->row_bins);
         free(feature->sorted);
+        free(feature->held.items);
         free(feature->nodes.items);
         free(feature->donors);
     }
     free(likeness->features.items);
+    free(likeness->subjects.items);
     free(likeness->lone_rows);
 }

@@ -19,12 +19,14 @@ typedef struct {
 typedef struct {
     const Column *column;
     uint32_t *counts;    // of each level
+    uint32_t *holders;   // of each level: rows, or people where a person has several rows
     uint8_t *level_bins; // of each level
     uint8_t *row_bins;   // of each row
     size_t bin_count;    // that are in use
     double *sorted;      // unless it is text: each value that is not missing
     size_t present;      // rows
     uint32_t commonest;  // level
+    LIST(double) held;   // as `sorted`, but once for each holder
     LIST(Node) nodes;
     uint32_t *donors;
 } Feature;
@@ -32,8 +34,9 @@ typedef struct {
 typedef struct {
     const Frame *frame;
     LIST(Feature) features;
-    size_t rare_below;   // a value in fewer rows than this is never given out as it is
-    uint64_t *lone_rows; // sorted digests of the real rows that are as rare
+    LIST(const Column *) subjects; // identifiers that several rows share
+    size_t rare_below;             // a value in fewer rows than this is never given out as it is
+    uint64_t *lone_rows;           // sorted digests of the real rows that are as rare
     size_t lone_count;
 } Likeness;
 
@@ -52,11 +55,11 @@ void likeness_draw(const Likeness *likeness, uint64_t seed, Drawn *row);
 void likeness_real_row(const Likeness *likeness, size_t index, Drawn *row);
 void likeness_free(Likeness *likeness);
 // How many rows of a column have a level that is rare.
-size_t count_rare_rows(const Column *column, size_t rows, size_t rare_below);
+size_t count_rare_rows(const Likeness *likeness, const Column *column);
 
 uint8_t feature_bin(const Feature *feature, uint32_t level);
-// The place of the first of its sorted values that is not below `value`.
-size_t feature_rank(const Feature *feature, double value);
+// The place of the first that is not below `value`.
+size_t rank_among(const double *sorted, size_t count, double value);
 // Grows the tree of features[target], over those before it.
 void tree_grow(Feature *features, size_t target, size_t rows);
 const Node *tree_leaf(const Feature *features, size_t target, const Drawn *row);

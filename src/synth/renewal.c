@@ -10,10 +10,11 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "synth/identifiers.h"
-#include "synth/likeness.h"
+#include "table/table.h"
 
 enum {
     LEVELS_TRIED = 200,
+    MOST_CODES = 7, // a column with no more values than this codes a category, whatever its name
     MOST_WORDS = 200,
     LONGEST_NUMBER = 18,
 };
@@ -40,21 +41,6 @@ static PiiType personal_type(const Column *column, PiiFinder *finder, bool *has_
         best = 2 * whole[type] > tried ? type : best;
     *has_any = with_any;
     return best == PII_DATE_OF_BIRTH && column->kind != COLUMN_TEXT ? PII_TYPE_COUNT : best;
-}
-
-static bool is_named_as_key(const char *name)
-{
-    static const char *const endings[] = {"id",  "key",  "no",      "nr",
-                                          "ref", "uuid", "account", "number"};
-    size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT(endings); i++) {
-        size_t start = length - strlen(endings[i]);
-        if (length >= strlen(endings[i]) && strcasecmp(name + start, endings[i]) == 0 &&
-            (!start || !isalpha((unsigned char)name[start - 1]) ||
-             (isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1]))))
-            return true;
-    }
-    return false;
 }
 
 static bool counts_rows(const Column *column, size_t rows)
@@ -92,8 +78,10 @@ static bool has_spaces(const Column *column)
     return 2 * spaced > column->levels.count;
 }
 
-Renewal renewal_for(const Column *column, size_t rows, size_t rare_below, PiiFinder *finder)
+Renewal renewal_for(const Column *column, const Likeness *likeness, bool is_asked_for,
+                    PiiFinder *finder)
 {
+    size_t rows = likeness->frame->rows;
     size_t present = 0;
     for (size_t row = 0; row < rows; row++)
         present += column->codes[row] != MISSING_LEVEL;
@@ -101,12 +89,13 @@ Renewal renewal_for(const Column *column, size_t rows, size_t rare_below, PiiFin
     Renewal renewal = {RENEW_NOT, column, rows, personal_type(column, finder, &has_personal),
                        .repeats = 10 * column->levels.count < 9 * present};
     bool is_key = (is_text || column->kind == COLUMN_INTEGER) && is_named_as_key(column->name) &&
-                  (column->levels.count > BINS || (present && !renewal.repeats));
+                  (column->levels.count > MOST_CODES || (present && !renewal.repeats));
     if (renewal.type != PII_TYPE_COUNT)
         renewal.kind = RENEW_PERSONAL;
     else if (is_key || (column->kind == COLUMN_INTEGER && counts_rows(column, rows)))
         renewal.kind = RENEW_IDENTIFIER;
-    else if (is_text && (has_personal || 2 * count_rare_rows(column, rows, rare_below) > present))
+    else if ((is_asked_for && present) ||
+             (is_text && (has_personal || 2 * count_rare_rows(likeness, column) > present)))
         renewal.kind = has_spaces(column) ? RENEW_FREE_TEXT : RENEW_IDENTIFIER;
     if (renewal.kind == RENEW_IDENTIFIER)
         find_numbering(&renewal);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pii/pii.h"
-#include "table/frame.h"
+#include "synth/likeness.h"
 
 #define RENEWALS "learnt|personal|identifier|free text"
 typedef enum {
@@ -23,6 +23,7 @@ typedef struct {
     uint64_t first;
 } Renewal;
 
-Renewal renewal_for(const Column *column, size_t rows, size_t rare_below, PiiFinder *finder);
+Renewal renewal_for(const Column *column, const Likeness *likeness, bool is_asked_for,
+                    PiiFinder *finder);
 // NULL for a value that is missing.
 char *renewal_make(const Renewal *renewal, uint64_t seed, size_t row);

@@ -57,3 +57,19 @@ json_t *row_cell(const json_t *cells, const char *names)
                 return cell;
     return NULL;
 }
+
+bool is_named_as_key(const char *name)
+{
+    static const char *const endings[] = {"id",  "key",      "no",      "nr",
+                                          "ref", "uuid",     "account", "number",
+                                          "mrn", "username", "login",   "passport"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT(endings); i++) {
+        size_t start = length - strlen(endings[i]);
+        if (length >= strlen(endings[i]) && strcasecmp(name + start, endings[i]) == 0 &&
+            (!start || !isalpha((unsigned char)name[start - 1]) ||
+             (isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1]))))
+            return true;
+    }
+    return false;
+}

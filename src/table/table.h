@@ -30,3 +30,5 @@ bool table_each_row(const char *path, const TableHints *hints, RowVisitor *visit
 json_t *row_cell(const json_t *cells, const char *names);
 // Whether `name` is one of `names`, by the same rule.
 bool is_column_named(const char *name, const char *names);
+// As in customer_id, orderNo or username.
+bool is_named_as_key(const char *name);

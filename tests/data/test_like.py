@@ -151,3 +151,40 @@ def test_adult_trains_a_classifier_and_lies_no_nearer_than_held_out_rows(user):
     print(figures)
     assert figures[0] - figures[1] < 0.03
     assert (figures[3] >= figures[2]).all()
+
+
+def visits():
+    """40 people, with 25 rows each."""
+    draw = random.Random(2)
+    people = [
+        {
+            "patient_id": 7000 + 3 * n,
+            "ward_bed": f"x{draw.random()}",
+            "salary": draw.randrange(10**7),
+            "sex": "FM"[n % 2],
+        }
+        for n in range(40)
+    ]
+    return [draw.choice(people) | {"fee": draw.choice([10, 20])} for _ in range(1000)]
+
+
+def test_a_person_with_many_rows_is_still_rare(user):
+    real = visits()
+    user.write("real.csv", as_csv(real))
+    made = imitate(user)
+    for name in ("patient_id", "ward_bed"):
+        assert not {row[name] for row in made} & {str(row[name]) for row in real}
+    assert len({int(row["salary"]) for row in made} & {row["salary"] for row in real}) < 3
+    assert {row["sex"] for row in made} == {"F", "M"}
+    assert {row["fee"] for row in imitate(user, "--anew", "fee")}.isdisjoint({"10", "20"})
+
+
+def test_drift_names_no_person_and_no_report_replaces_an_input(user):
+    rows = [{"contact": f"person{n % 4}@example.org"} for n in range(80)]
+    real = user.write("real.csv", as_csv(rows))
+    assert "@" not in user.cloche("data", "drift", "real.csv", "real.csv", "--json").stdout
+    for words in (["scan", "real.csv", "--report"], ["synth", "--like", "real.csv", "-o"]):
+        assert "written over" in user.cloche("data", *words, "./real.csv", expect=2).stderr
+    assert "person3@" in real.read_text()
+    missing = user.cloche("data", "scan", "real.csv", "--report", "no/page.html", expect=2)
+    assert "No such file" in missing.stderr
