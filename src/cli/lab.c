@@ -1,4 +1,5 @@
 // The commands that cloche-lab carries out.
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/places.h"
@@ -22,6 +23,8 @@ static int hand_over(const char *command, char **words)
 
 static int eval_main(char **words)
 {
+    // Each thread would otherwise hoard up to 230 KiB of freed memory. Only a start can set this.
+    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_max=256", false);
     return hand_over("eval", words);
 }
 
