@@ -18,6 +18,14 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_logic = item.path.parent.name in ("data", "eval", "unit")
+        if is_logic and "host" not in item.fixturenames and not item.get_closest_marker("full"):
+            item.add_marker("any_build")
+
+
 def _remove(folder):
     subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
     subprocess.run(["rm", "-rf", folder], check=True)
