@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "pii/lines.h"
 #include "report/figures.h"
 #include "table/rewrite.h"
 #include "table/table.h"
@@ -24,6 +25,7 @@ struct Sweep {
     PiiFinder *finder;
     PiiFinder *name_finder; // of every type, whatever was asked for
     PiiSpans spans;
+    PiiLines lines;
     SweptColumn columns[SLOTS];
     Alias aliases[2]; // in a margin, and in a row
     bool was_met[ROLE_COUNT][FIELD_LONGEST_LIST];
@@ -82,13 +84,23 @@ static void meet_column(Sweep *sweep, const char *name, SweptColumn *column, con
 {
     replace_text(&column->label, copy_text(covers(alias, name) ? alias->label : name));
     replace_text(&column->json_label, NULL);
-    column->hint = pii_column_hint(name);
+    column->hint = pii_column_named(name);
     for (Role role = 0; role < ROLE_COUNT; role++) {
         column->has_role[role] = role == ROLE_FIELD && !count_named(sweep, role);
         for (size_t i = 0; i < count_named(sweep, role); i++)
             if (is_within_column(name, sweep->plan->named[role]->items[i]))
                 column->has_role[role] = sweep->was_met[role][i] = true;
     }
+}
+
+static void search(Sweep *sweep, const Datum *datum, const SweptColumn *column)
+{
+    if (datum->part != PART_VALUE)
+        pii_find(sweep->finder, PII_TYPE_COUNT, datum->text, datum->length, &sweep->spans);
+    else if (datum->spelling == SPELT_BARE)
+        pii_find_in_line(sweep->finder, &sweep->lines, datum->text, datum->length, &sweep->spans);
+    else if (datum->length)
+        pii_find_in_cell(sweep->finder, column->hint, datum->text, datum->length, &sweep->spans);
 }
 
 static void take_datum(Sweep *sweep, const DataRow *row, const Datum *datum)
@@ -103,10 +115,9 @@ static void take_datum(Sweep *sweep, const DataRow *row, const Datum *datum)
         meet_column(sweep, datum->name, column, alias);
     sweep->spans.count = 0;
     bool is_value = datum->part == PART_VALUE;
-    if (!is_clean && datum->length && datum->kind <= DATUM_NUMBER && column->has_role[ROLE_FIELD] &&
+    if (!is_clean && datum->kind <= DATUM_NUMBER && column->has_role[ROLE_FIELD] &&
         !column->has_role[ROLE_KEEP] && !(is_value && column->has_role[ROLE_WHOLE]))
-        pii_find(sweep->finder, is_value ? column->hint : PII_TYPE_COUNT, datum->text,
-                 datum->length, &sweep->spans);
+        search(sweep, datum, column);
     EACH (span, &sweep->spans)
         sweep_count(column, span->type, row);
     sweep->plan->visit(row, datum, column, &sweep->spans, sweep->plan->context);

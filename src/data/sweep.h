@@ -22,7 +22,7 @@ typedef struct {
     char *label; // its name, unless that holds personal data
     char *json_label;
     char *clean_key; // the last key or header seen here, if nothing was found in it
-    PiiType hint;
+    PiiColumn hint;
     bool has_role[ROLE_COUNT];
     size_t counts[TYPE_WHOLE + 1];
     size_t first_lines[TYPE_WHOLE + 1];

@@ -6,6 +6,7 @@
 
 enum {
     LONGEST_LOCAL_PART = 64,
+    LONGEST_LABEL = 63,
     LONGEST_DOMAIN = 253,
     LONGEST_LOGIN = 192,
     SHORTEST_SURE_ADDRESS = 13,
@@ -42,16 +43,62 @@ static bool is_label_byte(uint8_t byte)
     return is_alnum(byte) || byte == '-';
 }
 
+static bool continues_letter(uint8_t byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+// The size of a Latin, Greek, Cyrillic or Armenian letter or accent beyond ASCII, or 0. Scripts
+// that put no space before an address cannot be told from it.
+static size_t wide_letter_at(const View *view, size_t at)
+{
+    uint8_t lead = peek(view, at), next = peek(view, at + 1);
+    if (!continues_letter(next))
+        return 0;
+    if (lead == 0xe1)
+        return next >= 0xb8 && next <= 0xbb && continues_letter(peek(view, at + 2)) ? 3 : 0;
+    bool is_sign = lead == 0xc3 && (next == 0x97 || next == 0xb7);
+    return lead >= 0xc3 && lead <= 0xd5 && lead != 0xcb && !is_sign ? 2 : 0;
+}
+
+static bool opens_label(const View *view, size_t at)
+{
+    return is_alnum(peek(view, at)) || wide_letter_at(view, at);
+}
+
+static size_t label_end(const View *view, size_t start)
+{
+    size_t at = start;
+    for (size_t size = 1; size && at < start + LONGEST_LABEL; at += size)
+        size = is_label_byte(peek(view, at)) ? 1 : wide_letter_at(view, at);
+    return at;
+}
+
+// The size of the character before `at`, if a local part may hold it. An apostrophe is more often a
+// quote, unless as in O'Brien.
+static size_t local_size_before(const View *view, size_t at)
+{
+    uint8_t byte = peek(view, at - 1);
+    if (byte == '\'')
+        return is_one_of(peek(view, at - 2), "oOdD") && !is_letter(peek(view, at - 3));
+    if (byte < 0x80)
+        return is_local_byte(byte);
+    return wide_letter_at(view, at - 2) == 2 ? 2 : wide_letter_at(view, at - 3) == 3 ? 3 : 0;
+}
+
 // `sign` if there is none.
 static size_t local_part_start(const View *view, size_t sign)
 {
-    size_t start = sign - run_before(view, sign, is_local_byte, LONGEST_LOCAL_PART);
+    size_t start = sign;
+    for (size_t size;
+         (size = local_size_before(view, start)) && sign - start + size <= LONGEST_LOCAL_PART;)
+        start -= size;
     // The tail of an escape is no part of it.
     if (peek(view, start - 1) == '\\' && is_one_of(peek(view, start), "nrtu"))
         start = lesser(sign, start + (view->bytes[start] == 'u' ? 5 : 1));
     else if (peek(view, start - 1) == '%' && is_digit(peek(view, start)))
         start = lesser(sign, start + 2);
-    while (start < sign && !is_alnum(view->bytes[start]))
+    while (start < sign && !opens_label(view, start))
         start++;
     return peek(view, sign - 1) == '.' ? sign : start;
 }
@@ -69,11 +116,11 @@ static bool is_top_level(const View *view, size_t start, size_t end)
 static size_t domain_end(const View *view, size_t start)
 {
     size_t inner_end = 0;
-    for (size_t label = start; label < start + LONGEST_DOMAIN && is_alnum(peek(view, label));) {
-        size_t end = label + run_from(view, label, is_label_byte, 63);
-        bool is_last = peek(view, end) != '.' || !is_alnum(peek(view, end + 1));
+    for (size_t label = start; label < start + LONGEST_DOMAIN && opens_label(view, label);) {
+        size_t end = label_end(view, label);
+        bool is_last = peek(view, end) != '.' || !opens_label(view, end + 1);
         size_t word_end = label + run_from(view, label, is_alnum, end - label);
-        if (label > start && is_last && is_top_level(view, label, word_end))
+        if (label > start && is_last && word_end > label && is_top_level(view, label, word_end))
             return word_end;
         if (label > start && word_end == label + 3 && is_listed(view, label, word_end, " com org "))
             inner_end = word_end;
@@ -126,11 +173,6 @@ static bool is_login(const View *view, size_t start, size_t sign, size_t end)
     size_t path_end = end + 1 + run_from(view, end + 1, is_path_byte, LONGEST_LOGIN);
     return is_one_of(peek(view, path_end), "/~") || has_text_at(view, path_end, "\\/") ||
            has_text_at(view, path_end - 4, ".git");
-}
-
-static bool continues_letter(uint8_t byte)
-{
-    return (byte & 0xc0) == 0x80;
 }
 
 static bool may_be_text(uint8_t byte)

@@ -14,7 +14,7 @@ typedef struct {
 
 static const Scheme schemes[] = {
     {FINDING_SSN, "us ssn", is_valid_ssn, "999-99-9999", "999?99?9999",
-     "ssn|social security|soc sec"},
+     "ssn|social security|soc sec|my social|your social|his social|her social|their social"},
     {FINDING_NATIONAL_ID, "uk nino", is_valid_nino, "AA_99_99_99_A", "AA?99?99?99?A",
      "nino|national insurance|ni number|ni no"},
     {FINDING_NATIONAL_ID, "spanish dni", is_valid_dni, NULL, "99?999?999?A",

@@ -275,6 +275,11 @@ static void claim_around(Reading *reading, Anchor anchor, const char *by)
 {
     for (int numbers = 0; numbers < 2 && has_number_before(anchor.first); numbers++)
         anchor.first--;
+    // 310 W 85th St.
+    if (is_among(&reading->words, anchor.first - 1,
+                 " e east n ne north nw s se south sw w west ") &&
+        follows_only(anchor.first, GAP_SPACE | GAP_DOT) && has_number_before(anchor.first - 1))
+        anchor.first -= 2;
     if (has(anchor.first - 1, UNIT) && has_number_after(anchor.first - 1))
         anchor.first--;
     const Word *last = anchor.last;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pii/pii.h"
+#include "pii/words.h"
 
-// Whether the cell, without the blanks around it, can be one value of the hinted type.
-bool fill_from_column(PiiType hint, const char *text, size_t length, PiiSpan *span);
+// Whether the cell, without the blanks around it, is a finding for its column's sake.
+bool fill_from_column(PiiColumn column, const Words *words, PiiSpan *span);

@@ -82,6 +82,7 @@ const WordList cue_lists[] = {
      "driving_license id_card identity_card national_id pasaporte passeport passport reisepass "
      "s_licence s_license"},
     {PASSWORD_CUE, "contrasena kennwort passcode passphrase passwd password passwort pwd"},
+    {SCHEME_CUE, "authorization bearer"},
     // Before numbers that are nobody's telephone.
     {SERIAL_CUE,
      "account amount balance barcode booking case checksum code confirmation doi ean error hash "

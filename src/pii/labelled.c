@@ -9,6 +9,7 @@ enum {
     CARD_REACH = 8,
     LONGEST_CARD = 19,
     LONGEST_PASSWORD = 128,
+    SHORTEST_TOKEN = 8,
 };
 
 static bool is_date_part(const Word *word)
@@ -126,6 +127,33 @@ static void try_password(Reading *reading, Word *cue)
         claim(reading, first, (PiiSpan){PII_SECRET, "password", "context", first->start, end});
 }
 
+static bool is_token_byte(uint8_t byte)
+{
+    return is_base64url(byte) || is_one_of(byte, ".~+/=");
+}
+
+// As in "Authorization: Basic dXNlcjpwYXNz" and "Bearer 8f3a9c1e". A word of prose, or a stand-in
+// such as YOUR_TOKEN, has neither a digit nor capitals among small letters.
+static void try_http_credential(Reading *reading, Word *cue)
+{
+    const View *view = &reading->words.view;
+    Word *first = cue + 1 + is_among(&reading->words, cue + 1, " apikey basic token ");
+    if ((first == cue + 1 && !is_among(&reading->words, cue, " bearer ")) ||
+        first->gap != GAP_SPACE)
+        return;
+    size_t end = first->start + run_from(view, first->start, is_token_byte, view->length);
+    end -= peek(view, end - 1) == '.';
+    bool digit = false, capital = false, small = false;
+    for (size_t at = first->start + 1; at < end; at++) {
+        digit |= is_digit(view->bytes[at]);
+        capital |= is_upper(view->bytes[at]);
+        small |= is_lower(view->bytes[at]);
+    }
+    if (end - first->start >= SHORTEST_TOKEN && (digit || (capital && small)))
+        claim(reading, first,
+              (PiiSpan){PII_SECRET, "http credential", "context", first->start, end});
+}
+
 void find_labelled_values(Reading *reading)
 {
     for (Word *word = reading->words.first; word < reading->words.end; word++) {
@@ -135,6 +163,8 @@ void find_labelled_values(Reading *reading)
             try_document(reading, word);
         else if (has(word, PASSWORD_CUE))
             try_password(reading, word);
+        else if (has(word, SCHEME_CUE))
+            try_http_credential(reading, word);
         else if (has(word, NUMBER) && !(has(word - 1, NUMBER) && word->gap <= GAP_HYPHEN))
             try_card(reading, word);
     }

@@ -1,9 +1,11 @@
 #include "pii/pii.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "detect/detect.h"
 #include "pii/columns.h"
+#include "pii/escaped.h"
 #include "pii/recognisers.h"
 
 enum {
@@ -37,6 +39,11 @@ void pii_finder_free(PiiFinder *finder)
     free(finder);
 }
 
+bool pii_finder_wants(const PiiFinder *finder, PiiType type)
+{
+    return finder->reading.types >> type & 1;
+}
+
 static void take(Reading *reading, Word *first, PiiSpan span)
 {
     for (Word *word = first; word < reading->words.end && word->start < span.end; word++)
@@ -60,6 +67,18 @@ bool claim_words(Reading *reading, Word *first, const Word *last, PiiType type, 
     return claim(reading, first, (PiiSpan){type, detail, by, first->start, last->end});
 }
 
+// As in "Part no. 482-19-3375" and "482-19-3375-B".
+static bool is_article_number(const Words *words, const Word *first, const Finding *finding)
+{
+    const View *view = &words->view;
+    const Word *label = first - 1 - is_among(words, first - 1, " no nr number ");
+    size_t suffix = run_from(view, finding->end + 1, is_alnum, 3);
+    bool has_suffix = peek(view, finding->end) == '-' && suffix && suffix < 3 &&
+                      run_from(view, finding->end + 1, is_upper, suffix) == suffix;
+    return (has_suffix || is_among(words, label, " invoice item model order part serial sku ")) &&
+           !is_labelled(view, finding->start, "ssn|social|soc sec");
+}
+
 static bool take_detected(const Finding *finding, void *context)
 {
     static const struct {
@@ -76,9 +95,12 @@ static bool take_detected(const Finding *finding, void *context)
     PiiFinder *finder = context;
     if (finding->start < finder->detected_end)
         return true;
-    finder->detected_end = finding->end;
     while (finder->next->end <= finding->start)
         finder->next++;
+    if (finding->kind == FINDING_SSN &&
+        is_article_number(&finder->reading.words, finder->next, finding))
+        return true;
+    finder->detected_end = finding->end;
     take(&finder->reading, finder->next,
          (PiiSpan){kinds[finding->kind].type, finding->detail, kinds[finding->kind].by,
                    finding->start, finding->end});
@@ -100,7 +122,7 @@ static void find_by_form(PiiFinder *finder, const char *text, size_t length)
 static void find_by_context(Reading *reading)
 {
     Traits seen = reading->words.seen;
-    if (seen & (BIRTH_CUE | CARD_CUE | DOCUMENT_CUE | PASSWORD_CUE))
+    if (seen & (BIRTH_CUE | CARD_CUE | DOCUMENT_CUE | PASSWORD_CUE | SCHEME_CUE))
         find_labelled_values(reading);
     if (seen & NUMBERED)
         find_phones(reading);
@@ -134,12 +156,13 @@ static void put_in_order(PiiSpans *found)
 static bool column_decides(const PiiSpans *found, const PiiSpan *cell)
 {
     if (found->count != 1)
-        return !found->count || found->items[0].type != cell->type;
+        return true;
     const PiiSpan *only = found->items;
     return only->start > cell->start || only->end < cell->end;
 }
 
-void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, PiiSpans *found)
+static void find_as_written(PiiFinder *finder, PiiColumn column, const char *text, size_t length,
+                            PiiSpans *found)
 {
     Reading *reading = &finder->reading;
     reading->found = found;
@@ -147,7 +170,7 @@ void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, 
     words_read(&reading->words, text, length);
     find_by_form(finder, text, length);
     PiiSpan cell;
-    if (reading->types >> hint & 1 && fill_from_column(hint, text, length, &cell) &&
+    if (pii_finder_wants(finder, column.type) && fill_from_column(column, &reading->words, &cell) &&
         column_decides(found, &cell)) {
         found->count = 0;
         *APPEND(found) = cell;
@@ -155,6 +178,55 @@ void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, 
     }
     find_by_context(reading);
     put_in_order(found);
+}
+
+// Of two spans that overlap, the one that holds the other stays, or else each keeps a part.
+static void settle_overlaps(PiiSpans *found)
+{
+    SORT(found, compare_spans);
+    size_t kept = 0;
+    EACH (span, found) {
+        PiiSpan *last = kept ? &found->items[kept - 1] : NULL;
+        if (last && span->end <= last->end)
+            continue;
+        if (last && span->start == last->start)
+            kept--;
+        else if (last && span->start < last->end)
+            last->end = span->start;
+        found->items[kept++] = *span;
+    }
+    found->count = kept;
+}
+
+static void add_escaped(PiiFinder *finder, const char *text, size_t length, PiiSpans *found)
+{
+    AUTO_FREE size_t *origins = allocate((length + 1) * sizeof *origins);
+    AUTO_FREE char *plain = url_unescaped(text, length, origins);
+    if (!plain)
+        return;
+    PiiSpans more = {0};
+    find_as_written(finder, (PiiColumn){PII_TYPE_COUNT}, plain, strlen(plain), &more);
+    EACH (span, &more) {
+        size_t start = origins[span->start], end = origins[span->end];
+        const char *detail =
+            end - start > span->end - span->start ? DETAIL_URL_ENCODED : span->detail;
+        *APPEND(found) = (PiiSpan){span->type, detail, span->by, start, end};
+    }
+    free(more.items);
+    settle_overlaps(found);
+}
+
+void pii_find_in_cell(PiiFinder *finder, PiiColumn column, const char *text, size_t length,
+                      PiiSpans *found)
+{
+    find_as_written(finder, column, text, length, found);
+    if (memchr(text, '%', length))
+        add_escaped(finder, text, length, found);
+}
+
+void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, PiiSpans *found)
+{
+    pii_find_in_cell(finder, (PiiColumn){hint, CELLS_THAT_FIT}, text, length, found);
 }
 
 const char *pii_type_name(PiiType type)

@@ -37,14 +37,37 @@ typedef struct {
 } PiiSpan;
 typedef LIST(PiiSpan) PiiSpans;
 
+// Of a cell that is a finding only for its column's sake, and has no form to keep.
+#define DETAIL_WHOLE_CELL "whole cell"
+
+// Which of a column's cells are findings as a whole.
+typedef enum {
+    CELLS_THAT_FIT, // have the form of the type
+    CELLS_PRESENT,  // all but the missing, and flags such as 0 and 1
+    CELLS_OF_PARTS, // all but the missing, however short
+    CELLS_WITH_DIGITS,
+    CELLS_LIKE_FULL_NAMES,
+    CELLS_LIKE_NAMES,
+} PiiCells;
+
+typedef struct {
+    PiiType type;
+    PiiCells cells;
+} PiiColumn;
+
 typedef struct PiiFinder PiiFinder;
 
 // `types` has bit 1 << type for each to look for.
 PiiFinder *pii_finder_create(unsigned types);
 void pii_finder_free(PiiFinder *finder);
+bool pii_finder_wants(const PiiFinder *finder, PiiType type);
 // What a column of that name is likely to hold.
 PiiType pii_column_hint(const char *name);
 // Replaces what `found` held with spans in order, none of which overlap. The text is valid UTF-8,
 // and ended by a NUL.
 void pii_find(PiiFinder *finder, PiiType hint, const char *text, size_t length, PiiSpans *found);
+// These two are for a caller that must miss little: they know more names, and take odd cells too.
+PiiColumn pii_column_named(const char *name);
+void pii_find_in_cell(PiiFinder *finder, PiiColumn column, const char *text, size_t length,
+                      PiiSpans *found);
 const char *pii_type_name(PiiType type);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pii/escaped.h"
 #include "synth/stand_in.h"
 #include "synth/written_date.h"
 
@@ -110,7 +111,7 @@ char *stand_in_date(const unsigned char *key, const char *text)
         &written, (Date){date.year, (int)places[0].value + 1, (int)places[1].value + 13});
 }
 
-char *pseudonym_for(const unsigned char key[PSEUDONYM_KEY_BYTES], const char *text, PiiSpan span)
+static char *stand_in_for(const unsigned char *key, PiiType type, const char *original)
 {
     static char *(*const makers[PII_TYPE_COUNT + 1])(const unsigned char *, const char *) = {
         [PII_EMAIL] = stand_in_email,     [PII_PHONE] = stand_in_phone,
@@ -119,9 +120,23 @@ char *pseudonym_for(const unsigned char key[PSEUDONYM_KEY_BYTES], const char *te
         [PII_IP] = stand_in_ip,           [PII_DATE_OF_BIRTH] = stand_in_date,
         [PII_PERSON] = stand_in_name,     [PII_ADDRESS] = stand_in_address,
     };
-    AUTO_FREE char *original = format("%.*s", (int)(span.end - span.start), text + span.start);
-    char *stand_in = makers[span.type] ? makers[span.type](key, original) : NULL;
+    char *stand_in = makers[type] ? makers[type](key, original) : NULL;
     if (!stand_in || strcmp(stand_in, original) == 0)
         replace_text(&stand_in, pseudonym_of_shape(key, original));
     return stand_in;
+}
+
+char *pseudonym_for(const unsigned char key[PSEUDONYM_KEY_BYTES], const char *text, PiiSpan span)
+{
+    AUTO_FREE char *original = format("%.*s", (int)(span.end - span.start), text + span.start);
+    const char *detail = span.detail ? span.detail : "";
+    if (strcmp(detail, DETAIL_WHOLE_CELL) == 0)
+        return pseudonym_of_shape(key, original);
+    AUTO_FREE char *plain = strcmp(detail, DETAIL_URL_ENCODED) == 0
+                                ? url_unescaped(original, strlen(original), NULL)
+                                : NULL;
+    if (!plain)
+        return stand_in_for(key, span.type, original);
+    AUTO_FREE char *stand_in = stand_in_for(key, span.type, plain);
+    return url_escaped(stand_in);
 }

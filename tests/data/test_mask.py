@@ -1,10 +1,12 @@
 """`cloche data mask`."""
 
+import base64
 import collections
 import csv
 import io
 import json
 import stat
+import urllib.parse
 
 import pytest
 from support.saved_tables import ANN, BOB, CARD, PLANTED, SAVED, public
@@ -43,6 +45,39 @@ def test_escapes_and_spacing_stay(user):
     text = f'{{ "z" :1.50e0,"a":"\\u00e9\\/\\ud83d\\ude42\\t {ANN} \\u0000\\""}}\n\n'
     escaped = text.replace("@", "\\u0040")
     assert mask(user, "a.jsonl", escaped, "--redact").decode() == redacted(text)
+
+
+@pytest.mark.parametrize("prefix", ["", "  ", "12:00:01 INFO "])
+def test_every_line_of_a_private_key_is_masked(user, prefix):
+    body = base64.encodebytes(bytes(range(118))).decode().split()
+    lines = [f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END")]
+    lines[1:1] = body
+    text = "It follows.\n" + "".join(f"{prefix}{line}\n" for line in lines) + "done\n"
+    assert mask(user, "a.txt", text, "--redact").split() == [
+        *(b"It", b"follows."),
+        *[b"[SECRET]"] * len(lines),
+        b"done",
+    ]
+
+
+def test_a_label_or_a_street_reaches_the_next_line(user):
+    text = "Date of birth:\n14/03/1987\n15/03/1987\n1428 Elm Street\nSpringfield, IL 62704\n\nOK\n"
+    assert mask(user, "a.txt", text, "--redact") == (
+        b"Date of birth:\n[DATE_OF_BIRTH]\n15/03/1987\n[ADDRESS]\n[ADDRESS]\n\nOK\n"
+    )
+
+
+def test_a_url_encoded_value_gets_the_same_pseudonym(user):
+    text = f"{ANN} /u?email={urllib.parse.quote(ANN)}\n"
+    plain, link = mask(user, "a.txt", text).decode().split()
+    assert plain != ANN
+    assert link == f"/u?email={urllib.parse.quote(plain)}"
+
+
+def test_an_odd_cell_keeps_none_of_its_words(user):
+    masked = mask(user, "a.csv", "id,phone\n1,ask for Tala on 867 2291\n2,4158672291 Tala\n")
+    assert b"Tala" not in masked
+    assert b"2291" not in masked
 
 
 def test_quotes_are_added_only_where_needed(user):

@@ -21,7 +21,7 @@ static char *marked(unsigned types, const char *column, const char *text)
 {
     PiiFinder *finder = pii_finder_create(types);
     PiiSpans found = {0};
-    pii_find(finder, pii_column_hint(column), text, strlen(text), &found);
+    pii_find_in_cell(finder, pii_column_named(column), text, strlen(text), &found);
     check_spans(&found, strlen(text));
     char *result = copy_text("");
     size_t at = 0;
@@ -84,7 +84,15 @@ TEST(finds_values_by_form)
               "Seen from [ip:203.0.113.9]:443 and [ip:2001:db8::8a2e:370:7334].",
               "Between [ip:10.0.0.1]-[ip:10.0.0.9], then [ip:fe80::1]",
               "请联系[email:kim@example.org]或[ip:203.0.113.9]谢谢",
-              "the password is [secret:tr0ub4dor&3].");
+              "the password is [secret:tr0ub4dor&3].",
+              "[email:josé.núñez@gmail.com], [email:ann@münchen.de], [email:élodie@école.fr]",
+              "«[email:иван@example.org]», b'[email:ann@example.org]', [email:o'brien@example.org]",
+              "/u?email=[email:ann%40gmail.com]&phone=[phone:%2B14158672291]&off=5%",
+              "Authorization: Basic [secret:YWxhZGRpbjpvcGVuc2VzYW1l]",
+              "Bearer [secret:abcDEF123456.7890]",
+              "Authorization: Bearer YOUR_TOKEN, or bearer authentication",
+              "My social is [ssn:219 09 9999]", "Part no. 482-19-3375, or else 482-19-3375-B",
+              "SSN [ssn:482-19-3375]-A");
 }
 
 TEST(finds_phones)
@@ -121,14 +129,15 @@ TEST(finds_names)
 
 TEST(finds_addresses)
 {
-    CHECK_ALL(
-        PII_DEFAULT_TYPES, "Go to [address:221B Baker Street, London NW1 6XE] and wait.",
-        "[address:350 5th Ave, Suite 12\nNew York, NY 10118]\nThanks for waiting",
-        "Wir sind in der [address:Lindenstraße 5, 10969 Berlin].",
-        "Au [address:12 rue de la Paix, 75002 Paris].", "[address:Calle Mayor 5, 28013 Madrid]",
-        "[address:ul. Długa 7]", "[address:Váci utca 3]", "Write to [address:P.O. Box 12].",
-        "She lives at [address:Vesterbro 14].", "Postcode: [address:SW1A 1AA]",
-        "[address:9 Elm Road]\nPhone: [phone:555 0123]", "we are at [address:12 high street] now");
+    CHECK_ALL(PII_DEFAULT_TYPES, "Go to [address:221B Baker Street, London NW1 6XE] and wait.",
+              "[address:350 5th Ave, Suite 12\nNew York, NY 10118]\nThanks for waiting",
+              "Wir sind in der [address:Lindenstraße 5, 10969 Berlin].",
+              "Au [address:12 rue de la Paix, 75002 Paris].",
+              "[address:Calle Mayor 5, 28013 Madrid]", "[address:310 W 85th St]",
+              "[address:12 E. 4th Street]", "[address:ul. Długa 7]", "[address:Váci utca 3]",
+              "Write to [address:P.O. Box 12].", "She lives at [address:Vesterbro 14].",
+              "Postcode: [address:SW1A 1AA]", "[address:9 Elm Road]\nPhone: [phone:555 0123]",
+              "we are at [address:12 high street] now");
 }
 
 TEST(finds_places_and_organisations_when_asked)
@@ -186,6 +195,26 @@ TEST(judges_a_cell_by_its_column)
         {"surname", "N/A", "N/A"},
         {"surname", "kim@example.org", "[email:kim@example.org]"},
         {"name", "Stone", "Stone"},
+        {"surname", "Null", "[person:Null]"},
+        {"surname", "Na", "[person:Na]"},
+        {"surname", "NULL", "NULL"},
+        {"dob", "14-Mar-87", "[date_of_birth:14-Mar-87]"},
+        {"dob.day", "4", "[date_of_birth:4]"},
+        {"address", "北京市朝阳区建国路88号", "[address:北京市朝阳区建国路88号]"},
+        {"address", "c/o Tala, Rose Cottage | Bath", "[address:c/o Tala, Rose Cottage | Bath]"},
+        {"phone", "415-867-2291; 415-867-2292; 8672293",
+         "[phone:415-867-2291; 415-867-2292; 8672293]"},
+        {"phone", "-", "-"},
+        {"name.first", "Hope", "[person:Hope]"},
+        {"first", "Thandiwe", "[person:Thandiwe]"},
+        {"last", "week", "week"},
+        {"name", "王伟", "[person:王伟]"},
+        {"name", "thandiwe dlamini", "[person:thandiwe dlamini]"},
+        {"name", "garden chair", "garden chair"},
+        {"cvv", "123", "[secret:123]"},
+        {"account_number", "31926819", "[iban:31926819]"},
+        {"zip", "E2 8AA", "[address:E2 8AA]"},
+        {"username", "tdlamini7", "[person:tdlamini7]"},
         {"dob", "1984-03-09", "[date_of_birth:1984-03-09]"},
         {"phone", "5550123", "[phone:5550123]"},
         {"is_mobile", "1", "1"},
@@ -238,6 +267,9 @@ TEST(keeps_spans_in_order_on_any_text)
                                          "10.0.0.1",
                                          "fe80::",
                                          "x",
+                                         "%40",
+                                         "%C3%A9",
+                                         "%20",
                                          "zip"};
     PiiFinder *finder = pii_finder_create(ALL_TYPES);
     PiiSpans found = {0};

@@ -96,6 +96,14 @@ TEST(numbers_are_found)
         check_marked(*state, one->text, one->detail);
 }
 
+TEST(addresses_with_accents_are_found_whole)
+{
+    Detector *detector = detector_create(NULL, NULL, &(Error){0});
+    assert_owned(plain_notes(detector, ALL_FINDINGS, "josé.núñez@example.com ann@münchen.example"),
+                 "e-mail address//0-25;e-mail address//26-46;");
+    detector_free(detector);
+}
+
 TEST(addresses_are_found)
 {
     static const char *const cases[] = {
@@ -464,6 +472,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_found),
         cmocka_unit_test(addresses_are_found),
+        cmocka_unit_test(addresses_with_accents_are_found_whole),
         cmocka_unit_test(tokens_are_found),
         cmocka_unit_test(a_jwt_is_found),
         cmocka_unit_test(private_keys_are_found),
