@@ -191,7 +191,7 @@ const Task data_mask_task = {
     "format and checksums, and one key gives the same ones in every file, so joins hold.\n"
     "Exits 0 when done, 1 if k is less than --min-k, 2 for bad input.\n\n"
     "  cloche data mask customers.csv --whole customer_id -o safe.csv\n"
-    "  cloche data mask people.csv --redact --quasi age,sex,zip --min-k 5 -o safe.csv",
+    "  cloche data mask people.csv --redact --keep zip --quasi age,sex,zip --min-k 5 -o safe.csv",
     fields,
     sizeof(Options),
     .reads_tables = true,
