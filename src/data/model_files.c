@@ -46,6 +46,11 @@ static char *blobs_for(const char *root)
     return folder;
 }
 
+static bool is_hub_cache(int folder)
+{
+    return faccessat(folder, "snapshots", F_OK, 0) == 0 && faccessat(folder, "blobs", F_OK, 0) == 0;
+}
+
 static TreeStep visit(const TreeEntry *entry, void *context)
 {
     const Walk *walk = context;
@@ -84,6 +89,8 @@ bool model_files_add(ModelFiles *found, const char *path, Error *error)
     AUTO_FREE char *shown = copy_text(path);
     for (size_t end = strlen(shown); end > 1 && shown[end - 1] == '/';)
         shown[--end] = 0;
+    if (folder >= 0 && is_hub_cache(folder))
+        add_problem(found, shown, "it is a model hub's cache; scan its snapshots/REV instead");
     if (folder < 0 || tree_walk(folder, visit, &(Walk){found, shown, real, blobs}) != TREE_WHOLE)
         add_problem(found, shown, "part of it cannot be read, or it holds over 10,000 files");
     else if (found->files.count == before)

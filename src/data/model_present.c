@@ -63,6 +63,10 @@ static void present_comparison(const json_t *against, Sheet *sheet)
         figure_count(against, "counts.added").text, figure_count(against, "counts.missing").text);
     if (!json_is_true(json_at(against, "complete")))
         sheet_note(sheet, "The trusted model has no tensors or could not all be read; scan it.");
+    EACH_JSON (file, json_at(against, "files"))
+        if (tone_of(json_text_at(file, "verdict")) == TONE_BAD)
+            sheet_note(sheet, "The trusted %s is itself unsafe; scan it.",
+                       json_text_at(file, "path"));
     for (size_t i = 0; i < COUNT(kinds); i++) {
         const json_t *names = json_at(against, kinds[i]);
         EACH_JSON (name, names)

@@ -31,6 +31,36 @@ enum {
     EXIT_KILLED = 128 + SIGKILL,
 };
 
+static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t sandbox_process, caught_signal;
+
+static void stop_sandbox(int number)
+{
+    int cause = errno;
+    caught_signal = number;
+    if (sandbox_process > 0)
+        kill(sandbox_process, SIGTERM);
+    errno = cause;
+}
+
+// This process must outlive the sandbox, to remove its record.
+static void defer_signals(struct sigaction *before)
+{
+    struct sigaction action = {.sa_handler = stop_sandbox, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT(stopping_signals); i++)
+        if (sigaction(stopping_signals[i], NULL, &before[i]) == 0 &&
+            before[i].sa_handler != SIG_IGN)
+            sigaction(stopping_signals[i], &action, NULL);
+}
+
+static void resume_signals(const struct sigaction *before)
+{
+    for (size_t i = 0; i < COUNT(stopping_signals); i++)
+        sigaction(stopping_signals[i], &before[i], NULL);
+    if (caught_signal)
+        raise(caught_signal);
+}
+
 static Strings command_for(const ScanOptions *options, const ModelFile *file)
 {
     Strings words = strings_split("cloche run --no-workspace --no-output --trace=off --pids=16 "
@@ -78,12 +108,16 @@ static int run(char **words, int id_file, Buffer *output)
         return -1;
     pid_t process = spawn(words, ends[1], id_file);
     close(ends[1]);
+    sandbox_process = process;
+    if (caught_signal)
+        stop_sandbox(caught_signal);
     bool is_whole = process > 0 && read_all(ends[0], output);
     close(ends[0]);
     if (process > 0 && !is_whole)
         kill(process, SIGTERM);
     int status;
     bool has_ended = process > 0 && TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) == process;
+    sandbox_process = 0;
     return has_ended && is_whole && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
@@ -178,8 +212,11 @@ json_t *scan_in_sandbox(Work *work, const ModelFile *file)
     AUTO_CLOSE int id_file = memfd_create("id", MFD_CLOEXEC);
     AUTO_BUFFER Buffer output =
         buffer_with_maximum(options->against ? LONGEST_WITH_DIGESTS : LONGEST_ANSWER);
+    struct sigaction before[COUNT(stopping_signals)];
+    defer_signals(before);
     int status = run(words.items, id_file, &output);
     take_controls(work, id_file);
+    resume_signals(before);
     AUTO_JSON json_t *answer = status == 0 ? find_answer(&output) : NULL;
     if (!copy_answer(entry, answer, file->size)) {
         AUTO_FREE char *reason = explain_failure(status, &output);

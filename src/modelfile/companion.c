@@ -39,13 +39,15 @@ static bool is_plain_text(const char *name, Bytes bytes)
     static const char patterns[] =
         "@(*.@(md|txt|rst|csv|tsv|bib|cff|log|vocab|bpe|codes|tiktoken|metadata|sha256)|"
         "readme|licen[cs]e?(-+([a-z0-9]))|copying|notice|authors|vocab|merges|version|"
-        ".gitattributes|.gitignore)";
+        ".gitattributes|.gitignore|.gitkeep|.keep)";
     return fnmatch(patterns, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 && !HAS_MAGIC(bytes, "#!/") &&
            !memchr(bytes.data, 0, bytes.size) && is_utf8((const char *)bytes.data, bytes.size);
 }
 
-static bool is_image(Bytes bytes)
+static bool is_image(const char *name, Bytes bytes)
 {
+    if (fnmatch("*.@(png|jpg|jpeg|gif|webp)", name, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return false;
     return HAS_MAGIC(bytes, "\x89PNG\r\n\x1a\n") || HAS_MAGIC(bytes, "\xff\xd8\xff") ||
            HAS_MAGIC(bytes, "GIF87a") || HAS_MAGIC(bytes, "GIF89a") ||
            (HAS_MAGIC(bytes, "RIFF") && HAS_MAGIC(bytes_after(bytes, 8), "WEBP"));
@@ -74,14 +76,14 @@ static bool is_sentencepiece(Bytes bytes)
 
 static bool is_companion(const char *name, Bytes bytes)
 {
-    return is_plain_text(name, bytes) || is_image(bytes) || is_sentencepiece(bytes);
+    return is_plain_text(name, bytes) || is_image(name, bytes) || is_sentencepiece(bytes);
 }
 
 static void name_companion(Inspection *inspection, const char *name, Bytes bytes)
 {
     if (!inspection->depth)
         inspection->format = is_plain_text(name, bytes) ? "text"
-                             : is_image(bytes)          ? "image"
+                             : is_image(name, bytes)    ? "image"
                                                         : "sentencepiece";
 }
 

@@ -74,7 +74,9 @@ static const ModelFormat *find_format(const char *name, Bytes bytes)
     for (size_t i = 0; i < COUNT(formats) && bytes.size; i++)
         if (formats[i]->recognises(name, bytes))
             return formats[i];
-    return NULL;
+    return !bytes.size && *name == '.' && companion_format.recognises(name, bytes)
+               ? &companion_format
+               : NULL;
 }
 
 // One file can be two things, and the loader chooses.

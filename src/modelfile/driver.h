@@ -37,6 +37,7 @@ struct Inspection {
 
     const char *member; // the path to what is being read, or NULL at the top
     size_t depth;
+    bool is_beside_weights; // in an attribute where NaN is ordinary
     size_t held, unpacked, file_size;
 };
 
@@ -61,4 +62,5 @@ uint64_t little_endian(const uint8_t *data, size_t width);
 extern const ModelFormat pickle_format, zip_format, npy_format, tar_format, compressed_format,
     native_format, pointer_format, companion_format;
 // Whether Python's unpickler would import something and go on to use it, whatever else it is.
+// Also true if cloche cannot follow as far as Python might.
 bool acts_as_pickle(Bytes bytes);

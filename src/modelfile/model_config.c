@@ -47,7 +47,7 @@ static void check_path(Config *config, const char *path)
 {
     if (path_leaves_folder(spelling(path)))
         inspection_add(config->inspection, GRADE_UNSAFE, "config_path",
-                       "it points to %.200s, outside the model's folder", path);
+                       "it points to %.200s, outside what is scanned", path);
 }
 
 // `section` is the nearest enclosing key that gives all text within it one meaning, or "".

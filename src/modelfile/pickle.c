@@ -17,7 +17,7 @@ static Probe probe(Bytes bytes)
     bool ended = true, acts = false;
     while (ended && unpickler.rest.size && !acts) {
         ended = unpickle(&unpickler) != NULL;
-        acts = unpickler.imports && (unpickler.calls || ended);
+        acts = unpickler.is_lost || (unpickler.imports && (unpickler.calls || ended));
         unpickler_free(&unpickler);
     }
     return (Probe){unpickler.imports > 0, acts, ended && unpickler.finished == 1};
@@ -39,6 +39,17 @@ static bool is_pickle(const char *name, Bytes bytes)
                                      FNM_EXTMATCH | FNM_CASEFOLD) == 0);
 }
 
+static void mark_references(const Unpickler *unpickler, const Storages *storages)
+{
+    EACH (value, &unpickler->values) {
+        if ((*value)->kind != VALUE_PERSISTENT)
+            continue;
+        Storage *storage = find_storage(storages, value_item((*value)->arguments, 2)->bytes);
+        if (storage)
+            storage->is_referred_to = true;
+    }
+}
+
 void inspect_pickles(Inspection *inspection, Bytes bytes, const Storages *storages)
 {
     AUTO_UNPICKLER Unpickler unpickler = {inspection, bytes};
@@ -46,6 +57,7 @@ void inspect_pickles(Inspection *inspection, Bytes bytes, const Storages *storag
     do {
         root = unpickle(&unpickler);
         add_pickled_tensors(inspection, root, storages);
+        mark_references(&unpickler, storages);
         unpickler_free(&unpickler);
     } while (root && unpickler.rest.size);
 }

@@ -38,11 +38,15 @@ struct Value {
     Value *callee, *arguments, *state;
 };
 
+typedef struct Machine Machine;
 typedef struct {
     Inspection *inspection; // NULL to find out, in silence, whether it is a pickle at all
     Bytes rest;
     Values values; // all of them, to be freed
     size_t imports, calls, finished, nesting;
+    const Machine *running;
+    bool is_lost;         // Python may go on where cloche could not follow
+    bool only_for_joblib; // a plain unpickler would have failed by now
 } Unpickler;
 
 #define AUTO_UNPICKLER __attribute__((cleanup(unpickler_free)))
@@ -61,21 +65,26 @@ const char *import_name(const Value *value);
 
 Value *judge_import(Unpickler *unpickler, Bytes module, Bytes name);
 void judge_call(Unpickler *unpickler, Value *call);
+void judge_state(Unpickler *unpickler, const Value *object);
+bool has_plain_keys(const Value *dict);
 // joblib puts an array's contents in the midst of the pickle. False if they cannot be passed.
 bool pass_inline_array(Unpickler *unpickler, Value *wrapper);
 
 typedef struct {
     Bytes key, bytes;
+    bool is_referred_to;
 } Storage;
 typedef LIST(Storage) Storages;
 
 int compare_storages(const void *left, const void *right);
+// NULL if there is none. `storages` is sorted, or NULL.
+Storage *find_storage(const Storages *storages, Bytes key);
 // The bytes in one element of a persistent id's storage; 0 if that is unknown.
 size_t storage_width(const Value *id);
 // Finds PyTorch's tensors and NumPy's arrays. `storages` is sorted.
 void add_pickled_tensors(Inspection *inspection, Value *root, const Storages *storages);
 void add_whole_storage(Inspection *inspection, const Value *id, Bytes bytes);
-// One pickle after another, to the end of the bytes.
+// One pickle after another, to the end of the bytes. Marks the storages that they refer to.
 void inspect_pickles(Inspection *inspection, Bytes bytes, const Storages *storages);
 
 typedef struct {

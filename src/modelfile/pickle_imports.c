@@ -11,6 +11,7 @@ typedef struct {
     Use use;
 } Allowance;
 
+#define TRANSFORMER "sklearn.preprocessing._function_transformer"
 #define NUMPY(module) "numpy.core." module " numpy._core." module
 
 static const Allowance allowances[] = {
@@ -41,6 +42,8 @@ static const Allowance allowances[] = {
               "bool bool_"},
     // Called, it makes objects out of any bytes.
     {"numpy", "ndarray", USE_NEVER_CALLED},
+    {"numpy.ma.core numpy.ma", "MaskedArray", USE_NEVER_CALLED},
+    {"numpy.ma.core", "_mareconstruct"},
     {NUMPY("multiarray"), "_reconstruct scalar"},
     {NUMPY("numeric"), "_frombuffer"},
     {"numpy.random._pickle", "__randomstate_ctor __bit_generator_ctor __generator_ctor"},
@@ -52,7 +55,12 @@ static const Allowance allowances[] = {
     {"scipy.sparse._csc scipy.sparse.csc", "csc_matrix csc_array"},
 
     {"sklearn.pipeline", "Pipeline FeatureUnion"},
-    {"sklearn.compose._column_transformer", "ColumnTransformer"},
+    {"sklearn.compose._column_transformer", "ColumnTransformer _RemainderColsList"},
+    {TRANSFORMER, "FunctionTransformer", USE_ONLY_CALLED},
+    {"sklearn.model_selection._search", "GridSearchCV RandomizedSearchCV"},
+    {"sklearn.model_selection._split", "KFold StratifiedKFold"},
+    {"sklearn.metrics._scorer", "_passthrough_scorer", USE_NEVER_CALLED},
+    {"sklearn.metrics._scorer", "_PassthroughScorer"},
     {"sklearn.dummy", "DummyClassifier DummyRegressor"},
     {"sklearn.impute._base", "SimpleImputer"},
     {"sklearn.preprocessing._data", "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler "
@@ -66,8 +74,8 @@ static const Allowance allowances[] = {
     {"sklearn.cluster._kmeans", "KMeans MiniBatchKMeans"},
     {"sklearn.linear_model._base", "LinearRegression"},
     {"sklearn.linear_model._logistic", "LogisticRegression LogisticRegressionCV"},
-    {"sklearn.linear_model._ridge", "Ridge RidgeClassifier"},
-    {"sklearn.linear_model._coordinate_descent", "Lasso ElasticNet"},
+    {"sklearn.linear_model._ridge", "Ridge RidgeClassifier RidgeCV RidgeClassifierCV"},
+    {"sklearn.linear_model._coordinate_descent", "Lasso ElasticNet LassoCV ElasticNetCV"},
     {"sklearn.linear_model._stochastic_gradient", "SGDClassifier SGDRegressor"},
     {"sklearn.linear_model._sgd_fast", "Hinge Log ModifiedHuber SquaredLoss"},
     {"sklearn.naive_bayes", "GaussianNB MultinomialNB BernoulliNB ComplementNB"},
@@ -80,10 +88,17 @@ static const Allowance allowances[] = {
     {"sklearn.ensemble._iforest", "IsolationForest"},
     {"sklearn.ensemble._weight_boosting", "AdaBoostClassifier AdaBoostRegressor"},
     {"sklearn.ensemble._gb", "GradientBoostingClassifier GradientBoostingRegressor"},
+    {"sklearn.ensemble._hist_gradient_boosting.gradient_boosting",
+     "HistGradientBoostingClassifier HistGradientBoostingRegressor"},
+    {"sklearn.ensemble._hist_gradient_boosting.binning", "_BinMapper"},
+    {"sklearn.ensemble._hist_gradient_boosting.predictor", "TreePredictor"},
     {"sklearn.ensemble._gb_losses", "BinomialDeviance MultinomialDeviance LeastSquaresError"},
     {"sklearn._loss.loss", "HalfBinomialLoss HalfMultinomialLoss HalfSquaredError"},
     {"sklearn._loss.link", "Interval IdentityLink LogitLink MultinomialLogit"},
-    {"sklearn._loss._loss", "CyHalfBinomialLoss CyHalfMultinomialLoss CyHalfSquaredError"},
+    {"sklearn._loss._loss",
+     "CyHalfBinomialLoss CyHalfMultinomialLoss CyHalfSquaredError "
+     "__pyx_unpickle_CyHalfBinomialLoss __pyx_unpickle_CyHalfMultinomialLoss "
+     "__pyx_unpickle_CyHalfSquaredError"},
     {"sklearn.neighbors._classification", "KNeighborsClassifier"},
     {"sklearn.neighbors._regression", "KNeighborsRegressor"},
     {"sklearn.neighbors._kd_tree", "KDTree newObj"},
@@ -112,7 +127,7 @@ static bool could_be_module(Bytes module)
     for (size_t i = 0; i < module.size; i++)
         if (!isalnum(module.data[i]) && !(module.data[i] && strchr("_.-", module.data[i])))
             return false;
-    return module.size > 1 && module.size <= LONGEST_NAME;
+    return module.size > 0 && module.size <= LONGEST_NAME;
 }
 
 static char *join_names(Bytes module, Bytes name)
@@ -203,6 +218,25 @@ static bool has_sound_arguments(Inspection *inspection, Value *call)
     if (first->kind == VALUE_BYTES && may_unpack(inspection, first->bytes.size))
         inspect_member_as(inspection, "embedded storage", first->bytes, &pickle_format);
     return first->kind == VALUE_BYTES;
+}
+
+static bool is_absent_or_allowed(const Inspection *inspection, const Value *function)
+{
+    return function->kind == VALUE_NONE ||
+           (inspection->allowed && strings_has(inspection->allowed, import_name(function)));
+}
+
+// It calls its functions with arguments of the file's choosing.
+void judge_state(Unpickler *unpickler, const Value *object)
+{
+    Inspection *inspection = unpickler->inspection;
+    const Value *state = object->state;
+    if (!inspection || strcmp(import_name(object->callee), TRANSFORMER ".FunctionTransformer") != 0)
+        return;
+    if (!has_plain_keys(state) || !is_absent_or_allowed(inspection, value_lookup(state, "func")) ||
+        !is_absent_or_allowed(inspection, value_lookup(state, "inverse_func")))
+        inspection_add(inspection, GRADE_UNSAFE, "pickle_call",
+                       "it gives a FunctionTransformer a function that --allow does not name");
 }
 
 void judge_call(Unpickler *unpickler, Value *call)

@@ -1,7 +1,9 @@
 // Follows a pickle's opcodes on a stack and a memo, as Python's unpickler does.
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "modelfile/pickle.h"
 
 enum {
@@ -13,17 +15,20 @@ enum {
     COUNTED = 32, // plus the width of the count
 };
 
-typedef struct {
+struct Machine {
     Unpickler *unpickler;
+    const Machine *outer; // whose joblib array this pickle is
     Values stack, memo;
     size_t memo_used;
+    bool memo_is_lost;            // what is recalled may be anything
+    bool counts_memo, names_memo; // how indices have been chosen
     LIST(size_t) marks;
     const uint8_t *frame_end;
     uint8_t opcode;
     Bytes operand, second;
     Value *result;
     const char *problem;
-} Machine;
+};
 
 typedef struct {
     void (*act)(Machine *machine);
@@ -79,10 +84,17 @@ const char *import_name(const Value *value)
     return value && value->kind == VALUE_IMPORT ? (const char *)value->bytes.data : "";
 }
 
+// For where Python fails too. Anywhere else, use lose_track, or report it and go on.
 static Value *give_up(Machine *machine, const char *problem)
 {
     machine->problem = machine->problem ? machine->problem : problem;
     return &nothing;
+}
+
+static void lose_track(Machine *machine, const char *problem)
+{
+    machine->unpickler->is_lost |= !machine->problem;
+    give_up(machine, problem);
 }
 
 static void report(Machine *machine, Grade grade, const char *rule, const char *text)
@@ -161,6 +173,22 @@ static bool read_decimal(Bytes text, int64_t *number)
     return text.size > 0;
 }
 
+// As in "Fish" or "goat", where Python wants a number after the F or the g.
+static bool is_word(Bytes line)
+{
+    const char *text = (const char *)line.data;
+    return line.size && isalpha(*line.data) &&
+           (line.size < 3 ||
+            (strncasecmp(text, "inf", 3) != 0 && strncasecmp(text, "nan", 3) != 0));
+}
+
+// Whether calling or altering it could run anything but Python's own containers.
+static bool may_hold_code(const Machine *machine, const Value *value)
+{
+    return value->kind == VALUE_IMPORT || value->kind == VALUE_CALL || machine->memo_is_lost ||
+           (value->kind == VALUE_PERSISTENT && value->arguments != &nothing);
+}
+
 static void push_constant(Machine *machine)
 {
     push(machine, opcodes[machine->opcode].kind == VALUE_NONE ? &none : &nothing);
@@ -227,8 +255,9 @@ static bool may_change(Machine *machine, const Value *target, ValueKind expected
     if (target->kind == VALUE_IMPORT)
         report(machine, GRADE_UNSAFE, "pickle_patch", "it alters a class or function of Python's");
     else if (target->kind != VALUE_CALL && target->kind != expected)
-        give_up(machine, "alters what cannot be altered");
-    return target->kind != VALUE_IMPORT && !machine->problem;
+        // Python lets some of these pass, such as a state of None or no items at all.
+        report(machine, GRADE_UNKNOWN, "pickle_broken", "it alters what cannot be altered");
+    return (target->kind == VALUE_CALL || target->kind == expected) && !machine->problem;
 }
 
 static void extend(Machine *machine)
@@ -238,6 +267,10 @@ static void extend(Machine *machine)
     Value *target = top(machine);
     if (opcode->kind == VALUE_DICT && items.count % 2)
         give_up(machine, "has a key with no value");
+    // Bare imports alone are what a list of words would give it.
+    EACH (item, &items)
+        machine->unpickler->calls +=
+            !machine->problem && (*item)->kind != VALUE_IMPORT && may_hold_code(machine, target);
     if (may_change(machine, target, opcode->kind))
         add_items(machine, target, items);
 }
@@ -245,14 +278,15 @@ static void extend(Machine *machine)
 static void build(Machine *machine)
 {
     Value *state = as_data(machine, pop(machine)), *target = top(machine);
-    machine->unpickler->calls += !machine->problem;
+    machine->unpickler->calls += !machine->problem && may_hold_code(machine, target);
     if (!may_change(machine, target, VALUE_CALL))
         return;
     if (target->state)
         report(machine, GRADE_UNKNOWN, "pickle_broken", "it sets one object's state twice");
     target->state = state;
+    judge_state(machine->unpickler, target);
     if (!pass_inline_array(machine->unpickler, target))
-        give_up(machine, "holds a joblib array that is cut short or cannot be measured");
+        lose_track(machine, "holds a joblib array that is cut short or cannot be measured");
 }
 
 static void mark(Machine *machine)
@@ -270,39 +304,78 @@ static void duplicate(Machine *machine)
     push(machine, top(machine));
 }
 
+static void lose_memo(Machine *machine, const char *why)
+{
+    machine->memo_is_lost = true;
+    report(machine, GRADE_UNKNOWN, "pickle_broken", why);
+}
+
+// SIZE_MAX if Python might read it and cloche cannot.
 static size_t memo_index(Machine *machine)
 {
     int64_t index = (int64_t)machine->memo_used;
     uint8_t operand = opcodes[machine->opcode].operand;
     if (operand == LINE && !read_decimal(machine->operand, &index))
-        give_up(machine, "has a memo index that is no plain number");
+        return SIZE_MAX;
     if (operand && operand != LINE)
         index = (int64_t)little_endian(machine->operand.data, operand);
-    if (index >= MOST_VALUES)
-        give_up(machine, "holds more than 4,000,000 objects");
-    return machine->problem ? 0 : (size_t)index;
+    return (size_t)index;
 }
 
 static void remember(Machine *machine)
 {
     size_t index = memo_index(machine);
+    Value *value = top(machine);
+    *(opcodes[machine->opcode].operand ? &machine->names_memo : &machine->counts_memo) = true;
     // Real picklers count upwards, and a leap would cost memory for nothing.
-    if (index > machine->memo_used + 65536) {
-        give_up(machine, "has a memo index far beyond those in use");
+    if (index > machine->memo_used + 65536 || index >= MOST_VALUES) {
+        lose_memo(machine, "it has a memo index that is oddly spelt, or far beyond those in use");
         return;
     }
     while (machine->memo.count <= index)
         *APPEND(&machine->memo) = NULL;
     machine->memo_used += !machine->memo.items[index];
-    machine->memo.items[index] = top(machine);
+    machine->memo.items[index] = value;
+}
+
+static Value *kept_at(const Machine *machine, size_t index)
+{
+    return index < machine->memo.count ? machine->memo.items[index] : NULL;
+}
+
+// Whether what is on the stack is about to be taken for a module's name, and cannot be one.
+static bool fails_as_module(const Value *value, Bytes next)
+{
+    if (!value || next.size < 2 || *next.data != 0x8c ||
+        !HAS_MAGIC(bytes_after(next, 2U + next.data[1]), "\x94\x93"))
+        return false;
+    const char *maker = import_name(value->callee);
+    return value->kind == VALUE_DICT || value->kind == VALUE_LIST || value->kind == VALUE_TUPLE ||
+           (starts_with(maker, "sklearn.") && isupper((uint8_t)strrchr(maker, '.')[1]));
+}
+
+// joblib gives an array of objects a memo of its own. pickle.load goes on with the outer one,
+// where counted indices start higher.
+static void check_shared_memo(Machine *machine, size_t index)
+{
+    Unpickler *unpickler = machine->unpickler;
+    const Machine *outer = machine->outer;
+    if (!outer || !machine->counts_memo || unpickler->only_for_joblib)
+        return;
+    if (!outer->outer && !machine->names_memo && index < outer->memo_used &&
+        fails_as_module(kept_at(outer, index), unpickler->rest))
+        unpickler->only_for_joblib = true;
+    else
+        lose_memo(machine, "joblib and pickle would read its array of objects differently");
 }
 
 static void recall(Machine *machine)
 {
     size_t index = memo_index(machine);
-    Value *value = index < machine->memo.count ? machine->memo.items[index] : NULL;
+    Value *value = kept_at(machine, index);
+    check_shared_memo(machine, index);
     if (!value)
-        report(machine, GRADE_UNKNOWN, "pickle_broken", "it recalls an object that it never kept");
+        lose_memo(machine, "it recalls an object that it never kept");
     else if (value->kind == VALUE_TEXT)
         value->was_recalled = true;
     push(machine, value ? value : &nothing);
@@ -322,6 +395,14 @@ static void import_named(Machine *machine)
 static void import_from_stack(Machine *machine)
 {
     Value *name = pop(machine), *module = pop(machine);
+    // Even a pickle that came earlier may have filled the memo.
+    bool is_unsure = machine->memo_is_lost ||
+                     (machine->unpickler->finished && (name->was_recalled || module->was_recalled));
+    if (is_unsure && !machine->unpickler->inspection && !machine->problem) {
+        machine->unpickler->imports++;
+        push_new(machine, VALUE_CALL);
+        return;
+    }
     if (name->kind == VALUE_TEXT && module->kind == VALUE_TEXT) {
         // A loader that kept an earlier pickle's memo would find another name there.
         if (name->was_recalled && (machine->unpickler->finished || machine->unpickler->nesting > 1))
@@ -347,7 +428,7 @@ static void push_call(Machine *machine, Value *callee, Value *arguments)
     Value *call = push_new(machine, VALUE_CALL);
     call->callee = callee;
     call->arguments = arguments;
-    machine->unpickler->calls++;
+    machine->unpickler->calls += may_hold_code(machine, callee);
     judge_call(machine->unpickler, call);
 }
 
@@ -488,22 +569,32 @@ static void step(Machine *machine)
         give_up(machine, opcode->act ? cut_short : "has a byte that is no opcode");
         return;
     }
+    if (!unpickler->inspection && opcode->operand == LINE && strchr("FILpg", machine->opcode) &&
+        is_word(machine->operand)) {
+        give_up(machine, "has a word for a number");
+        return;
+    }
     // Python's two unpicklers disagree on what comes next.
-    if (first.data < machine->frame_end && unpickler->rest.data > machine->frame_end)
+    if (first.data < machine->frame_end && unpickler->rest.data > machine->frame_end) {
+        unpickler->is_lost = true;
         report(machine, GRADE_UNKNOWN, "pickle_broken", "an opcode runs over the end of its frame");
+    }
     opcode->act(machine);
     if (unpickler->values.count + machine->stack.count + machine->marks.count > MOST_VALUES)
-        give_up(machine, "holds more than 4,000,000 objects");
+        lose_track(machine, "holds more than 4,000,000 objects");
 }
 
 Value *unpickle(Unpickler *unpickler)
 {
-    Machine machine = {unpickler, .frame_end = unpickler->rest.data};
+    Machine machine = {unpickler, unpickler->running, .frame_end = unpickler->rest.data};
+    unpickler->running = &machine;
+    unpickler->only_for_joblib &= machine.outer != NULL;
     if (++unpickler->nesting > DEEPEST_NESTING)
-        give_up(&machine, "lies within too many others");
+        lose_track(&machine, "lies within too many others");
     while (!machine.problem && !machine.result)
         step(&machine);
     unpickler->nesting--;
+    unpickler->running = machine.outer;
     free(machine.stack.items);
     free(machine.memo.items);
     free(machine.marks.items);

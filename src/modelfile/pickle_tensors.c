@@ -42,6 +42,7 @@ static const struct {
 typedef struct {
     Inspection *inspection;
     const Storages *storages;
+    bool in_estimator;
 } Search;
 
 static const ArrayType *torch_type(const Value *named)
@@ -65,6 +66,13 @@ int compare_storages(const void *left, const void *right)
     if (first.size != second.size)
         return first.size < second.size ? -1 : 1;
     return first.size ? memcmp(first.data, second.data, first.size) : 0;
+}
+
+Storage *find_storage(const Storages *storages, Bytes key)
+{
+    return storages && storages->count ? bsearch(&(Storage){key}, storages->items, storages->count,
+                                                 sizeof(Storage), compare_storages)
+                                       : NULL;
 }
 
 static bool is_count(const Value *value)
@@ -113,7 +121,7 @@ static bool pass_padding(Bytes *rest, const Value *alignment)
     return true;
 }
 
-static bool has_plain_keys(const Value *dict)
+bool has_plain_keys(const Value *dict)
 {
     for (size_t i = 0; i < dict->items.count; i += 2)
         if (value_item(dict, i)->kind != VALUE_TEXT)
@@ -144,6 +152,7 @@ bool pass_inline_array(Unpickler *unpickler, Value *wrapper)
     uint64_t size = times(tensor_elements(&tensor), type.width);
     if (!pass_padding(&unpickler->rest, alignment) || size > unpickler->rest.size)
         return false;
+    unpickler->only_for_joblib |= alignment->kind == VALUE_INTEGER;
     wrapper->bytes = (Bytes){unpickler->rest.data, size};
     unpickler->rest = bytes_after(unpickler->rest, size);
     return true;
@@ -208,11 +217,7 @@ static bool add_view(Search *search, const char *name, const Value *arguments, b
 {
     const Value *id = value_item(arguments, 0)->arguments, *offset = value_item(arguments, 1);
     const ArrayType *type = torch_type(names_type ? value_item(arguments, 6) : value_item(id, 1));
-    const Storages *all = search->storages;
-    const Storage *storage = all && all->count
-                                 ? bsearch(&(Storage){value_item(id, 2)->bytes}, all->items,
-                                           all->count, sizeof *storage, compare_storages)
-                                 : NULL;
+    const Storage *storage = find_storage(search->storages, value_item(id, 2)->bytes);
     Tensor tensor = {name};
     uint64_t strides[MOST_DIMENSIONS];
     size_t stride_count;
@@ -284,6 +289,23 @@ static bool holds_others(const Value *value)
     return value && !value->was_visited && (value->items.count || value->kind == VALUE_CALL);
 }
 
+// Where scikit-learn itself writes NaN or infinity, for a missing value or a fit that failed.
+static bool names_no_weights(const Value *key)
+{
+    static const char *const names[] = {"categories_",       "categories",
+                                        "classes_",          "statistics_",
+                                        "cv_results_",       "param_grid",
+                                        "bin_thresholds_",   "train_score_",
+                                        "validation_score_", "oob_decision_function_",
+                                        "oob_prediction_",   "_infrequent_indices",
+                                        "data_min_",         "data_max_",
+                                        "data_range_"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (value_is_text(key, names[i]))
+            return true;
+    return false;
+}
+
 static void visit(Search *search, const char *name, Value *value, size_t depth)
 {
     if (!holds_others(value) || add_if_tensor(search, *name ? name : "array", value))
@@ -299,12 +321,18 @@ static void visit(Search *search, const char *name, Value *value, size_t depth)
         if (!holds_others(value_item(value, i)))
             continue;
         AUTO_FREE char *inner = name_within(name, has_keys ? value_item(value, i - 1) : NULL, i);
+        bool was_aside = search->inspection->is_beside_weights;
+        search->inspection->is_beside_weights |=
+            search->in_estimator && has_keys && names_no_weights(value_item(value, i - 1));
         visit(search, inner, value_item(value, i), depth + 1);
+        search->inspection->is_beside_weights = was_aside;
     }
     bool is_parameter = starts_with(import_name(value->callee), "torch._utils._rebuild_parameter");
     visit(search, name, is_parameter ? value_item(value->arguments, 0) : value->arguments,
           depth + 1);
-    visit(search, name, value->state, depth + 1);
+    Search within = *search;
+    within.in_estimator = starts_with(import_name(value->callee), "sklearn.");
+    visit(&within, name, value->state, depth + 1);
 }
 
 void add_pickled_tensors(Inspection *inspection, Value *root, const Storages *storages)

@@ -83,6 +83,11 @@ static void judge_numbers(Inspection *inspection, const Tensor *tensor)
 {
     Oddities found = count_oddities(&encodings[tensor->element], tensor->bytes);
     size_t infinite = found.above + found.below;
+    if (inspection->is_beside_weights && (found.nan || infinite)) {
+        inspection_add(inspection, GRADE_NOTE, "nan_attribute",
+                       "%.200s, which is not weights, holds NaN or infinity", tensor->name);
+        return;
+    }
     if (found.nan)
         inspection_add(inspection, GRADE_UNSAFE, "nan_weights", "%.200s holds %zu NaN value%s",
                        tensor->name, found.nan, plural(found.nan));

@@ -36,6 +36,17 @@ bool suffix_is_one_of(const char *file_name, const char *suffixes)
     return is_one_of(suffix, suffixes);
 }
 
+// What lies in .git or .cache/huggingface is not scanned, so it counts as outside.
+static bool leads_out(Bytes part)
+{
+    static const char *const names[] = {"..", ".git", ".cache", "huggingface"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (part.size == strlen(names[i]) &&
+            strncasecmp((const char *)part.data, names[i], part.size) == 0)
+            return true;
+    return false;
+}
+
 bool path_leaves_folder(Bytes path)
 {
     size_t start = 0;
@@ -45,7 +56,7 @@ bool path_leaves_folder(Bytes path)
             return true;
         if (byte != '/' && byte != '\\')
             continue;
-        if (i ? spells((Bytes){path.data + start, i - start}, "..") : path.size > 0)
+        if (i ? leads_out((Bytes){path.data + start, i - start}) : path.size > 0)
             return true;
         start = i + 1;
     }

@@ -234,6 +234,21 @@ static bool is_folder(const Member *member)
     return ends_with(member->name, "/") && !member->bytes.size;
 }
 
+static bool is_torch_pickle(const Member *member)
+{
+    return strcasecmp(record_name(member), "data.pkl") == 0;
+}
+
+// PyTorch numbers them, so data/model.pt is a file whatever refers to it.
+static bool is_storage(const Member *member, const Storages *storages)
+{
+    const char *key = path_below("data", record_name(member));
+    if (!key || key[strspn(key, "0123456789")])
+        return false;
+    const Storage *found = find_storage(storages, (Bytes){(const uint8_t *)key, strlen(key)});
+    return found && found->is_referred_to && found->key.data == (const uint8_t *)key;
+}
+
 static void inspect_record(Zip *zip, const Member *member, const Storages *storages)
 {
     Inspection *inspection = zip->inspection;
@@ -242,11 +257,12 @@ static void inspect_record(Zip *zip, const Member *member, const Storages *stora
     if (is_code)
         inspection_add(inspection, GRADE_UNKNOWN, "torchscript",
                        "it holds TorchScript, which is code that cloche does not judge");
-    if (!starts_with(name, "data/"))
+    bool holds_weights = is_storage(member, storages);
+    if (!holds_weights)
         verify(zip, member);
-    if (strcasecmp(name, "data.pkl") == 0)
+    if (is_torch_pickle(member))
         inspect_pickles(inspection, member->bytes, storages);
-    else if (!is_code && !starts_with(name, "data/") && !is_torch_setting(member))
+    else if (!is_code && !holds_weights && !is_torch_setting(member))
         inspect_member(inspection, member->name, member->bytes);
     else if (acts_as_pickle(member->bytes))
         inspect_member_as(inspection, member->name, member->bytes, &pickle_format);
@@ -263,7 +279,10 @@ static void inspect_torch(Zip *zip)
     }
     SORT(&storages, compare_storages);
     EACH (member, &zip->members)
-        if (!is_folder(member))
+        if (is_torch_pickle(member))
+            inspect_record(zip, member, &storages);
+    EACH (member, &zip->members)
+        if (!is_folder(member) && !is_torch_pickle(member))
             inspect_record(zip, member, &storages);
     EACH (member, &zip->members)
         close_member(zip, member);
@@ -289,7 +308,7 @@ static const char *kind_of(const Zip *zip)
 {
     const char *kind = "zip";
     EACH (member, &zip->members) {
-        if (strcasecmp(record_name(member), "data.pkl") == 0)
+        if (is_torch_pickle(member))
             return "pytorch";
         kind = ends_with(member->name, ".npy")                 ? "npz"
                : strcmp(member->name, "model.weights.h5") == 0 ? "keras"

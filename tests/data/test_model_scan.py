@@ -2,12 +2,16 @@
 
 import gzip
 import hashlib
+import json
 import os
+import pickle
+import signal
 import struct
 import zipfile
 
 import pytest
 from support import unsafe_pickles as made
+from support.host import wait_until
 from support.unsafe_pickles import SAFE, UNSAFE, WEIGHTS, floats, torch_legacy, torch_zip
 
 INFINITY = float("inf")
@@ -63,6 +67,10 @@ def test_ordinary_files_are_safe(user):
         "README.md": "# A model\n",
         "LICENSE": "MIT License\n",
         "vocab.txt": "cat\ndog\nbird\n",
+        "coco.txt": "Person\ncar\nbus\nbicycle\n",
+        "pets.txt": "Fish\ncat\ndog\nbird\n",
+        "roads.txt": "Van\ncar\nbus\nRoad\n",
+        ".gitkeep": "",
         ".gitattributes": "*.bin filter=lfs\n",
         "spiece.model": b"\n\3\n\1a" * 3,
         "plot.png": b"\x89PNG\r\n\x1a\n",
@@ -75,6 +83,8 @@ def test_unknown_format_is_inconclusive_never_no_issues(user):
         "model.xyz": bytes(range(7, 200)),
         "model.bin": "not found\n",
         "empty.pt": b"",
+        "image.pkl": b"GIF89a\0\0\0",
+        "many.txt": "N" * 4_000_001,
         "pointer.safetensors": "version https://git-lfs.github.com/spec/v1\nsize 1\n",
         "script.pt": made.zipped([*made.torch_members(made.EMPTY), ("model/code/a.py", b"")]),
         "outside.pt": torch_zip(WEIGHTS, shape=(100,)),
@@ -190,3 +200,76 @@ def test_names_stay_text_in_the_terminal_and_the_page(user):
     assert "script" in shown and "\x1b" not in shown
     assert "<script>" not in (user.workspace / "page.html").read_text()
     user.cloche("verify", "last")
+
+
+def test_text_is_followed_as_far_as_python_would(user):
+    starts = ["Np+1\n", "Np 1\n", "Np99999999999\n", "N(e", "N(u", "NNb", "Finf\n", "Person\n"]
+    files = {f"{i}.txt": f"{start}cbuiltins\nprint\n(Vhi\ntR" for i, start in enumerate(starts)}
+    files["set.txt"] = "cos\nenviron\nVHARMLESS\nV1\ns"
+    files["recalled.gif"] = b"GIF89a\0\0\0Vbuiltins\np+1\nVprint\np+2\ng1\ng2\n\x93)R."
+    assert verdicts(scan(user, files, expect=1)) == dict.fromkeys(files, "unsafe")
+
+
+def test_only_numbered_storages_that_are_referred_to_go_unscanned(user):
+    packed = gzip.compress(made.PLAIN)
+    named = made.whole(made.tensor("a.gz", 1))
+    files = {
+        "spare.pt": made.zipped(made.torch_members(made.EMPTY, [packed])),
+        "named.pt": made.zipped([("m/data.pkl", named), ("m/data/a.gz", packed)]),
+    }
+    assert verdicts(scan(user, files, expect=1)) == dict.fromkeys(files, "unsafe")
+
+
+def test_an_array_of_objects_may_share_the_outer_memo(user):
+    def around(first, inner):
+        return made.whole(first + b"\x940" + made.joblib_objects(made.whole(inner, 4)), 4)
+
+    swapped = made.named("builtins", "bytes") + b"\x940h\0" + made.blob(made.PLAIN) + b"\x85R"
+    module = made.text("numpy") + b"\x940h\0\x8c\5dtype\x94\x93"
+    files = {
+        "callee.joblib": around(made.named("torch.storage", "_load_from_bytes"), swapped),
+        "module.joblib": around(made.text("other"), module),
+        "only.joblib": around(b"}", module),
+    }
+    assert list(verdicts(scan(user, files, expect=3)).values()) == ["unknown", "unknown", "safe"]
+
+
+def test_an_index_cannot_point_to_what_is_skipped(user):
+    paths = [".git/a.bin", "./.git/a.bin", ".cache//huggingface/a.bin"]
+    files = {f"{i}.json": json.dumps({"weight_map": {"w": path}}) for i, path in enumerate(paths)}
+    assert [rules(entry) for entry in scan(user, files, expect=1).values()] == [{"config_path"}] * 3
+
+
+def test_estimators_functions_and_missing_values(user):
+    def estimator(module, name, **state):
+        items = b"".join(made.text(key) + value for key, value in state.items())
+        return made.whole(made.named(f"sklearn.{module}", name) + b")\x81}(" + items + b"ub")
+
+    transformer = "preprocessing._function_transformer", "FunctionTransformer"
+    nan = made.joblib_array(floats(float("nan")))
+    files = {
+        "a.pkl": estimator(*transformer, func=b"N", inverse_func=b"N"),
+        "b.pkl": estimator(*transformer, func=made.named("numpy", "ndarray"), inverse_func=b"N"),
+        "c.pkl": estimator("preprocessing._encoders", "OrdinalEncoder", categories_=nan),
+        "d.pkl": estimator("linear_model._ridge", "RidgeCV", coef_=nan),
+    }
+    assert list(verdicts(scan(user, files, expect=1)).values()) == ["safe", "unsafe"] * 2
+
+
+def test_remedies_for_a_hub_cache_and_an_unsafe_trusted_model(user):
+    user.write("models--a/blobs/1", pickle.dumps({}))
+    user.write("models--a/snapshots/r/README.md", "A model\n")
+    assert "snapshots/REV" in user.cloche("scan", "models--a", expect=3).stdout
+    user.write("good.pt", SAFE["weights.pt"])
+    user.write("bad.pt", UNSAFE["nan.pt"])
+    assert "itself unsafe" in user.cloche("scan", "good.pt", "--against", "bad.pt").stdout
+
+
+def test_ctrl_c_leaves_no_record(user):
+    user.write("a.pkl", made.EMPTY)
+    process = user.start([user.program, "scan", *["a.pkl"] * 2000], start_new_session=True)
+    wait_until(lambda: any(user.state.glob("runs/*")))
+    os.killpg(process.pid, signal.SIGINT)
+    process.communicate()
+    assert process.returncode == -signal.SIGINT
+    assert not list(user.state.glob("runs/*"))

@@ -130,6 +130,13 @@ def with_central_field(archive, offset, value):
     return archive[:at] + value + archive[at + len(value) :]
 
 
+def joblib_objects(inner):
+    kind = call("numpy", "dtype", text("O8"), b"\x89\x88")
+    kind += together(number(3), text("|"), b"NNN", number(-1), number(-1), number(63)) + b"b"
+    state = text("shape") + together(number(1)) + text("dtype") + kind
+    return named("joblib.numpy_pickle", "NumpyArrayWrapper") + b")\x81}(" + state + b"ub" + inner
+
+
 class Echo:
     def __reduce__(self):
         return eval, (CODE,)
@@ -201,6 +208,10 @@ UNSAFE: dict[str, bytes] = {
     "model.pkl.xz": lzma.compress(PLAIN),
     "nested.zip": zipped([("inner.pt", CHECKPOINT)], zipfile.ZIP_BZIP2),
     "bundle.tar.gz": gzip.compress(tarred([("inner.pt", CHECKPOINT)]), mtime=0),
+    "far_memo.gif": b"GIF89a\0\0\0r\0\0\2\0" + ECHO + b".",
+    "empty_state.gif": b"GIF89a\0\0\0Nb" + ECHO + b".",
+    "far_memo.txt": b"Np100000\ncbuiltins\nprint\n(Vharmless\ntR.",
+    "beside_data.zip": zipped([("p/data.pkl", EMPTY), ("p/data/model.pt", CHECKPOINT)]),
     "behind_image.png": b"\x89PNG\r\n\x1a\n" + CHECKPOINT,
 }
 
