@@ -224,6 +224,8 @@ int data_main(char **words)
     for (size_t i = 0; i < COUNT(tasks); i++)
         if (starts_with(tasks[i]->name, "data "))
             fprintf(out, "  %-10s%s\n", tasks[i]->name + strlen("data "), tasks[i]->summary);
-    fputs("\n`cloche data COMMAND --help` says more.\n", out);
+    fputs("\nExample:\n  cloche data mask customers.csv -o safe.csv\n\n"
+          "`cloche data COMMAND --help` says more.\n",
+          out);
     return wants_help ? EXIT_PASS : EXIT_BAD_INPUT;
 }
