@@ -21,8 +21,9 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        is_logic = item.path.parent.name in ("data", "eval", "unit")
-        if is_logic and "host" not in item.fixturenames and not item.get_closest_marker("full"):
+        who = item.callspec.params.get("host") if hasattr(item, "callspec") else None
+        is_special = any(item.get_closest_marker(name) for name in ("full", "scripts"))
+        if who != "user" and not is_special and item.path.parent.name != "containment":
             item.add_marker("any_build")
 
 

@@ -7,7 +7,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 from support.host import CHECKOUT, PATIENCE
 
 EXAMPLE = CHECKOUT / "examples/air-gapped"
@@ -24,7 +23,7 @@ def evaluate(host, kind, suites):
     shutil.copytree(CHECKOUT / ".tools/llama", tools / "llama", symlinks=True, copy_function=link)
     shutil.copytree(MODEL.parent, tools / "model", copy_function=link)
     host.foreign.update(tools.rglob("*"))
-    plan = yaml.safe_load((EXAMPLE / "plan.yaml").read_text())
+    plan = pytest.importorskip("yaml").safe_load((EXAMPLE / "plan.yaml").read_text())
     plan["target"] |= {"kind": kind, "stream": kind == "anthropic", "max-tokens": 16}
     host.write("plan.yaml", json.dumps(plan | {"suites": suites}))
     host.write("cases.csv", (EXAMPLE / "cases.csv").read_text())
