@@ -11,10 +11,11 @@ import zipfile
 
 import pytest
 from support import unsafe_pickles as made
-from support.host import wait_until
+from support.host import BUILD, wait_until
 from support.unsafe_pickles import SAFE, UNSAFE, WEIGHTS, floats, torch_legacy, torch_zip
 
 INFINITY = float("inf")
+SANITIZED = "sanitized" in BUILD.name
 
 
 def scan(user, files, *flags, expect):
@@ -163,13 +164,15 @@ def test_bombs_are_refused_under_a_memory_cap(user):
         "repeats.pt": torch_zip(WEIGHTS, shape=(1 << 30, 1 << 30), strides=(0, 0)),
     }
     found = scan(user, files, "--memory", "64M", expect=3)
+    # A sanitizer keeps freed memory aside, so there the cap itself may end the scan.
+    refusals = {"too_large", "too_deep", "scan_failed" if SANITIZED else "too_large"}
     for name in files:
-        assert rules(found[name]) & {"too_large", "too_deep"}, found[name]
+        assert rules(found[name]) & refusals, found[name]
 
 
 def test_a_scan_that_hits_a_limit_spoils_no_other(user):
     files = {"a.pkl": made.whole(b"]" * 3_000_000), "b.pkl": made.PLAIN}
-    found = scan(user, files, "--memory", "32M", expect=1)
+    found = scan(user, files, "--memory", "64M" if SANITIZED else "32M", expect=1)
     assert verdicts(found) == {"a.pkl": "unknown", "b.pkl": "unsafe"}
 
 

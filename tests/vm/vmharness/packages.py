@@ -12,12 +12,15 @@ SYSTEM = (
     "git",
     "iproute2",
     "kmod",
+    "libarchive13",
     "libcmocka0",
+    "libcurl4",
     "libevent-core-2.1-7",
     "libjansson4",
     "libpam-systemd",
     "libsodium23",
     "libssl3",
+    "libutf8proc2",
     "libyaml-0-2",
     "mawk",
     "mount",
@@ -34,12 +37,16 @@ SYSTEM = (
 )
 
 SYSROOT = (
+    "libarchive-dev",
     "libc6-dev",
     "libcmocka-dev",
+    "libcurl4-openssl-dev",
     "libevent-dev",
     "libjansson-dev",
+    "libpcre2-dev",
     "libsodium-dev",
     "libssl-dev",
+    "libutf8proc-dev",
     "libyaml-dev",
     "zlib1g-dev",
 )
