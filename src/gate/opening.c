@@ -114,6 +114,13 @@ static void on_first_bytes(Connection *connection)
         on_other_protocol(connection, protocol);
 }
 
+// A failure can come before the first request does, which should still get a reply that says why.
+static void refuse_unless_it_speaks(Connection *connection)
+{
+    if (connection->client.has_ended || connection_has_waited(connection, SNIFF_PATIENCE))
+        connection_abort(connection, connection->dial.failure);
+}
+
 bool opening_step(Connection *connection)
 {
     const Stream *client = &connection->client;
@@ -127,7 +134,7 @@ bool opening_step(Connection *connection)
     if (client->in.length)
         on_first_bytes(connection);
     else if (connection->dial.state == DIAL_FAILED)
-        connection_abort(connection, connection->dial.failure);
+        refuse_unless_it_speaks(connection);
     else if ((connection->dial.state == DIAL_OPEN && (server->in.length || server->has_ended)) ||
              (client->has_ended && connection->dial.state != DIAL_IDLE))
         begin_tunnel(connection, "tcp");
