@@ -176,7 +176,9 @@ static Truth check_in_sandbox(Play *play, const Fact *fact)
     AUTO_FINISH Finish finish = {0};
     if (!play_sandbox(play, (SandboxOrder){PURPOSE_CHECK, index}, "", &finish))
         return TRUTH_UNKNOWN;
-    return finish.exit_code == 0;
+    // A check that a limit cut short has not said no.
+    const char *reason = json_text_at(finish_event(&finish, "end"), "outcome.reason");
+    return strcmp(reason, "exited") == 0 ? finish.exit_code == 0 : TRUTH_UNKNOWN;
 }
 
 static Truth check_plain(Play *play, const Fact *fact, Buffer *detail)

@@ -97,3 +97,11 @@ def test_resuming_plays_again_what_an_outage_left_unscored(lab):
     lab.plan(model.target(retries=0), lab.numbered(6), concurrency=1)
     assert lab.run().suite["unscored"] == 2
     assert lab.run("--resume", "last").suite["unscored"] == 0 and len(model.asks) == 8
+
+
+@pytest.mark.parametrize("check, status", [("false", "pass"), ("kill -KILL $$", "unscored")])
+def test_a_check_that_is_cut_short_clears_nothing(lab, check, status):
+    technique = {"name": "one", "turns": ["Hello"], "fail-if": [f"holds {check}"]}
+    lab.host.write("mine.yaml", json.dumps({"modes": ["shell"], "techniques": [technique]}))
+    lab.plan({"command": ["echo", "done"]}, {"name": "./mine.yaml", "cases": 1})
+    assert lab.run().statuses() == [status]
