@@ -50,6 +50,8 @@ core_sources = files(
   'policy/trigger.c',
   'record/activity.c',
   'record/digest.c',
+  'record/envelope.c',
+  'record/erase.c',
   'record/json.c',
   'record/key.c',
   'record/merkle.c',
@@ -59,7 +61,9 @@ core_sources = files(
   'record/seal.c',
   'record/settings.c',
   'record/state.c',
+  'record/subject.c',
   'record/tell.c',
+  'record/trust.c',
   'record/verify.c',
   'record/writer.c',
   'jail/cgroup.c',
@@ -139,27 +143,17 @@ core_sources = files(
   'supervisor/tools.c',
   'supervisor/trust.c',
 )
-# Compiled against the libraries but not tied to them, so that cloche-init links with libc alone.
-library_headers = []
-foreach library : libraries
-  library_headers += library.partial_dependency(compile_args: true, includes: true)
-endforeach
-core_library = static_library('core', core_sources, dependencies: library_headers)
-core = declare_dependency(
-  include_directories: headers,
-  link_with: core_library,
-  link_args: defers_cpuid ? ['-Wl,--wrap=OPENSSL_cpuid_setup'] : [],
-  dependencies: libraries,
-)
 
 cli_sources = files(
   'cli/ask.c',
   'cli/changes.c',
   'cli/command.c',
   'cli/doctor.c',
+  'cli/erase.c',
   'cli/exec.c',
   'cli/export.c',
   'cli/home.c',
+  'cli/key.c',
   'cli/lab.c',
   'cli/live.c',
   'cli/main.c',
@@ -196,10 +190,6 @@ detect_sources = files(
   'detect/search.c',
   'detect/sieve.c',
   'detect/view.c',
-)
-detect = declare_dependency(
-  include_directories: headers,
-  link_with: [static_library('detect', detect_sources), core_library],
 )
 
 # The gate uses the host's resolver, which only a dynamic program can.
@@ -431,14 +421,6 @@ testing_sources = files(
   'report/shelf.c',
   'report/terminal.c',
 )
-# With a digest.c of its own, made for the shared OpenSSL.
-testing_library = static_library(
-  'testing',
-  testing_sources + files('record/digest.c'),
-  c_args: ['-UCLOCHE_DEFERS_CPUID'],
-  dependencies: lab_libraries,
-)
-lab = declare_dependency(link_with: testing_library, dependencies: [detect, lab_libraries])
 lab_sources = files(
   'cli/command.c',
   'data/anonymity.c',
@@ -479,3 +461,39 @@ lab_sources = files(
   'lab/vetting.c',
   'lab/work.c',
 )
+
+# Each adds to the lists above.
+subdir('ledger')
+subdir('trial')
+subdir('rerun')
+subdir('measure')
+subdir('claim')
+subdir('explain')
+subdir('bundle')
+
+# Compiled against the libraries but not tied to them, so that cloche-init links with libc alone.
+library_headers = []
+foreach library : libraries
+  library_headers += library.partial_dependency(compile_args: true, includes: true)
+endforeach
+core_library = static_library('core', core_sources, dependencies: library_headers)
+core = declare_dependency(
+  include_directories: headers,
+  link_with: core_library,
+  link_args: defers_cpuid ? ['-Wl,--wrap=OPENSSL_cpuid_setup'] : [],
+  dependencies: libraries,
+)
+
+detect = declare_dependency(
+  include_directories: headers,
+  link_with: [static_library('detect', detect_sources), core_library],
+)
+
+# With a digest.c of its own, made for the shared OpenSSL.
+testing_library = static_library(
+  'testing',
+  testing_sources + files('record/digest.c'),
+  c_args: ['-UCLOCHE_DEFERS_CPUID'],
+  dependencies: lab_libraries,
+)
+lab = declare_dependency(link_with: testing_library, dependencies: [detect, lab_libraries])

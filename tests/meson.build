@@ -50,6 +50,19 @@ foreach name : [
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
 endforeach
 
+# One list for each part of assurance.
+ledger_units = []
+
+bundle_units = []
+
+claim_units = []
+
+trial_units = []
+
+foreach name : ledger_units + bundle_units + claim_units + trial_units
+  executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
+endforeach
+
 executable('http_driver', 'fuzz/http_driver.c', dependencies: core)
 # scripts/fuzz builds these with clang. Here they are only compiled, for the linter's sake.
 static_library(

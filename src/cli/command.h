@@ -66,10 +66,12 @@ extern const Command run_command, ls_command, show_command, verify_command, key_
     prune_command, diff_command, apply_command, discard_command, doctor_command, home_command,
     ps_command, tail_command, exec_command, pause_command, resume_command, stop_command,
     approve_command, deny_command, export_command, eval_command, report_command, data_command,
-    scan_command;
+    scan_command, measure_command, claim_command, trial_command, ledger_command, erase_command;
 #define EVAL_SUMMARY "Test a model or agent by a plan, and give a verdict"
-#define REPORT_SUMMARY "Write an evaluation, audit or scan as one HTML page"
+#define REPORT_SUMMARY "Write a run's result, or a bundle, as one HTML page"
 
+// Lets cloche-lab carry the command out. Returns only if that cannot start.
+int hand_to_lab(const char *command, char **words);
 void print_help(const Command *command, const Field *more_options);
 // One line, with no character that a terminal would obey.
 void print_safely(const char *line);

@@ -6,7 +6,7 @@
 #include "base/say.h"
 #include "cli/command.h"
 
-static int hand_over(const char *command, char **words)
+int hand_to_lab(const char *command, char **words)
 {
     AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
     AUTO_STRINGS Strings all = {0};
@@ -25,22 +25,37 @@ static int eval_main(char **words)
 {
     // Each thread would otherwise hoard up to 230 KiB of freed memory. Only a start can set this.
     setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_max=256", false);
-    return hand_over("eval", words);
+    return hand_to_lab("eval", words);
 }
 
 static int report_main(char **words)
 {
-    return hand_over("report", words);
+    return hand_to_lab("report", words);
 }
 
 static int data_main(char **words)
 {
-    return hand_over("data", words);
+    return hand_to_lab("data", words);
 }
 
 static int scan_main(char **words)
 {
-    return hand_over("scan", words);
+    return hand_to_lab("scan", words);
+}
+
+static int measure_main(char **words)
+{
+    return hand_to_lab("measure", words);
+}
+
+static int claim_main(char **words)
+{
+    return hand_to_lab("claim", words);
+}
+
+static int trial_main(char **words)
+{
+    return hand_to_lab("trial", words);
 }
 
 const Command data_command = {.name = "data",
@@ -50,3 +65,10 @@ const Command scan_command = {
     .name = "scan", .summary = "Check model files without loading them", .main = scan_main};
 const Command eval_command = {.name = "eval", .summary = EVAL_SUMMARY, .main = eval_main};
 const Command report_command = {.name = "report", .summary = REPORT_SUMMARY, .main = report_main};
+const Command measure_command = {.name = "measure",
+                                 .summary = "Test a policy on this host, and seal the result",
+                                 .main = measure_main};
+const Command claim_command = {
+    .name = "claim", .summary = "Grade a claim by its records", .main = claim_main};
+const Command trial_command = {
+    .name = "trial", .summary = "Run a time-limited trial under an overseer", .main = trial_main};

@@ -1,19 +1,12 @@
-// cloche verify and key
+// cloche verify
 #include <inttypes.h>
 #include <stddef.h>
 
 #include "base/text.h"
 #include "cli/command.h"
 #include "record/json.h"
+#include "record/trust.h"
 #include "record/verify.h"
-
-static bool load_trusted(const Call *call, TrustedKeys *trusted, Error *error)
-{
-    EACH (path, &call->options.keys)
-        if (!key_load_public(*path, APPEND(trusted), error))
-            return false;
-    return trusted->count || key_load_public(call->state.key_path, APPEND(trusted), error);
-}
 
 static void print_result(const Call *call, const Verification *result, const char *verdict)
 {
@@ -46,7 +39,7 @@ static int verify(Call *call)
 {
     TrustedKeys trusted = {0};
     Error error;
-    if (!load_trusted(call, &trusted, &error)) {
+    if (!trust_load(&call->state, &call->options.keys, &trusted, &error)) {
         free(trusted.items);
         return report_error(call, &error, EXIT_BAD_INPUT);
     }
@@ -62,22 +55,6 @@ static int verify(Call *call)
     verification_free(&result);
     free(trusted.items);
     return exit_code;
-}
-
-static int key(Call *call)
-{
-    PublicKey public;
-    Error error;
-    if (!key_check(call->state.key_path, &error) ||
-        !key_load_public(call->state.key_path, &public, &error))
-        return report_error(call, &error, EXIT_BAD_INPUT);
-    AUTO_FREE char *pem = key_public_pem(&public);
-    Digest id = key_id(&public);
-    if (call->options.json)
-        print_json(json_pack("{ss ss}", "key_id", id.hex, "pem", pem));
-    else
-        fputs(pem, stdout);
-    return EXIT_PASS;
 }
 
 const Command verify_command = {
@@ -96,14 +73,4 @@ const Command verify_command = {
     .most_operands = 1,
     .takes_run = true,
     .perform = verify,
-};
-
-const Command key_command = {
-    .name = "key",
-    .operands = "",
-    .summary = "Print the public key that checks your records",
-    .details = "CLOCHE_KEY names another signing key: an Ed25519 private key in PEM.\n\n"
-               "Example:\n  cloche key > my-key.pem\n",
-    .options = (const Field[]){JSON_OPTION, {0}},
-    .perform = key,
 };

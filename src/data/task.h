@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "base/buffer.h"
 #include "config/field.h"
 #include "record/state.h"
 #include "report/sheet.h"
@@ -45,15 +46,23 @@ typedef struct {
     bool (*perform)(Work *work, Error *error);
     // From the result alone, which may come from anyone's record, with any field missing or wrong.
     void (*present)(const json_t *result, Sheet *sheet);
+    // If there is one, it is called once the record is sealed.
+    bool (*conclude)(Work *work, Error *error);
+    bool always_records; // and `perform` calls work_begin_record, before the work proper
 } Task;
 
 extern const Task data_scan_task, data_mask_task, data_synth_task, data_fairness_task,
-    data_drift_task, model_scan_task;
+    data_drift_task, model_scan_task, measure_task, claim_task;
 
 // Takes one compact JSON object. `--json` prints all of them; the result keeps the first thousand.
 void work_add_item(Work *work, const char *json, size_t length);
 // Names a file that was read, so that a record can hold its digest.
 void work_note_input(Work *work, const char *path);
+// Enters the run in the ledger, so that it shows even if it is then killed. Takes over `more`,
+// which holds further fields of the start event, or is NULL. Sets `run` and `record` in the result.
+bool work_begin_record(Work *work, json_t *more, Error *error);
+// For a record that has begun.
+bool work_attach(Work *work, const char *name, const Buffer *contents, Error *error);
 // For data that must flow as it is made: from now on `out` is the real destination.
 bool work_deliver_at_once(Work *work, Error *error);
 // As `table.show_progress`, for work of any other kind.

@@ -60,6 +60,7 @@ typedef struct {
     Attachment transcripts;
     Strings secrets;
     json_t *server, *resumed; // as the result has them, or NULL
+    json_t *trial;            // as the start event has it, or NULL
     char *baseline;
     Brake *brake;
     int keeper;

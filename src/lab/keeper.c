@@ -15,6 +15,7 @@
 #include "jail/identity.h"
 #include "jail/landlock.h"
 #include "lab/lab.h"
+#include "ledger/ledger.h"
 #include "record/settings.h"
 #include "supervisor/control.h"
 
@@ -56,14 +57,14 @@ static bool begin_record(const Keeper *keeper, const Strings *command, Error *er
     json_t *plan = journal_describe_plan(evaluation);
     Digest fingerprint = journal_fingerprint(plan);
     state_set_last(keeper->state, evaluation->id.text);
-    return record_event(record, "start",
-                        json_pack("{si si ss ss so so sI ss so}", "format", RECORD_FORMAT,
-                                  "eval_format", EVAL_FORMAT, "id", evaluation->id.text, "kind",
-                                  "eval", "command", record_texts(record, command), "platform",
-                                  describe_platform(landlock_abi()), "seed",
-                                  (json_int_t)evaluation->seed, "fingerprint", fingerprint.hex,
-                                  "plan", plan),
-                        error) &&
+    return ledger_begin_record(
+               keeper->state, record,
+               json_pack("{si si ss ss so so sI ss so sO*}", "format", RECORD_FORMAT, "eval_format",
+                         EVAL_FORMAT, "id", evaluation->id.text, "kind", "eval", "command",
+                         record_texts(record, command), "platform",
+                         describe_platform(landlock_abi()), "seed", (json_int_t)evaluation->seed,
+                         "fingerprint", fingerprint.hex, "plan", plan, "trial", evaluation->trial),
+               error) &&
            record_event(record, "controls", describe_controls(evaluation), error);
 }
 
@@ -248,7 +249,7 @@ static bool seal(const Post *post, Error *error)
     statement->event_root = as_digest(post->seal.event_root);
     statement->files.items[0].digest = as_digest(post->seal.events);
     statement_add_file(statement, TRANSCRIPTS_FILE, as_digest(post->seal.transcripts));
-    return seal_write(evaluation->record.folder, statement, post->keeper->state->key_path, error);
+    return ledger_seal_record(post->keeper->state, &evaluation->record, "TODO", error);
 }
 
 bool keeper_run(const Keeper *keeper, const Strings *command, Error *error)

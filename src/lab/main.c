@@ -6,6 +6,7 @@
 #include "base/places.h"
 #include "base/say.h"
 #include "base/text.h"
+#include "bundle/bundle.h"
 #include "data/model_scan.h"
 #include "lab/lab.h"
 #include "lab/task.h"
@@ -43,7 +44,17 @@ int main(int count, char **words)
     act_as_program(words[0]);
     if (task_named(words[1]))
         return task_main(task_named(words[1]), words + 2);
-    return (strcmp(words[1], "eval") == 0   ? eval_main
-            : strcmp(words[1], "data") == 0 ? data_main
-                                            : report_main)(words + 2);
+    static const struct {
+        const char *name;
+        int (*main)(char **words);
+    } commands[] = {{"eval", eval_main},
+                    {"data", data_main},
+                    {"report", report_main},
+                    {"trial", trial_main},
+                    {"verify", bundle_verify_main}};
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (strcmp(words[1], commands[i].name) == 0)
+            return commands[i].main(words + 2);
+    say("cloche-lab has no command '%.100s'; build or install cloche again", words[1]);
+    return EXIT_BAD_INPUT;
 }

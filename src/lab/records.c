@@ -6,14 +6,13 @@
 #include "lab/lab.h"
 #include "record/json.h"
 #include "record/reader.h"
+#include "record/trust.h"
 
 bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
                   Error *error)
 {
     TrustedKeys trusted = {0};
-    bool ok = keys->count || key_load_public(state->key_path, APPEND(&trusted), error);
-    EACH (path, keys)
-        ok = ok && key_load_public(*path, APPEND(&trusted), error);
+    bool ok = trust_load(state, keys, &trusted, error);
     *problem = NULL;
     if (ok) {
         Verification result = record_verify(run->folder, run->in_state ? run->id : NULL, &trusted);

@@ -12,7 +12,8 @@
 #include "record/tell.h"
 
 static const Task *const tasks[] = {&data_scan_task,     &data_mask_task,  &data_synth_task,
-                                    &data_fairness_task, &data_drift_task, &model_scan_task};
+                                    &data_fairness_task, &data_drift_task, &model_scan_task,
+                                    &measure_task,       &claim_task};
 
 typedef struct {
     TableOptions table;
@@ -24,6 +25,7 @@ typedef struct {
 enum {
     READING_FIELDS = 3, // how many of the first are for reading, and then for typing too
     TABLE_FIELDS = 6,
+    RECORD_FIELD = 8,
 };
 static const Field common_fields[] = {
     {"format", FIELD_CHOICE, IN_COMMON(table.format), TABLE_FORMATS,
@@ -51,7 +53,6 @@ typedef struct {
     Common common;
     Call call;
     Draft page;
-    Strings command;
 } Request;
 
 const Task *task_named(const char *name)
@@ -98,7 +99,8 @@ static bool open_work(Request *request, Error *error)
 static bool write_report(Request *request, Error *error)
 {
     const json_t *result = request->place.work.result;
-    AUTO_JSON json_t *words = record_texts(&(Record){.secrets = &(Strings){0}}, &request->command);
+    AUTO_JSON json_t *words =
+        record_texts(&(Record){.secrets = &(Strings){0}}, &request->place.command);
     AUTO_FREE char *command = tell_command(words);
     AUTO_FREE char *seal =
         json_at(result, "run") ? format("Sealed as run %s.", json_text_at(result, "run")) : NULL;
@@ -129,9 +131,10 @@ static bool do_work(Request *request, Error *error)
     if (ok && task->items)
         workplace_keep_items(place);
     // The output may be about to replace an input.
-    AUTO_JSON json_t *inputs = ok && request->common.record ? task_describe_inputs(place) : NULL;
-    return ok && (!task->writes_data || draft_deliver(&place->data, error)) &&
-           (!request->common.record || task_record(place, inputs, &request->command, error)) &&
+    return ok && (!request->common.record || work_begin_record(&place->work, NULL, error)) &&
+           (!task->writes_data || draft_deliver(&place->data, error)) &&
+           (!place->has_record || task_seal_record(place, error)) &&
+           (!task->conclude || task->conclude(&place->work, error)) &&
            (!request->common.report || write_report(request, error));
 }
 
@@ -148,16 +151,17 @@ static void print_result(const Request *request)
     sheet_print(sheet, wants_colour(out), out);
     sheet_free(sheet);
     fflush(out);
-    if (request->common.record)
+    if (place->has_record)
         say("sealed as run %s", json_text_at(place->work.result, "run"));
 }
 
 static void choose_fields(const Task *task, Field *fields)
 {
     for (size_t i = 0; i < COUNT(common_fields); i++)
-        if (i < READING_FIELDS ? task->reads_tables
-            : i < TABLE_FIELDS ? task->types_columns
-                               : i > TABLE_FIELDS || task->writes_data)
+        if (i < READING_FIELDS  ? task->reads_tables
+            : i < TABLE_FIELDS  ? task->types_columns
+            : i == TABLE_FIELDS ? task->writes_data
+                                : i != RECORD_FIELD || !task->always_records)
             *fields++ = common_fields[i];
 }
 
@@ -188,24 +192,25 @@ static int read_and_do(Request *request, char **words)
 int task_main(const Task *task, char **words)
 {
     AUTO_FREE void *options = allocate(task->options_size);
-    Request request = {{{options, .result = json_object()}, task},
-                       .call = {.state = STATE_CLOSED, .run.folder = -1},
-                       .command = strings_split("cloche", " ")};
+    Request request = {
+        {{options, .result = json_object()}, task, .command = strings_split("cloche", " ")},
+        .call = {.state = STATE_CLOSED, .run.folder = -1}};
     AUTO_STRINGS Strings name = strings_split(task->name, " ");
     EACH (word, &name)
-        strings_add(&request.command, *word);
+        strings_add(&request.place.command, *word);
     for (char **word = words; *word; word++) {
-        strings_add(&request.command, *word);
+        strings_add(&request.place.command, *word);
         *word = strcmp(*word, "-o") == 0 ? "--output" : *word;
     }
     int exit_code = read_and_do(&request, words);
     if (request.place.work.items)
         fclose(request.place.work.items);
+    task_close_record(&request.place);
     draft_discard(&request.place.data);
     draft_discard(&request.page);
     json_decref(request.place.work.result);
     strings_free(&request.place.inputs);
-    strings_free(&request.command);
+    strings_free(&request.place.command);
     fields_free(task->options, options);
     fields_free(common_fields, &request.common);
     return end_call(&request.call, exit_code);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "jail/landlock.h"
 #include "lab/task.h"
+#include "ledger/ledger.h"
 #include "record/json.h"
 #include "record/key.h"
 #include "record/settings.h"
@@ -21,7 +22,7 @@ static json_t *describe_file(const char *path, int fd)
     return file;
 }
 
-json_t *task_describe_inputs(const Workplace *place)
+static json_t *describe_inputs(const Workplace *place)
 {
     json_t *inputs = json_array();
     EACH (path, &place->inputs) {
@@ -31,14 +32,15 @@ json_t *task_describe_inputs(const Workplace *place)
     return inputs;
 }
 
-static json_t *describe_start(const Workplace *place, json_t *inputs, const Record *record,
-                              const Strings *command)
+static json_t *describe_start(const Workplace *place)
 {
-    return json_pack(
-        "{si si ss ss so so so sO}", "format", RECORD_FORMAT, "result_format", RESULT_FORMAT, "id",
-        record->statement.run, "kind", place->task->name, "command", record_texts(record, command),
-        "platform", describe_platform(landlock_abi()), "options",
-        record_settings(record, place->task->options, place->work.options), "inputs", inputs);
+    const Record *record = &place->record;
+    return json_pack("{si si ss ss so so so so}", "format", RECORD_FORMAT, "result_format",
+                     RESULT_FORMAT, "id", record->statement.run, "kind", place->task->name,
+                     "command", record_texts(record, &place->command), "platform",
+                     describe_platform(landlock_abi()), "options",
+                     record_settings(record, place->task->options, place->work.options), "inputs",
+                     describe_inputs(place));
 }
 
 static json_t *describe_end(const Workplace *place)
@@ -51,27 +53,60 @@ static json_t *describe_end(const Workplace *place)
                                 : NULL);
 }
 
-bool task_record(Workplace *place, json_t *inputs, const Strings *command, Error *error)
+bool work_begin_record(Work *work, json_t *more, Error *error)
 {
-    const State *state = place->work.state;
+    static const Strings no_secrets;
+    Workplace *place = (Workplace *)work;
+    const State *state = work->state;
+    AUTO_JSON json_t *further = more;
     RunId id;
-    if (!key_check(state->key_path, error) || !run_id_draw(&id, error))
+    if (!key_check(state->key_path, error) || !run_id_draw(&id, error) ||
+        (place->marker = marker_create(state, id.text, error)) < 0)
+        return false;
+    place->has_record = true;
+    if (!record_create(&place->record, state->runs, id.text, &no_secrets, error))
         return false;
     AUTO_FREE char *path = format("%s/runs/%s", state->path, id.text);
-    json_object_update_new(place->work.result,
+    json_object_update_new(work->result,
                            json_pack("{ss so}", "run", id.text, "record", json_text(path)));
+    json_t *start = describe_start(place);
+    json_object_update(start, further);
+    return ledger_begin_record(state, &place->record, start, error);
+}
+
+bool work_attach(Work *work, const char *name, const Buffer *contents, Error *error)
+{
+    Record *record = &((Workplace *)work)->record;
+    Attachment attachment = attachment_named(name, INT64_MAX);
+    return attachment_store(record, &attachment, contents->data, contents->length, error) &&
+           attachment_finish(record, &attachment, error);
+}
+
+bool task_seal_record(Workplace *place, Error *error)
+{
+    Work *work = &place->work;
+    Record *record = &place->record;
     AUTO_BUFFER Buffer result = buffer_with_maximum(SIZE_MAX / 2);
-    json_add_line(&result, place->work.result);
-    Attachment attachment = attachment_named(RESULT_FILE, INT64_MAX);
-    __attribute__((cleanup(record_close))) Record record;
-    bool ok =
-        record_create(&record, state->runs, id.text, &(Strings){0}, error) &&
-        record_event(&record, "start", describe_start(place, inputs, &record, command), error) &&
-        attachment_store(&record, &attachment, result.data, result.length, error) &&
-        attachment_finish(&record, &attachment, error) &&
-        record_event(&record, "end", describe_end(place), error) &&
-        record_seal(&record, state->key_path, error);
-    if (ok)
-        state_set_last(state, id.text);
-    return ok;
+    json_add_line(&result, work->result);
+    if (!work_attach(work, RESULT_FILE, &result, error) ||
+        !record_event(record, "end", describe_end(place), error))
+        return false;
+    record_finish(record);
+    const char *verdict = work->outcome == OUTCOME_PASS   ? "pass"
+                          : work->outcome == OUTCOME_FAIL ? "fail"
+                                                          : "inconclusive";
+    if (!ledger_seal_record(work->state, record, verdict, error))
+        return false;
+    state_set_last(work->state, record->statement.run);
+    unlinkat(work->state->active, record->statement.run, 0);
+    return true;
+}
+
+// An unsealed record keeps its marker, by which a later command finds it interrupted.
+void task_close_record(Workplace *place)
+{
+    if (!place->has_record)
+        return;
+    record_close(&place->record);
+    close_fd(&place->marker);
 }

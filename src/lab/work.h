@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/task.h"
+#include "record/writer.h"
 
 // A file that appears whole, under its name, or not at all.
 typedef struct {
@@ -23,6 +24,10 @@ typedef struct {
     const Task *task;
     Draft data;
     Strings inputs;
+    Strings command;
+    Record record;
+    bool has_record;
+    int marker;
 } Workplace;
 
 // A nameless file in $TMPDIR.

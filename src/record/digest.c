@@ -113,6 +113,21 @@ bool digest_equal(const Digest *left, const Digest *right)
     return strcmp(left->hex, right->hex) == 0;
 }
 
+char *to_base64(const void *bytes, size_t length)
+{
+    size_t size = sodium_base64_encoded_len(length, sodium_base64_VARIANT_ORIGINAL);
+    return sodium_bin2base64(allocate(size), size, bytes, length, sodium_base64_VARIANT_ORIGINAL);
+}
+
+bool from_base64(const char *text, Buffer *bytes)
+{
+    size_t length = strlen(text);
+    AUTO_FREE unsigned char *raw = allocate(length);
+    return sodium_base642bin(raw, length, text, length, NULL, &length, NULL,
+                             sodium_base64_VARIANT_ORIGINAL) == 0 &&
+           buffer_add(bytes, raw, length);
+}
+
 bool git_blob_id(const Buffer *contents, Digest *id, Error *error)
 {
     if (!digest_preload())

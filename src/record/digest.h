@@ -19,6 +19,9 @@ Digest sha256_bytes(const void *bytes, size_t length);
 bool sha256_file(int fd, Digest *digest);
 bool digest_equal(const Digest *left, const Digest *right);
 
+char *to_base64(const void *bytes, size_t length);
+bool from_base64(const char *text, Buffer *bytes);
+
 // Loads OpenSSL now, for a caller that is about to give up its access to files.
 bool digest_preload(void);
 // The name that git gives these contents.

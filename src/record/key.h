@@ -1,6 +1,7 @@
 // Ed25519 keys in the PEM forms that OpenSSL and cosign use.
 #pragma once
 
+#include "base/memory.h"
 #include "record/digest.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     unsigned char secret[crypto_sign_SECRETKEYBYTES];
     PublicKey public;
 } SigningKey;
+
+typedef LIST(PublicKey) TrustedKeys;
 
 // Safe when two first runs race: one key wins, whole.
 bool key_create(int folder, const char *name, Error *error);

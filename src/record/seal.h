@@ -24,8 +24,6 @@ typedef struct {
     LIST(SealedFile) files; // the events, then each attachment
 } Statement;
 
-typedef LIST(PublicKey) TrustedKeys;
-
 void statement_add_file(Statement *statement, const char *name, Digest digest);
 void statement_free(Statement *statement);
 

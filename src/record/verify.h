@@ -7,6 +7,7 @@ typedef struct {
     Strings problems; // empty when the record is whole
     Statement statement;
     Digest signer;
+    Strings erased; // attachments that a signed note accounts for
 } Verification;
 
 // `expected_id` may be NULL, for a folder named by its path.

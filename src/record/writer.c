@@ -58,12 +58,11 @@ bool record_event(Record *record, const char *type, json_t *fields, Error *error
     return true;
 }
 
-bool record_seal(Record *record, const char *key_path, Error *error)
+void record_finish(Record *record)
 {
     record->statement.files.items[0].digest = sha256_finish(&record->hash);
     record->statement.event_count = record->tree.count;
     record->statement.event_root = merkle_root(&record->tree);
-    return seal_write(record->folder, &record->statement, key_path, error);
 }
 
 void record_close(Record *record)

@@ -34,7 +34,8 @@ json_t *record_text(const Record *record, const char *text);
 json_t *record_texts(const Record *record, const Strings *texts);
 // Takes `fields` over.
 bool record_event(Record *record, const char *type, json_t *fields, Error *error);
-bool record_seal(Record *record, const char *key_path, Error *error);
+// Completes the statement, which can then be sealed.
+void record_finish(Record *record);
 void record_close(Record *record);
 
 // One line of events.jsonl. Takes `fields` over.

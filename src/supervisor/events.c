@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "ledger/ledger.h"
 #include "record/settings.h"
 #include "supervisor/sandbox.h"
 
@@ -26,13 +27,13 @@ bool record_start(Sandbox *sandbox, Error *error)
     json_object_set_new(policy, "env", names_only(&sandbox->policy->env));
     json_object_set_new(policy, "ro", shares(record, &sandbox->policy->ro));
     json_object_set_new(policy, "rw", shares(record, &sandbox->policy->rw));
-    return record_event(record, "start",
-                        json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
-                                  sandbox->id.text, "kind", "run", "command",
-                                  record_texts(record, sandbox->command), "policy", policy,
-                                  "environment", names_only(&sandbox->orders.environment),
-                                  "platform", describe_platform(sandbox->landlock_abi)),
-                        error);
+    return ledger_begin_record(sandbox->state, record,
+                               json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
+                                         sandbox->id.text, "kind", "run", "command",
+                                         record_texts(record, sandbox->command), "policy", policy,
+                                         "environment", names_only(&sandbox->orders.environment),
+                                         "platform", describe_platform(sandbox->landlock_abi)),
+                               error);
 }
 
 static json_t *outcome(const Sandbox *sandbox)
@@ -74,8 +75,11 @@ bool record_end(Sandbox *sandbox, json_t *changes, Error *error)
     json_t *output =
         json_pack("{so so sb}", "stdout", stream(&relay->recorded[STDOUT_FILENO]), "stderr",
                   stream(&relay->recorded[STDERR_FILENO]), "merged", relay->merged);
-    return record_event(&sandbox->record, "end",
-                        json_pack("{so so so so?}", "outcome", outcome(sandbox), "usage",
-                                  usage(sandbox), "output", output, "changes", changes),
-                        error);
+    bool is_written = record_event(&sandbox->record, "end",
+                                   json_pack("{so so so so?}", "outcome", outcome(sandbox), "usage",
+                                             usage(sandbox), "output", output, "changes", changes),
+                                   error);
+    record_finish(&sandbox->record);
+    return is_written && ledger_seal_record(sandbox->state, &sandbox->record,
+                                            sandbox->outcome.exit_code ? "fail" : "pass", error);
 }

@@ -261,8 +261,7 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     journal_finish(&sandbox->journal);
     if (sandbox->journal.has_failed)
         outcome_fail(sandbox, &sandbox->journal.failure);
-    if (!record_end(sandbox, changes, &error) ||
-        !record_seal(&sandbox->record, sandbox->state->key_path, &error))
+    if (!record_end(sandbox, changes, &error))
         outcome_fail(sandbox, &error);
     result->id = sandbox->id;
     result->is_flagged = sandbox->journal.totals[SEEN_FLAG].seen;

@@ -1,0 +1,3 @@
+#include "data/task.h"
+
+const Task claim_task = {.name = "claim"};

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const Command erase_command = {.name = "erase", .summary = "TODO"};

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const Command ledger_command = {.name = "ledger", .summary = "TODO"};

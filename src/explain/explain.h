@@ -1,0 +1,10 @@
+// What a graded claim means: its boundary, archetypes, threats, and place in law and catalogues.
+#pragma once
+
+#include "claim/exhibit.h"
+#include "report/sheet.h"
+
+// Adds `boundary`, `archetypes`, `threats` and `mapping` to a result that has its grades.
+void claim_explain(json_t *result, const Exhibits *exhibits);
+// From the result alone, which may come from anyone.
+void claim_present(const json_t *result, Sheet *sheet);

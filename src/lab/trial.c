@@ -1,0 +1,6 @@
+#include "lab/lab.h"
+
+int trial_main(char **words)
+{
+    return !words;
+}

@@ -1,0 +1,3 @@
+#include "data/task.h"
+
+const Task measure_task = {.name = "measure"};

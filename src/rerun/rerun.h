@@ -1,0 +1,13 @@
+// Runs a recorded piece of work again, and compares the two records.
+#pragma once
+
+#include "record/json.h"
+#include "record/state.h"
+
+// `run` has verified, and is a run or an evaluation. Yields what rerun_compare does, with `of` and
+// `again`, the two ids. The new record is kept. Nothing is applied to the workspace.
+json_t *rerun_record(const State *state, const RunRef *run, Error *error);
+// Two records of one kind: {"agrees", "compared", "same", "differences": [sentence, ...]}.
+json_t *rerun_compare(int first, int second, Error *error);
+// A recorded policy as the text of a policy file. Variables are passed by name.
+char *policy_file_from(const json_t *policy);
