@@ -1,1 +1,2 @@
-lab_sources += files()
+lab_sources += files('present.c')
+testing_sources += files('../report/sheet_table.c')

@@ -1,97 +1,158 @@
 // A sheet as one HTML page.
+#include "report/sheet_page.h"
+
+#include <stdlib.h>
+
 #include "report/page.h"
-#include "report/sheet_parts.h"
 
-static const char *const tones[] = {"plain", "pass", "inconclusive", "fail"};
+enum {
+    FEWEST_CONTENTS = 4
+};
 
-static Axis axis_of(const Block *table)
+static bool is_on_page(const Block *block)
 {
-    Axis axis = {0};
-    EACH (row, &table->rows) {
-        const double values[] = {row->bar.value, row->bar.second, row->bar.low, row->bar.high,
-                                 row->bar.limit};
-        for (size_t i = 0; i < COUNT(values); i++)
-            if (row->has_bar && isfinite(values[i]))
-                axis = (Axis){fmin(axis.low, values[i]), fmax(axis.high, values[i])};
+    return block->shown != SHOWN_ON_TERMINAL && block->rows.count;
+}
+
+size_t page_anchor_number(const SheetPage *page, const char *anchor)
+{
+    return anchor ? (size_t)json_integer_value(json_object_get(page->numbers, anchor)) : 0;
+}
+
+static void number_anchors(SheetPage *page, const Sheet *sheet)
+{
+    EACH (block, &sheet->blocks)
+        EACH (row, &block->rows) {
+            if (!is_on_page(block) || !row->anchor || page_anchor_number(page, row->anchor))
+                continue;
+            *APPEND(&page->targets) = row;
+            json_object_set_new_nocheck(page->numbers, row->anchor,
+                                        json_integer((json_int_t)page->targets.count));
+        }
+}
+
+static void put_element(const SheetPage *page, const char *name, const char *class,
+                        const SheetRow *row)
+{
+    markup(page->out, "<%s", name);
+    if (*class)
+        markup(page->out, " class=\"%s\"", class);
+    page_put_id(page, row);
+    fputc('>', page->out);
+    page_put_cell(page, row->cells.items);
+    markup(page->out, "</%s>\n", name);
+}
+
+static void put_list(const SheetPage *page, const Block *list)
+{
+    fputs("<ul>\n", page->out);
+    EACH (row, &list->rows)
+        put_element(page, "li", row->tone > TONE_GOOD ? tone_classes[row->tone] : "", row);
+    fputs("</ul>\n", page->out);
+}
+
+static void put_tiles(const SheetPage *page, const Block *tiles)
+{
+    fputs("<div class=\"tiles\">\n", page->out);
+    EACH (row, &tiles->rows) {
+        const SheetCell *value = &row->cells.items[1];
+        markup(page->out, "<div class=\"tile heat%zu\">", (size_t)value->heat);
+        put_element(page, "div", "", row);
+        fputs("<div>", page->out);
+        page_put_cell(page, value);
+        fputs("</div></div>\n", page->out);
     }
-    return axis;
+    fputs("</div>\n", page->out);
 }
 
-static double percent(Axis axis, double value)
+static void put_callout(const SheetPage *page, const Block *callout)
 {
-    return 100 * (value - axis.low) / (axis.high - axis.low);
+    markup(page->out, "<p class=\"callout %s\">", tone_classes[callout->rows.items->tone]);
+    put_element(page, "span", "", callout->rows.items);
+    fputs("</p>\n", page->out);
 }
 
-static void put_rectangle(FILE *out, Axis axis, double value, const char *class, size_t top,
-                          size_t height)
+static void put_text(const SheetPage *page, const Block *block)
 {
-    if (isfinite(value))
-        markup(
-            out,
-            "<rect class=\"%s\" x=\"%.1f%%\" width=\"%.1f%%\" y=\"%zu\" height=\"%zu\" rx=\"2\"/>",
-            class, percent(axis, fmin(value, 0)), fabs(percent(axis, value) - percent(axis, 0)),
-            top, height);
+    static const char *const elements[] = {[BLOCK_HEADING] = "h2",
+                                           [BLOCK_SUBHEADING] = "h3",
+                                           [BLOCK_NOTE] = "p",
+                                           [BLOCK_VERBATIM] = "pre"};
+    put_element(page, elements[block->kind], block->kind == BLOCK_VERBATIM ? "verbatim" : "",
+                block->rows.items);
 }
 
-static void put_bar(FILE *out, Axis axis, const SheetRow *row)
+static void put_blocks(const SheetPage *page, const Sheet *sheet)
 {
-    const Bar *bar = &row->bar;
-    bool is_pair = isfinite(bar->second);
-    fputs("<td class=\"bars\"><svg aria-hidden=\"true\">", out);
-    put_rectangle(out, axis, bar->value, is_pair ? "series0" : tones[row->tone], 2,
-                  is_pair ? 7 : 14);
-    put_rectangle(out, axis, bar->second, "series1", 10, 7);
-    if (isfinite(bar->low) && isfinite(bar->high))
-        markup(out, "<line class=\"whisker\" x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"9\" y2=\"9\"/>",
-               percent(axis, bar->low), percent(axis, bar->high));
-    if (isfinite(bar->limit))
-        markup(out, "<line class=\"limit\" x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"-4\" y2=\"22\"/>",
-               percent(axis, bar->limit), percent(axis, bar->limit));
-    fputs("</svg></td>", out);
-}
-
-static void put_table(FILE *out, const Block *table)
-{
-    Axis axis = axis_of(table);
-    fputs("<div class=\"scroll\"><table class=\"sheet\"><tr>", out);
-    EACH (name, &table->columns)
-        markup(out, "<th class=\"%s\">%s</th>", **name == '>' ? "" : "words",
-               *name + (**name == '>'));
-    fputs("<th class=\"words\">", out);
-    for (size_t i = 0; i < table->legend.count && axis.high > axis.low; i++)
-        markup(out, "<span class=\"key series%zu\">%s</span>", i % 2, table->legend.items[i]);
-    fputs("</th></tr>\n", out);
-    EACH (row, &table->rows) {
-        markup(out, "<tr class=\"%s\">", row->tone > TONE_GOOD ? tones[row->tone] : "");
-        for (size_t i = 0; i < table->columns.count; i++)
-            markup(out, "<td class=\"%s\">%s</td>", *table->columns.items[i] == '>' ? "" : "words",
-                   i < row->cells.count ? row->cells.items[i] : "");
-        if (row->has_bar && axis.high > axis.low)
-            put_bar(out, axis, row);
-        fputs("</tr>\n", out);
+    static void (*const special[])(const SheetPage *,
+                                   const Block *) = {[BLOCK_CALLOUT] = put_callout,
+                                                     [BLOCK_LIST] = put_list,
+                                                     [BLOCK_TILES] = put_tiles,
+                                                     [BLOCK_TABLE] = page_put_table};
+    size_t sections = 0;
+    EACH (block, &sheet->blocks) {
+        if (!is_on_page(block))
+            continue;
+        const char *before = sections ? "</section>\n" : "";
+        if (block->kind == BLOCK_HEADING)
+            fprintf(page->out, "%s<section id=\"part%zu\">\n", before,
+                    (size_t)(block - sheet->blocks.items));
+        else if (!sections)
+            fputs("<section>\n", page->out);
+        sections++;
+        (special[block->kind] ? special[block->kind] : put_text)(page, block);
     }
-    fputs("</table></div>\n", out);
+    fputs(sections ? "</section>\n" : "", page->out);
+}
+
+static void put_contents(FILE *out, const Sheet *sheet)
+{
+    size_t headings = 0;
+    EACH (block, &sheet->blocks)
+        headings += block->kind == BLOCK_HEADING;
+    if (headings < FEWEST_CONTENTS)
+        return;
+    fputs("<nav aria-label=\"Contents\"><ol>\n", out);
+    EACH (block, &sheet->blocks)
+        if (block->kind == BLOCK_HEADING)
+            markup(out, "<li><a href=\"#part%zu\">%s</a></li>\n",
+                   (size_t)(block - sheet->blocks.items), block->rows.items->cells.items->text);
+    fputs("</ol></nav>\n", out);
+}
+
+static void put_verdict(FILE *out, const Sheet *sheet)
+{
+    markup(out,
+           "<header class=\"cover %s\"><small>cloche · %s</small><h1><b>%s</b></h1>"
+           "<p class=\"subject\">%s</p><p>%s</p>\n<p class=\"badges\">",
+           tone_classes[sheet->tone], sheet->kind, sheet->word, sheet->subject, sheet->conclusion);
+    EACH (badge, &sheet->badges)
+        markup(out, "<span class=\"verdict %s\">%s</span>", tone_classes[badge->tone], badge->text);
+    fputs("</p>\n", out);
 }
 
 void sheet_page(const Sheet *sheet, const char *command, const char *seal, bool is_verified,
                 FILE *out)
 {
+    AUTO_JSON json_t *numbers = json_object();
+    SheetPage page = {out, numbers};
+    number_anchors(&page, sheet);
     page_open(out, sheet->conclusion);
     if (seal && !is_verified)
         markup(out, "<p class=\"alert fail\">%s</p>", seal);
-    markup(out, "<header><small>cloche</small><h2 class=\"%s\">%s</h2><p><code>%s</code></p>",
-           tones[sheet->tone], sheet->conclusion, command);
+    if (sheet->word)
+        put_verdict(out, sheet);
+    else
+        markup(out, "<header><small>cloche</small><h2 class=\"%s\">%s</h2>",
+               tone_classes[sheet->tone], sheet->conclusion);
+    if (*command)
+        markup(out, "<p class=\"command\"><code>%s</code></p>", command);
     if (seal && is_verified)
         markup(out, "<p class=\"seal\">%s</p>", seal);
-    fputs(sheet->blocks.count ? "</header>\n<section>\n" : "</header>\n", out);
-    EACH (block, &sheet->blocks) {
-        if (block->kind == BLOCK_HEADING && block > sheet->blocks.items)
-            fputs("</section>\n<section>\n", out);
-        if (block->kind != BLOCK_TABLE)
-            markup(out, block->kind == BLOCK_HEADING ? "<h2>%s</h2>\n" : "<p>%s</p>\n",
-                   block->text);
-        else if (block->rows.count)
-            put_table(out, block);
-    }
-    fprintf(out, "%s</main></body></html>\n", sheet->blocks.count ? "</section>\n" : "");
+    fputs("</header>\n", out);
+    if (sheet->word)
+        put_contents(out, sheet);
+    put_blocks(&page, sheet);
+    fputs("</main></body></html>\n", out);
+    free(page.targets.items);
 }

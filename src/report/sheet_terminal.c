@@ -7,6 +7,7 @@
 
 enum {
     WIDEST_COLUMN = 60,
+    NARROWEST_PROSE = 24,
     LINE_WIDTH = 100,
 };
 
@@ -23,80 +24,180 @@ static int width_of(const char *text)
     return width;
 }
 
-static char *shown_cell(const Block *table, const Strings *cells, size_t index)
+// A word wider than the line has a line to itself.
+static Strings wrap(const char *text, int width)
 {
-    const char *text = index < cells->count ? cells->items[index] : "";
-    return text_for_terminal(text + (cells == &table->columns && (*text == '>' || *text == ' ')));
-}
-
-static void print_cells(const Block *table, const Strings *cells, const int *widths, FILE *out)
-{
-    int owed = 0;
-    for (size_t i = 0; i < cells->count; i++) {
-        AUTO_FREE char *text = shown_cell(table, cells, i);
-        int room = widths[i] > width_of(text) ? widths[i] - width_of(text) : 0;
-        bool is_right = *table->columns.items[i] == '>';
-        owed += is_right ? room : 0;
-        if (*text)
-            fprintf(out, "%*s%s", owed, "", text);
-        owed = (*text ? 0 : owed) + (is_right ? 0 : room) + 2;
+    AUTO_STRINGS Strings words = strings_split(text, " ");
+    Strings lines = {0};
+    int used = 0;
+    EACH (word, &words) {
+        bool fits = lines.count && used + 1 + width_of(*word) <= width;
+        char **line = fits ? &lines.items[lines.count - 1] : APPEND(&lines);
+        replace_text(line, fits ? format("%s %s", *line, *word) : copy_text(*word));
+        used = (fits ? used + 1 : 0) + width_of(*word);
     }
+    return lines;
 }
 
-static void widen(const Block *table, const Strings *cells, int *widths)
+static char *shown_cell(const SheetCell *cell)
 {
-    for (size_t i = 0; i < cells->count; i++) {
-        AUTO_FREE char *text = shown_cell(table, cells, i);
-        int width = width_of(text) < WIDEST_COLUMN ? width_of(text) : WIDEST_COLUMN;
+    AUTO_FREE char *tags = strings_join(&cell->tags, ", ");
+    AUTO_FREE char *text = *tags ? format("%s (%s)", cell->text, tags) : copy_text(cell->text);
+    return text_for_terminal(text);
+}
+
+static Strings shown_row(const Block *table, const SheetRow *row)
+{
+    Strings texts = {0};
+    for (size_t i = 0; i < table->columns.count; i++)
+        strings_take(&texts, !row ? text_for_terminal(table->columns.items[i].name)
+                             : i < row->cells.count ? shown_cell(&row->cells.items[i])
+                                                    : copy_text(""));
+    return texts;
+}
+
+static void widen(const Block *table, const SheetRow *row, int *widths)
+{
+    AUTO_STRINGS Strings texts = shown_row(table, row);
+    for (size_t i = 0; i < texts.count; i++) {
+        int most = table->columns.items[i].is_prose ? LINE_WIDTH : WIDEST_COLUMN;
+        int width = width_of(texts.items[i]) < most ? width_of(texts.items[i]) : most;
         widths[i] = width > widths[i] ? width : widths[i];
     }
+}
+
+// The widest column of prose gives way, until the table fits the line.
+static void narrow(const Block *table, int *widths)
+{
+    int total = -2;
+    for (size_t i = 0; i < table->columns.count; i++)
+        total += widths[i] + 2;
+    for (; total > LINE_WIDTH; total--) {
+        int *widest = NULL;
+        for (size_t i = 0; i < table->columns.count; i++)
+            if (table->columns.items[i].is_prose && (!widest || widths[i] > *widest))
+                widest = &widths[i];
+        if (!widest || *widest <= NARROWEST_PROSE)
+            return;
+        --*widest;
+    }
+}
+
+static Tone tone_of(const SheetRow *row, size_t index)
+{
+    bool has_own = row && index < row->cells.count && row->cells.items[index].kind != CELL_TEXT;
+    return has_own ? row->cells.items[index].tone : TONE_PLAIN;
+}
+
+typedef struct {
+    const Block *table;
+    const int *widths;
+    bool in_colour;
+    FILE *out;
+} Grid;
+
+static void print_line(const Grid *grid, const SheetRow *row, const Strings *cells, size_t line)
+{
+    const char *colour = grid->in_colour && row ? colours[row->tone] : "";
+    int owed = 0;
+    fputs(colour, grid->out);
+    for (size_t i = 0; i < grid->table->columns.count; i++) {
+        const char *text = line < cells[i].count ? cells[i].items[line] : "";
+        const char *own = grid->in_colour && !*colour ? colours[tone_of(row, i)] : "";
+        int room = grid->widths[i] > width_of(text) ? grid->widths[i] - width_of(text) : 0;
+        bool is_right = grid->table->columns.items[i].is_right;
+        owed += is_right ? room : 0;
+        if (*text)
+            fprintf(grid->out, "%*s%s%s%s", owed, "", own, text, *own ? "\033[0m" : "");
+        owed = (*text ? 0 : owed) + (is_right ? 0 : room) + 2;
+    }
+    fputs(*colour ? "\033[0m\n" : "\n", grid->out);
+}
+
+// With no row, the columns' names.
+static void print_row(const Grid *grid, const SheetRow *row)
+{
+    AUTO_STRINGS Strings texts = shown_row(grid->table, row);
+    AUTO_FREE Strings *cells = allocate(texts.count * sizeof *cells);
+    size_t height = 1;
+    for (size_t i = 0; i < texts.count; i++) {
+        if (grid->table->columns.items[i].is_prose)
+            cells[i] = wrap(texts.items[i], grid->widths[i]);
+        else
+            strings_add(&cells[i], texts.items[i]);
+        height = cells[i].count > height ? cells[i].count : height;
+    }
+    for (size_t line = 0; line < height; line++)
+        print_line(grid, row, cells, line);
+    for (size_t i = 0; i < texts.count; i++)
+        strings_free(&cells[i]);
 }
 
 static void print_table(const Block *table, bool in_colour, FILE *out)
 {
     AUTO_FREE int *widths = allocate(table->columns.count * sizeof *widths);
-    widen(table, &table->columns, widths);
+    Grid grid = {table, widths, in_colour, out};
+    widen(table, NULL, widths);
     EACH (row, &table->rows)
-        widen(table, &row->cells, widths);
-    print_cells(table, &table->columns, widths, out);
-    EACH (row, &table->rows) {
-        fprintf(out, "\n%s", in_colour ? colours[row->tone] : "");
-        print_cells(table, &row->cells, widths, out);
-        fputs(in_colour && row->tone ? "\033[0m" : "", out);
-    }
-    fputc('\n', out);
+        widen(table, row, widths);
+    narrow(table, widths);
+    if (table->kind == BLOCK_TABLE)
+        print_row(&grid, NULL);
+    EACH (row, &table->rows)
+        print_row(&grid, row);
 }
 
-static void print_wrapped(const char *text, FILE *out)
+static void print_wrapped(const char *text, const char *bullet, const char *colour, FILE *out)
 {
-    AUTO_FREE char *safe = text_for_terminal(text);
-    AUTO_STRINGS Strings words = strings_split(safe, " ");
-    int used = 0;
-    EACH (word, &words) {
-        bool wraps = used && used + 1 + width_of(*word) > LINE_WIDTH;
-        fprintf(out, "%s%s", wraps ? "\n" : used ? " " : "", *word);
-        used = (wraps || !used ? 0 : used + 1) + width_of(*word);
+    int indent = width_of(bullet);
+    AUTO_STRINGS Strings lines = wrap(text, LINE_WIDTH - indent);
+    fputs(colour, out);
+    for (size_t i = 0; i < lines.count; i++)
+        fprintf(out, "%s%*s%s", i ? "\n" : "", indent, i ? "" : bullet, lines.items[i]);
+    fputs(*colour ? "\033[0m\n" : "\n", out);
+}
+
+static void print_verbatim(const char *text, FILE *out)
+{
+    AUTO_STRINGS Strings lines = strings_split(text, "\n");
+    EACH (line, &lines) {
+        AUTO_FREE char *safe = text_for_terminal(*line);
+        fprintf(out, "  %s\n", safe);
     }
+}
+
+static void print_block(const Block *block, bool in_colour, FILE *out)
+{
+    if (block->kind >= BLOCK_TILES)
+        print_table(block, in_colour, out);
+    else if (block->kind == BLOCK_VERBATIM)
+        print_verbatim(block->rows.items->cells.items->text, out);
+    else
+        EACH (row, &block->rows) {
+            AUTO_FREE char *text = shown_cell(row->cells.items);
+            print_wrapped(text, block->kind == BLOCK_LIST ? "- " : "",
+                          in_colour ? colours[row->tone] : "", out);
+        }
+}
+
+static bool follows_closely(BlockKind before, BlockKind kind)
+{
+    bool continues = kind == BLOCK_NOTE || kind == BLOCK_LIST || kind == BLOCK_VERBATIM;
+    return before <= BLOCK_SUBHEADING || (before == BLOCK_NOTE && continues);
 }
 
 void sheet_print(const Sheet *sheet, bool in_colour, FILE *out)
 {
     const Block *before = NULL;
     EACH (block, &sheet->blocks) {
-        if (block->is_detail || (block->kind == BLOCK_TABLE && !block->rows.count))
+        if (block->shown == SHOWN_ON_PAGE || !block->rows.count)
             continue;
-        if (before && before->kind != BLOCK_HEADING &&
-            (block->kind != BLOCK_NOTE || before->kind != BLOCK_NOTE))
+        if (before && !follows_closely(before->kind, block->kind))
             fputc('\n', out);
         before = block;
-        if (block->kind == BLOCK_TABLE) {
-            print_table(block, in_colour, out);
-            continue;
-        }
-        print_wrapped(block->text, out);
-        fputc('\n', out);
+        print_block(block, in_colour, out);
     }
-    fprintf(out, "%s%s", before ? "\n" : "", in_colour ? colours[sheet->tone] : "");
-    print_wrapped(sheet->conclusion, out);
-    fputs(in_colour && sheet->tone ? "\033[0m\n" : "\n", out);
+    AUTO_FREE char *conclusion = text_for_terminal(sheet->conclusion);
+    fputs(before ? "\n" : "", out);
+    print_wrapped(conclusion, "", in_colour ? colours[sheet->tone] : "", out);
 }
