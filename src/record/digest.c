@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/files.h"
 
 #define OPENSSL_CALLS(X)                                                                           \
     X(SHA256_Init) X(SHA256_Update) X(SHA256_Final) X(SHA1_Init) X(SHA1_Update) X(SHA1_Final)
@@ -106,6 +106,12 @@ bool sha256_file(int fd, Digest *digest)
     *digest =
         is_fast && openssl.SHA256_Final(raw, &fast) ? digest_from_raw(raw) : sha256_finish(&slow);
     return length == 0;
+}
+
+bool sha256_named(int folder, const char *name, Digest *digest, Error *error)
+{
+    AUTO_CLOSE int fd = open_beneath(folder, name, OPEN_TO_READ);
+    return (fd >= 0 && sha256_file(fd, digest)) || fail_errno(error, "cannot read %s", name);
 }
 
 bool digest_equal(const Digest *left, const Digest *right)

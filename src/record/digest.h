@@ -17,6 +17,7 @@ Digest sha256_finish(crypto_hash_sha256_state *state);
 Digest sha256_bytes(const void *bytes, size_t length);
 // Reads `fd` from its start. False, with errno, if that fails.
 bool sha256_file(int fd, Digest *digest);
+bool sha256_named(int folder, const char *name, Digest *digest, Error *error);
 bool digest_equal(const Digest *left, const Digest *right);
 
 char *to_base64(const void *bytes, size_t length);

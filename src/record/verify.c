@@ -6,15 +6,20 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "record/erasure.h"
 #include "record/merkle.h"
 #include "record/reader.h"
 
-static void check_file(int folder, const SealedFile *file, Strings *problems)
+static void check_file(int folder, const SealedFile *file, Verification *result)
 {
+    Strings *problems = &result->problems;
     AUTO_CLOSE int fd = open_beneath(folder, file->name, OPEN_TO_READ);
     struct stat status;
     Digest found;
-    if (fd < 0 && errno == ENOENT)
+    bool is_missing = fd < 0 && errno == ENOENT;
+    if (is_missing && erasures_cover(result->erasures, file->name))
+        strings_add(&result->erased, file->name);
+    else if (is_missing)
         strings_take(problems, format("%s is missing", file->name));
     else if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
              !sha256_file(fd, &found))
@@ -23,12 +28,14 @@ static void check_file(int folder, const SealedFile *file, Strings *problems)
         strings_take(problems, format("%s was changed after sealing", file->name));
 }
 
-static void check_files(int folder, const Statement *statement, Strings *problems)
+static void check_files(int folder, Verification *result)
 {
+    Strings *problems = &result->problems;
     AUTO_STRINGS Strings sealed = {0};
     strings_add(&sealed, SEAL_FILE);
-    EACH (file, &statement->files) {
-        check_file(folder, file, problems);
+    strings_add(&sealed, ERASURE_FILE);
+    EACH (file, &result->statement.files) {
+        check_file(folder, file, result);
         strings_add(&sealed, file->name);
     }
     AUTO_STRINGS Strings present = {0};
@@ -87,7 +94,10 @@ Verification record_verify(int folder, const char *expected_id, const TrustedKey
         if (expected_id && strcmp(expected_id, result.statement.run) != 0)
             strings_take(&result.problems,
                          format("this is the record of another run, %s", result.statement.run));
-        check_files(folder, &result.statement, &result.problems);
+        result.erasures = erasures_open(folder, &result.statement, trusted, &error);
+        if (!result.erasures)
+            strings_add(&result.problems, error.text);
+        check_files(folder, &result);
         check_events(folder, &result.statement, &result.problems);
     }
     return result;
@@ -96,5 +106,7 @@ Verification record_verify(int folder, const char *expected_id, const TrustedKey
 void verification_free(Verification *result)
 {
     strings_free(&result->problems);
+    strings_free(&result->erased);
+    json_decref(result->erasures);
     statement_free(&result->statement);
 }

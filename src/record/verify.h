@@ -1,13 +1,15 @@
 // Checks a record against its seal. Nothing in the folder is trusted.
 #pragma once
 
+#include "record/json.h"
 #include "record/seal.h"
 
 typedef struct {
     Strings problems; // empty when the record is whole
     Statement statement;
     Digest signer;
-    Strings erased; // attachments that a signed note accounts for
+    Strings erased;   // attachments that a signed note accounts for
+    json_t *erasures; // those notes: see erasure.h
 } Verification;
 
 // `expected_id` may be NULL, for a folder named by its path.
