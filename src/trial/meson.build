@@ -1,1 +1,2 @@
-lab_sources += files('../lab/trial.c')
+core_sources += files('dates.c', 'decision.c', 'trial.c')
+lab_sources += files('../lab/trial.c', 'dossier.c')
