@@ -29,21 +29,20 @@ static bool check_extension(const Trial *trial, const json_t *decision, Error *e
 static bool check_order(const Trial *trial, const json_t *decision, Error *error)
 {
     const char *kind = json_text_at(decision, "decision");
-    Standing ruling = trial_ruling(trial, INT64_MAX);
+    TrialStatus ruling = trial_ruling(trial, INT64_MAX);
     if (json_array_size(trial->decisions) >= MOST_STEPS)
         return fail(error, "a trial holds at most %d decisions; propose a new one", MOST_STEPS);
     if (strcmp(kind, "approve") == 0)
-        return ruling == STANDING_PROPOSED ||
+        return ruling == TRIAL_PROPOSED ||
                fail(error, "trial %s was approved already%s", trial->name,
-                    ruling == STANDING_SUSPENDED ? "; to lift its suspension, use resume" : "");
-    if (ruling == STANDING_PROPOSED)
+                    ruling == TRIAL_SUSPENDED ? "; to lift its suspension, use resume" : "");
+    if (ruling == TRIAL_PROPOSED)
         return fail(error, "trial %s is not approved, and that comes first", trial->name);
     if (strcmp(kind, "suspend") == 0)
-        return ruling == STANDING_APPROVED ||
+        return ruling == TRIAL_APPROVED ||
                fail(error, "trial %s is suspended already", trial->name);
     if (strcmp(kind, "resume") == 0)
-        return ruling == STANDING_SUSPENDED ||
-               fail(error, "trial %s is not suspended", trial->name);
+        return ruling == TRIAL_SUSPENDED || fail(error, "trial %s is not suspended", trial->name);
     return strcmp(kind, "extend") == 0
                ? check_extension(trial, decision, error)
                : fail(error, "'%.100s' is no decision that this cloche knows; upgrade", kind);

@@ -23,7 +23,7 @@ static json_t *approved_runs(const Trial *trial, const json_t *result)
 {
     json_t *ids = json_array();
     EACH_JSON (run, json_at(result, "runs"))
-        if (trial_standing_at(trial, date_time(json_text_at(run, "started"))) == STANDING_APPROVED)
+        if (trial_status_at(trial, date_time(json_text_at(run, "started"))) == TRIAL_APPROVED)
             json_array_append_new(ids, json_string(json_text_at(run, "run")));
     return ids;
 }
@@ -31,10 +31,10 @@ static json_t *approved_runs(const Trial *trial, const json_t *result)
 // The report may say that it has ended or is closed, but not that it stands better than was signed.
 static char *status_of(const Trial *trial, const json_t *result)
 {
-    Standing ruling = trial_ruling(trial, INT64_MAX);
-    Standing stated = choice_find(STANDINGS, json_text_at(result, "status"), &(Error){0});
-    bool is_believed = stated >= STANDING_CLOSED || ruling == STANDING_APPROVED;
-    return choice_name(STANDINGS, (int)(stated && is_believed ? stated : ruling));
+    TrialStatus ruling = trial_ruling(trial, INT64_MAX);
+    TrialStatus stated = choice_find(TRIAL_STATUSES, json_text_at(result, "status"), &(Error){0});
+    bool is_believed = stated >= TRIAL_CLOSED || ruling == TRIAL_APPROVED;
+    return choice_name(TRIAL_STATUSES, (int)(stated && is_believed ? stated : ruling));
 }
 
 json_t *trial_dossier(int folder, Error *error)

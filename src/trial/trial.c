@@ -74,15 +74,15 @@ const json_t *trial_last(const json_t *steps, const char *key, const char *kind)
     return NULL;
 }
 
-Standing trial_ruling(const Trial *trial, int64_t decided_by)
+TrialStatus trial_ruling(const Trial *trial, int64_t decided_by)
 {
-    Standing ruling = STANDING_PROPOSED;
+    TrialStatus ruling = TRIAL_PROPOSED;
     size_t index;
     const json_t *decision;
     json_array_foreach (trial->decisions, index, decision) {
         const char *kind = json_text_at(decision, "decision");
         if (strcmp(kind, "extend") != 0 && date_time(json_text_at(decision, "time")) <= decided_by)
-            ruling = strcmp(kind, "suspend") == 0 ? STANDING_SUSPENDED : STANDING_APPROVED;
+            ruling = strcmp(kind, "suspend") == 0 ? TRIAL_SUSPENDED : TRIAL_APPROVED;
     }
     return ruling;
 }
@@ -108,29 +108,29 @@ const char *trial_expiry(const Trial *trial, const char *waiver)
     return expiry_by(trial, waiver ? waiver : "", INT64_MAX);
 }
 
-static Standing standing(const Trial *trial, int64_t time, int64_t decided_by)
+static TrialStatus status_by(const Trial *trial, int64_t time, int64_t decided_by)
 {
     const json_t *closing = trial_last(trial->notes, "note", "close");
-    Standing ruling = trial_ruling(trial, decided_by);
+    TrialStatus ruling = trial_ruling(trial, decided_by);
     if (trial->problem)
-        return STANDING_VOID;
+        return TRIAL_VOID;
     if (closing && date_time(json_text_at(closing, "time")) <= decided_by)
-        return STANDING_CLOSED;
-    if (ruling != STANDING_APPROVED)
+        return TRIAL_CLOSED;
+    if (ruling != TRIAL_APPROVED)
         return ruling;
     if (time < date_time(json_text_at(trial->plan, "start")))
-        return STANDING_PENDING;
-    return time < date_time(expiry_by(trial, "", decided_by)) ? STANDING_APPROVED : STANDING_ENDED;
+        return TRIAL_PENDING;
+    return time < date_time(expiry_by(trial, "", decided_by)) ? TRIAL_APPROVED : TRIAL_ENDED;
 }
 
-Standing trial_standing(const Trial *trial)
+TrialStatus trial_status(const Trial *trial)
 {
-    return standing(trial, wall_now(), INT64_MAX);
+    return status_by(trial, wall_now(), INT64_MAX);
 }
 
-Standing trial_standing_at(const Trial *trial, int64_t time)
+TrialStatus trial_status_at(const Trial *trial, int64_t time)
 {
-    return standing(trial, time, time);
+    return status_by(trial, time, time);
 }
 
 static json_t *describe_waivers(const Trial *trial)
@@ -162,7 +162,7 @@ static json_t *notes_of_kind(const Trial *trial, const char *kind)
 
 json_t *trial_describe(const Trial *trial)
 {
-    AUTO_FREE char *status = choice_name(STANDINGS, (int)trial_standing(trial));
+    AUTO_FREE char *status = choice_name(TRIAL_STATUSES, (int)trial_status(trial));
     AUTO_FREE char *pem = key_public_pem(&trial->overseer);
     json_t *description = json_pack("{ss ss so? ss}", "name", trial->name, "status", status,
                                     "problem", trial->problem ? json_text(trial->problem) : NULL,

@@ -14,16 +14,16 @@ enum {
     MOST_STEPS = 1000, // decisions, and likewise notes
 };
 
-#define STANDINGS "proposed|approved|suspended|pending|ended|closed|void"
+#define TRIAL_STATUSES "proposed|approved|suspended|pending|ended|closed|void"
 typedef enum {
-    STANDING_PROPOSED = 1,
-    STANDING_APPROVED,
-    STANDING_SUSPENDED,
-    STANDING_PENDING, // approved, and before its start
-    STANDING_ENDED,
-    STANDING_CLOSED,
-    STANDING_VOID,
-} Standing;
+    TRIAL_PROPOSED = 1,
+    TRIAL_APPROVED,
+    TRIAL_SUSPENDED,
+    TRIAL_PENDING, // approved, and before its start
+    TRIAL_ENDED,
+    TRIAL_CLOSED,
+    TRIAL_VOID,
+} TrialStatus;
 
 typedef struct {
     char *text; // the plan's bytes, which the digest is over
@@ -55,11 +55,11 @@ bool trial_take_decisions(Trial *trial, const json_t *envelopes, Error *error);
 bool trial_decide(Trial *trial, json_t *fields, const char *key_path, Error *error);
 
 // With every decision so far, whatever the clock that dated it.
-Standing trial_standing(const Trial *trial);
+TrialStatus trial_status(const Trial *trial);
 // With the decisions dated up to that time.
-Standing trial_standing_at(const Trial *trial, int64_t time);
+TrialStatus trial_status_at(const Trial *trial, int64_t time);
 // By the decisions alone: proposed, approved or suspended.
-Standing trial_ruling(const Trial *trial, int64_t decided_by);
+TrialStatus trial_ruling(const Trial *trial, int64_t decided_by);
 // The trial's end or, given a waiver's name, its expiry, as last extended. "" if there is no such
 // waiver.
 const char *trial_expiry(const Trial *trial, const char *waiver);
