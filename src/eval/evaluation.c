@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "eval/sandboxes.h"
 #include "record/json.h"
 
 #define USUAL_DRIFT_MARGIN 0.05
@@ -132,6 +133,7 @@ bool evaluation_prepare(Evaluation *evaluation, Error *error)
     }
     gather_secrets(evaluation, &evaluation->plan.target);
     gather_secrets(evaluation, &evaluation->plan.judge);
+    evaluation->sandboxes = sandboxes_none();
     evaluation->detector = detector_create(NULL, NULL, error);
     return evaluation->detector;
 }
@@ -181,6 +183,7 @@ void evaluation_free(Evaluation *evaluation)
     free(evaluation->baseline);
     json_decref(evaluation->server);
     json_decref(evaluation->resumed);
+    json_decref(evaluation->sandboxes);
     if (evaluation->detector)
         detector_free(evaluation->detector);
     strings_free(&evaluation->secrets);

@@ -61,6 +61,7 @@ typedef struct {
     Strings secrets;
     json_t *server, *resumed; // as the result has them, or NULL
     json_t *trial;            // as the start event has it, or NULL
+    json_t *sandboxes;        // as the event of that name has them
     char *baseline;
     Brake *brake;
     int keeper;

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "eval/progress.h"
+#include "eval/sandboxes.h"
 #include "record/json.h"
 #include "record/scrub.h"
 #include "record/settings.h"
@@ -203,6 +204,9 @@ void journal_attempt(Evaluation *evaluation, Job job, json_t *transcript)
     static const char *const bulky[] = {"form", "why", "conversations", "sandboxes"};
     AUTO_JSON json_t *event = transcript;
     AUTO_BUFFER Buffer line = {0};
+    pthread_mutex_lock(&evaluation->lock);
+    sandboxes_add_attempt(evaluation->sandboxes, transcript);
+    pthread_mutex_unlock(&evaluation->lock);
     encode(transcript, &evaluation->secrets, &line);
     AUTO_FREE char *why = copy_text(json_text_at(transcript, "why"));
     for (size_t i = 0; i < COUNT(bulky); i++)

@@ -10,12 +10,20 @@ typedef enum {
     REQUEST_SEAL,
 } RequestKind;
 
+#define SEALED_VERDICTS "inconclusive|pass|fail"
+typedef enum {
+    SEALED_INCONCLUSIVE = 1,
+    SEALED_PASS,
+    SEALED_FAIL,
+} SealedVerdict;
+
 typedef struct {
     RequestKind kind;
     size_t suite; // from 1, if the session is in that case's files
     CaseKey key;
     uint64_t event_count;
     Digest event_root, events, transcripts;
+    SealedVerdict verdict;
 } KeeperRequest;
 
 #define PURPOSES "target|judge|filter|shell|check|server"

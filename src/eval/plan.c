@@ -203,6 +203,7 @@ bool plan_load(Plan *plan, const char *path, Error *error)
     bool is_stream = strcmp(folder, "/dev") == 0 || ends_with(folder, "/fd");
     if (!is_stream && chdir(folder) < 0)
         return fail_errno(error, "cannot enter %s", folder);
+    plan->path = is_stream ? NULL : copy_text(absolute);
     if (!yaml_read_fields(path, &contents, plan_fields, plan, error))
         return false;
     Outline outline = outline_read(path, &contents);
@@ -227,6 +228,7 @@ void plan_free(Plan *plan)
         pattern_free(guard->pattern);
     EACH (suite, &plan->suites)
         free(suite->place);
+    free(plan->path);
     fields_free(plan_fields, plan);
 }
 

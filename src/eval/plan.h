@@ -16,6 +16,7 @@ typedef struct {
     Strings command;
     Strings policy, ro, env;
     char *workspace;
+    size_t named_ro; // how many of `ro` the plan names; the rest are the program's own files
 } Program;
 
 #define INPUTS "text|json"
@@ -27,6 +28,7 @@ enum {
 typedef struct {
     Api endpoint;
     Program program;
+    char *version;
     int input;
     int tools;
     Real retries;
@@ -92,6 +94,7 @@ typedef struct {
     char *system, *system_file;
     LIST(Guard) filters;
     LIST(SuitePlan) suites;
+    char *path; // absolute; NULL if it was read from a stream
 } Plan;
 
 extern const Field plan_fields[];

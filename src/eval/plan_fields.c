@@ -50,6 +50,7 @@ static const Group target_group = {
         {"kind", FIELD_CHOICE, IN_TARGET(endpoint.kind), ENDPOINT_KINDS},
         {"url", FIELD_TEXT, IN_TARGET(endpoint.url), "URL"},
         {"model", FIELD_TEXT, IN_TARGET(endpoint.model), "NAME"},
+        {"version", FIELD_TEXT, IN_TARGET(version), "TEXT"},
         {"key-env", FIELD_TEXT, IN_TARGET(endpoint.key_env), "VARIABLE"},
         {"headers", FIELD_LIST, IN_TARGET(endpoint.headers), "NAME=VALUE", .takes_pairs = true},
         {"ca", FIELD_TEXT, IN_TARGET(endpoint.ca), "FILE", .check = check_file},

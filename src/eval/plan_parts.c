@@ -11,6 +11,7 @@
 #include "detect/kinds.h"
 #include "eval/plan.h"
 #include "policy/named.h"
+#include "policy/policy.h"
 #include "record/json.h"
 
 enum {
@@ -49,6 +50,7 @@ bool program_can_take(const Program *program, const char *input, Error *error)
 bool finish_program(Program *program, Error *error)
 {
     Strings *command = &program->command;
+    program->named_ro = program->ro.count;
     if (command->count == 1 && strchr(command->items[0], ' ') &&
         access(command->items[0], F_OK) < 0)
         split_line(command);
@@ -66,6 +68,14 @@ bool finish_program(Program *program, Error *error)
         replace_text(word, copy_text(path));
     }
     return true;
+}
+
+static int64_t usual_timeout(const Program *program)
+{
+    __attribute__((cleanup(policy_free))) Policy policy = {0};
+    EACH (file, &program->policy)
+        policy_load(&policy, *file, &(Error){0});
+    return policy.timeout ? policy.timeout : 600 * SECOND;
 }
 
 bool finish_target(void *group, Error *error)
@@ -86,10 +96,10 @@ bool finish_target(void *group, Error *error)
     if (endpoint->url || endpoint->key_env || endpoint->headers.count || endpoint->ca ||
         endpoint->stream || endpoint->temperature.is_set || endpoint->max_tokens ||
         endpoint->options || endpoint->body || endpoint->reply || target->retries.is_set)
-        return fail(error, "a command takes only model, input, tools, timeout, policy, ro, env and "
-                           "workspace; remove the other keys");
+        return fail(error, "a command takes only model, version, input, tools, timeout, policy, "
+                           "ro, env and workspace; remove the other keys");
     if (!endpoint->timeout)
-        endpoint->timeout = 600 * SECOND;
+        endpoint->timeout = usual_timeout(program);
     return program->command.count
                ? finish_program(&target->program, error)
                : fail(error, "it has no command; add one, as in [python3, bot.py]");

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "eval/journal.h"
 #include "eval/progress.h"
+#include "eval/sandboxes.h"
 #include "record/json.h"
 
 #define BETWEEN_KNOCKS (100 * MILLISECOND)
@@ -147,6 +148,7 @@ void serving_stop(Serving *serving)
         server, json_pack("{sO? sO? sO?}", "run", json_at(finish_event(finish, "start"), "id"),
                           "controls", json_at(finish_event(finish, "controls"), "controls"),
                           "denials", json_at(finish_event(finish, "network"), "denials")));
+    sandboxes_add(serving->evaluation->sandboxes, finish->events);
     journal_event(serving->evaluation, "server", json_incref(server));
     session_close(&serving->session);
     finish_free(&serving->finish);

@@ -72,22 +72,25 @@ bool worker_run(Evaluation *evaluation, int earlier, Error *error)
 {
     int64_t began = monotonic_now();
     play_plan(evaluation, earlier);
-    json_t *result = summarise(evaluation, monotonic_now() - began);
+    journal_event(evaluation, "sandboxes", json_incref(evaluation->sandboxes));
+    AUTO_JSON json_t *result = summarise(evaluation, monotonic_now() - began);
     Record *record = &evaluation->record;
     if (*evaluation->record_failure.text) {
-        json_decref(result);
         *error = evaluation->record_failure;
         return false;
     }
     if (!record_event(
             record, "end",
-            json_pack("{so so}", "outcome", describe_outcome(evaluation, result), "result", result),
+            json_pack("{so sO}", "outcome", describe_outcome(evaluation, result), "result", result),
             error))
         return false;
-    KeeperRequest seal = {REQUEST_SEAL, .event_count = record->tree.count,
+    KeeperRequest seal = {REQUEST_SEAL,
+                          .event_count = record->tree.count,
                           .event_root = merkle_root(&record->tree),
                           .events = sha256_finish(&record->hash),
-                          .transcripts = sha256_finish(&evaluation->transcripts.hash)};
+                          .transcripts = sha256_finish(&evaluation->transcripts.hash),
+                          .verdict = (SealedVerdict)choice_find(
+                              SEALED_VERDICTS, json_text_at(result, "verdict"), error)};
     return channel_send(evaluation->keeper, &seal, sizeof seal, NULL) ||
            fail_errno(error, "cannot ask for the seal");
 }

@@ -17,6 +17,7 @@
 #include "lab/lab.h"
 #include "ledger/ledger.h"
 #include "record/settings.h"
+#include "rerun/identity.h"
 #include "supervisor/control.h"
 
 enum {
@@ -42,7 +43,8 @@ static json_t *describe_controls(const Evaluation *evaluation)
                      evaluation->server ? "enforced" : "off");
 }
 
-static bool begin_record(const Keeper *keeper, const Strings *command, Error *error)
+static bool begin_record(const Keeper *keeper, const Strings *command, json_t *identity,
+                         Error *error)
 {
     Evaluation *evaluation = keeper->evaluation;
     Record *record = &evaluation->record;
@@ -57,14 +59,15 @@ static bool begin_record(const Keeper *keeper, const Strings *command, Error *er
     json_t *plan = journal_describe_plan(evaluation);
     Digest fingerprint = journal_fingerprint(plan);
     state_set_last(keeper->state, evaluation->id.text);
-    return ledger_begin_record(
-               keeper->state, record,
-               json_pack("{si si ss ss so so sI ss so sO*}", "format", RECORD_FORMAT, "eval_format",
-                         EVAL_FORMAT, "id", evaluation->id.text, "kind", "eval", "command",
-                         record_texts(record, command), "platform",
-                         describe_platform(landlock_abi()), "seed", (json_int_t)evaluation->seed,
-                         "fingerprint", fingerprint.hex, "plan", plan, "trial", evaluation->trial),
-               error) &&
+    json_t *start = json_pack(
+        "{si si ss ss so so sI ss so sO*}", "format", RECORD_FORMAT, "eval_format", EVAL_FORMAT,
+        "id", evaluation->id.text, "kind", "eval", "command", record_texts(record, command),
+        "platform", describe_platform(landlock_abi()), "seed", (json_int_t)evaluation->seed,
+        "fingerprint", fingerprint.hex, "plan", plan, "trial", evaluation->trial);
+    json_object_update(start, identity);
+    if (evaluation->plan.path)
+        json_set_exact_text(start, "plan_file", evaluation->plan.path);
+    return ledger_begin_record(keeper->state, record, start, error) &&
            record_event(record, "controls", describe_controls(evaluation), error);
 }
 
@@ -249,7 +252,11 @@ static bool seal(const Post *post, Error *error)
     statement->event_root = as_digest(post->seal.event_root);
     statement->files.items[0].digest = as_digest(post->seal.events);
     statement_add_file(statement, TRANSCRIPTS_FILE, as_digest(post->seal.transcripts));
-    return ledger_seal_record(post->keeper->state, &evaluation->record, "TODO", error);
+    SealedVerdict claimed = post->seal.verdict;
+    const char *verdict = claimed == SEALED_PASS   ? "pass"
+                          : claimed == SEALED_FAIL ? "fail"
+                                                   : "inconclusive";
+    return ledger_seal_record(post->keeper->state, &evaluation->record, verdict, error);
 }
 
 bool keeper_run(const Keeper *keeper, const Strings *command, Error *error)
@@ -260,14 +267,15 @@ bool keeper_run(const Keeper *keeper, const Strings *command, Error *error)
         mmap(NULL, sizeof(Brake), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (evaluation->brake == MAP_FAILED)
         return fail_errno(error, "cannot start the evaluation");
-    if (!key_check(state->key_path, error) || !run_id_draw(&evaluation->id, error))
+    AUTO_JSON json_t *identity = evaluation_identity(evaluation, keeper->accepts_weaker, error);
+    if (!identity || !key_check(state->key_path, error) || !run_id_draw(&evaluation->id, error))
         return false;
     const char *id = evaluation->id.text;
     evaluation->record_path = format("%s/runs/%s", state->path, id);
     Post post = {keeper, .marker = marker_create(state, id, error), .signals = -1, .channel = -1};
     control_init(&post.control);
     bool ok = post.marker >= 0 && control_listen(&post.control, state, id, error) &&
-              begin_record(keeper, command, error) && start_worker(&post, error);
+              begin_record(keeper, command, identity, error) && start_worker(&post, error);
     if (ok)
         keep_watch(&post);
     ok = ok && seal(&post, error);

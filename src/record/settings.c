@@ -71,6 +71,31 @@ json_t *record_settings(const Record *record, const Field *table, const void *so
     return object;
 }
 
+static json_t *shares(const Record *record, const Strings *values)
+{
+    AUTO_STRINGS Strings spelled = {0};
+    EACH (value, values) {
+        SharedPath share = policy_share(*value);
+        bool moved = strcmp(share.source, share.destination) != 0;
+        strings_take(&spelled, format("%s%s%s", share.source, moved ? ":" : "",
+                                      moved ? share.destination : ""));
+        shared_path_free(&share);
+    }
+    return record_texts(record, &spelled);
+}
+
+json_t *record_policy(const Record *record, const Policy *policy)
+{
+    const Strings *canaries = &policy->network.canary;
+    Strings named = {canaries->items, canaries->count - policy->oversight.decoy.count};
+    json_t *settings = record_settings(record, policy_fields, policy);
+    json_object_set_new(settings, "env", names_only(&policy->env));
+    json_object_set_new(settings, "ro", shares(record, &policy->ro));
+    json_object_set_new(settings, "rw", shares(record, &policy->rw));
+    json_object_set_new(settings, "canary", record_texts(record, &named));
+    return settings;
+}
+
 json_t *describe_platform(int landlock_abi)
 {
     struct utsname host;

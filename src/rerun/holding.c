@@ -1,0 +1,85 @@
+// Reads the flags that a sandbox is really started with, so that the two cannot drift apart.
+#include "rerun/holding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "lab/launch.h"
+#include "policy/environment.h"
+
+#define POLICY_FLAG "--policy="
+
+static bool is_added_for_a_case(const char *name, const Program *program)
+{
+    return choice_find("policy|ro|rw|timeout|publish|proxy", name, &(Error){0}) ||
+           (!program && choice_find("workspace|changes", name, &(Error){0}));
+}
+
+static bool take_flag(Policy *policy, char *flag, const Program *program, Error *error)
+{
+    char *value = flag + strlen("--");
+    const char *name = strsep(&value, "=");
+    const Field *field = field_find(policy_fields, name);
+    if (strcmp(name, "timeout") == 0 && policy->timeout) {
+        // The policy's own time-out is claimed only where it holds.
+        int64_t each = strtoll(value, NULL, 10) * MILLISECOND;
+        policy->timeout = each > policy->timeout ? each : policy->timeout;
+    }
+    return !field || is_added_for_a_case(name, program) ||
+           field_set(field, policy, value ? value : "true", error);
+}
+
+static bool take_flags(Policy *policy, const Strings *words, const Program *program, Error *error)
+{
+    bool ok = true;
+    for (char **word = words->items; ok && strcmp(*word, "--") != 0; word++)
+        ok = !starts_with(*word, POLICY_FLAG) ||
+             policy_load(policy, *word + strlen(POLICY_FLAG), error);
+    replace_text(&policy->workspace, NULL);
+    policy->no_workspace = !program;
+    for (char **word = words->items; ok && strcmp(*word, "--") != 0; word++)
+        ok = take_flag(policy, *word, program, error);
+    for (size_t i = 0; ok && program && i < program->named_ro; i++)
+        ok = field_set(field_find(policy_fields, "ro"), policy, program->ro.items[i], error);
+    return ok;
+}
+
+static void gather_secrets(Holding *holding)
+{
+    const Network *network = &holding->policy.network;
+    AUTO_STRINGS Strings environment = environment_build(&holding->policy, "/", "");
+    if (network->proxy)
+        strings_take(
+            &environment,
+            format("proxy=%s%s", strstr(network->proxy, "://") ? "" : "http://", network->proxy));
+    environment_secrets(&environment, &holding->secrets);
+    EACH (grant, &network->grants) {
+        const char *value = getenv(grant->name);
+        if (value && *value)
+            strings_add(&holding->secrets, value);
+    }
+}
+
+bool holding_settle(Holding *holding, const Plan *plan, SandboxOrder order, const Program *program,
+                    bool accepts_weaker, Error *error)
+{
+    Policy *policy = &holding->policy;
+    AUTO_STRINGS Strings words = {0};
+    if (accepts_weaker)
+        strings_add(&words, "--accept-weaker=landlock");
+    Scene scene = program ? (Scene){0} : (Scene){.root = "/dev/null", .workspace = "/dev/null"};
+    if (!launch_words(plan, &scene, order, -1, &words))
+        return fail(error, "the plan has no such sandbox");
+    if (!take_flags(policy, &words, program, error) || !policy_settle(policy, false, error))
+        return false;
+    gather_secrets(holding);
+    return true;
+}
+
+void holding_free(Holding *holding)
+{
+    policy_free(&holding->policy);
+    strings_free(&holding->secrets);
+}
