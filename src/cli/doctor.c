@@ -10,10 +10,10 @@
 #include "base/files.h"
 #include "base/say.h"
 #include "base/text.h"
-#include "base/tree.h"
 #include "cli/command.h"
 #include "jail/host.h"
 #include "jail/landlock.h"
+#include "ledger/ledger.h"
 #include "record/json.h"
 #include "supervisor/run.h"
 
@@ -43,7 +43,7 @@ static _Noreturn void run_trial(const State *state, const char *workspace, bool 
     _exit(result.outcome.reason ? result.outcome.exit_code : EXIT_REFUSED);
 }
 
-// The controls of a trial run, which then leaves no trace; NULL if it failed.
+// The controls of a trial run, which then leaves no record; NULL if it failed.
 static json_t *try_sandbox(const State *state, bool gated, Error *error)
 {
     char workspace[] = "/tmp/cloche-doctor-XXXXXX";
@@ -67,7 +67,7 @@ static json_t *try_sandbox(const State *state, bool gated, Error *error)
                                     ? describe_run(state, &run, error)
                                     : NULL;
     if (run.in_state)
-        tree_remove(state->runs, run.id);
+        ledger_drop_part(state, run.id);
     run_ref_free(&run);
     if (status == 0 && summary)
         return json_incref(json_at(summary, "controls"));

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "cli/command.h"
+#include "ledger/ledger.h"
 #include "workspace/kept.h"
 
 static bool may_remove(const Call *call, const RunRef *run, Error *error)
@@ -21,14 +22,19 @@ static bool may_remove(const Call *call, const RunRef *run, Error *error)
     return true;
 }
 
-static int remove_runs(const Call *call, const Strings *ids, size_t spared)
+static bool remove_run(const State *state, const char *id, const char *by, Error *error)
+{
+    return ledger_note(state, "remove", json_pack("{ss ss}", "run", id, "by", by), error) &&
+           kept_remove(state, id, NULL, error) &&
+           (tree_remove(state->runs, id) || fail_errno(error, "cannot remove run %s", id));
+}
+
+static int remove_runs(const Call *call, const char *by, const Strings *ids, size_t spared)
 {
     AUTO_JSON json_t *removed = json_array();
     Error error;
     EACH (id, ids) {
-        if (!call->options.dry_run && !(kept_remove(&call->state, *id, NULL, &error) &&
-                                        (tree_remove(call->state.runs, *id) ||
-                                         fail_errno(&error, "cannot remove run %s", *id))))
+        if (!call->options.dry_run && !remove_run(&call->state, *id, by, &error))
             return report_error(call, &error, EXIT_FAIL);
         json_array_append_new(removed, json_string(*id));
     }
@@ -58,7 +64,7 @@ static int rm(Call *call)
         if (!allowed)
             return report_error(call, &error, found ? EXIT_FAIL : EXIT_BAD_INPUT);
     }
-    return remove_runs(call, &ids, 0);
+    return remove_runs(call, "rm", &ids, 0);
 }
 
 static int prune(Call *call)
@@ -83,7 +89,7 @@ static int prune(Call *call)
             spared += is_old;
         run_ref_free(&run);
     }
-    return remove_runs(call, &chosen, spared);
+    return remove_runs(call, "prune", &chosen, spared);
 }
 
 #define FORCE_OPTION                                                                               \
@@ -95,7 +101,8 @@ const Command rm_command = {
     .name = "rm",
     .operands = "RUN...",
     .summary = "Remove runs and their records",
-    .details = "Example:\n  cloche rm last 3f9a\n",
+    .details = "The ledger keeps each run's verdict, and notes its removal.\n\n"
+               "Example:\n  cloche rm last 3f9a\n",
     .options = (const Field[]){FORCE_OPTION, JSON_OPTION, {0}},
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -14,8 +14,8 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "base/tree.h"
 #include "data/model_scan.h"
+#include "ledger/ledger.h"
 #include "modelfile/driver.h"
 #include "record/reader.h"
 #include "report/figures.h"
@@ -133,7 +133,7 @@ static void take_controls(Work *work, int id_file)
     AUTO_JSON json_t *summary = record_summary(record, false, &(Error){0});
     if (json_object_size(json_at(summary, "controls")))
         json_object_set(work->result, "controls", json_at(summary, "controls"));
-    tree_remove(work->state->runs, id);
+    ledger_drop_part(work->state, id);
 }
 
 static json_t *capped_text(const char *text, int most)

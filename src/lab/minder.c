@@ -13,8 +13,8 @@
 #include "base/channel.h"
 #include "base/files.h"
 #include "base/places.h"
-#include "base/tree.h"
 #include "lab/launch.h"
+#include "ledger/ledger.h"
 
 enum {
     STREAMS = 3,
@@ -71,7 +71,7 @@ static int take_events(const State *state, int id_file, bool keeps_record)
                                 : -1;
     int events = record < 0 ? -1 : open_beneath(record, EVENTS_FILE, OPEN_TO_READ);
     if (record >= 0 && !keeps_record)
-        tree_remove(state->runs, id);
+        ledger_drop_part(state, id);
     return events;
 }
 

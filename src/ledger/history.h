@@ -35,14 +35,17 @@ typedef LIST(LoggedRun) LoggedRuns;
 // Checks the state's ledger against its last checkpoint, and signs a new one over all of it.
 bool history_open(const State *state, History *history, Error *error);
 // From a file that history_save wrote; checks the checkpoint's signature, and the entries by it.
+// `fd` stays the caller's. history_close is safe after this or its like has failed.
 bool history_load(int fd, const char *name, const TrustedKeys *trusted, History *history,
                   Error *error);
 bool history_save(const History *history, FILE *out, Error *error);
 // The same ledger as it stood at an earlier checkpoint; fails unless this one extends it. With no
-// `trusted`, the note's signature is not checked.
+// `trusted`, the note's signature is not checked. At the bare checkpoint that a ledger continues,
+// it has no entries.
 bool history_at(const History *history, const char *checkpoint, const TrustedKeys *trusted,
                 History *earlier, Error *error);
 void history_close(History *history);
+bool history_copy_entries(const History *history, FILE *out, Error *error);
 
 // Sees a run as its start entry has it.
 typedef bool RunFilter(const LoggedRun *run, void *context);
@@ -51,5 +54,10 @@ bool history_runs(const History *history, RunFilter *wants, void *context, Logge
                   Error *error);
 // {"index", "size", "entry": the line, "path": [hex, ...]}
 json_t *history_prove(const History *history, uint64_t index, Error *error);
+// An array of such proofs, from one reading of the ledger.
+json_t *history_prove_all(const History *history, const uint64_t *indices, size_t count,
+                          Error *error);
+// The hashes, in hex, that show this ledger to extend its first `size` entries.
+json_t *history_prove_since(const History *history, uint64_t size, Error *error);
 // Whether such a proof leads to the root. Yields the entry, or NULL.
 json_t *inclusion_open(const json_t *proof, uint64_t size, const Digest *root, Error *error);

@@ -14,3 +14,6 @@ bool ledger_seal_record(const State *state, const Record *record, const char *ve
                         Error *error);
 // Any other entry, such as "remove", "erase" or "trial". Takes `fields` over.
 bool ledger_note(const State *state, const char *type, json_t *fields, Error *error);
+// Enters the removal of a sandbox that was a part of other work, and removes its record. If the
+// removal cannot be entered, the record stays.
+void ledger_drop_part(const State *state, const char *id);

@@ -20,7 +20,7 @@ void statement_free(Statement *statement)
     free(statement->files.items);
 }
 
-bool seal_write(int folder, const Statement *statement, const char *key_path, Error *error)
+json_t *seal_sign(const Statement *statement, const char *key_path, Error *error)
 {
     json_t *subjects = json_array();
     EACH (file, &statement->files)
@@ -28,9 +28,7 @@ bool seal_write(int folder, const Statement *statement, const char *key_path, Er
     json_t *predicate =
         json_pack("{si ss s{sI ss}}", "format", RECORD_FORMAT, "run", statement->run, "events",
                   "count", (json_int_t)statement->event_count, "root", statement->event_root.hex);
-    AUTO_JSON json_t *envelope =
-        envelope_sign(SEAL_PREDICATE_TYPE, subjects, predicate, key_path, error);
-    return envelope && json_save(folder, SEAL_FILE, envelope, error);
+    return envelope_sign(SEAL_PREDICATE_TYPE, subjects, predicate, key_path, error);
 }
 
 static Digest digest_at(const json_t *object, const char *path)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "record/json.h"
 #include "record/key.h"
 
 #define SEAL_FILE "seal.json"
@@ -28,7 +29,7 @@ void statement_add_file(Statement *statement, const char *name, Digest digest);
 void statement_free(Statement *statement);
 
 // The signing key is in memory only during this call.
-bool seal_write(int folder, const Statement *statement, const char *key_path, Error *error);
+json_t *seal_sign(const Statement *statement, const char *key_path, Error *error);
 // Checks the signature before it reads the statement.
 bool seal_open(int folder, const TrustedKeys *trusted, Statement *statement, Digest *signer,
                Error *error);

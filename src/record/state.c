@@ -94,7 +94,7 @@ bool run_id_draw(RunId *id, Error *error)
     return true;
 }
 
-static bool is_run_id(const char *name)
+bool is_run_id(const char *name)
 {
     return strlen(name) == RUN_ID_LENGTH && strspn(name, "0123456789abcdef") == RUN_ID_LENGTH;
 }

@@ -41,6 +41,7 @@ typedef struct {
 bool state_open(State *state, Error *error);
 void state_close(State *state);
 
+bool is_run_id(const char *name);
 bool run_id_draw(RunId *id, Error *error);
 void state_set_last(const State *state, const char *id);
 // As a timestamp; "" for a record with no event.
