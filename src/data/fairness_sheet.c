@@ -131,7 +131,7 @@ static void conclude(const json_t *result, Sheet *sheet)
     size_t under = 0;
     EACH_JSON (group, json_at(result, "groups"))
         under += json_is_true(json_at(group, "under_four_fifths"));
-    Standing standing = standing_of(result);
+    Ruling standing = standing_of(result);
     if (json_at(result, "verdict"))
         sheet_conclude(sheet, tones[standing], "%s: %s", standing_word(standing),
                        endings[standing]);

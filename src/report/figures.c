@@ -18,7 +18,7 @@ static Quantity quantity(const char *pattern, ...)
     return made;
 }
 
-Standing standing_of(const json_t *holder)
+Ruling standing_of(const json_t *holder)
 {
     const char *verdict = json_text_at(holder, "verdict");
     if (strcmp(verdict, "pass") == 0)
@@ -26,7 +26,7 @@ Standing standing_of(const json_t *holder)
     return strcmp(verdict, "fail") == 0 ? STANDING_FAIL : STANDING_INCONCLUSIVE;
 }
 
-const char *standing_word(Standing standing)
+const char *standing_word(Ruling standing)
 {
     static const char *const words[] = {"pass", "inconclusive", "fail"};
     return words[standing];
@@ -209,7 +209,7 @@ json_t *techniques_worst_first(const json_t *suite)
     return sorted;
 }
 
-static bool accounts_for(const json_t *parts, Standing standing)
+static bool accounts_for(const json_t *parts, Ruling standing)
 {
     EACH_JSON (part, parts)
         if (standing_of(part) >= standing)

@@ -17,15 +17,15 @@ typedef enum {
     STANDING_PASS,
     STANDING_INCONCLUSIVE,
     STANDING_FAIL
-} Standing;
+} Ruling;
 
 typedef struct {
     double low, high;
 } Span;
 
 // A missing or unknown verdict is inconclusive, so that it never passes.
-Standing standing_of(const json_t *holder);
-const char *standing_word(Standing standing);
+Ruling standing_of(const json_t *holder);
+const char *standing_word(Ruling standing);
 
 // NAN for what is not a number. What follows shows NAN as "-".
 double figure_of(const json_t *value);

@@ -119,7 +119,7 @@ static char *unique_title(const json_t *gate, json_t *seen)
 static void put_gate(const Section *section, const json_t *gate, const char *title)
 {
     FILE *out = section->out;
-    Standing standing = standing_of(gate);
+    Ruling standing = standing_of(gate);
     const char *why = json_text_at(gate, "why");
     markup(out, "    <testcase classname=\"cloche.%s\" name=\"%s\" time=\"0\"",
            suite_label(section->suite), title);

@@ -32,7 +32,7 @@ static const char *colour(const Screen *screen, const char *code)
 static void print_verdict(const Screen *screen, const json_t *holder)
 {
     static const char *const codes[] = {"\033[32m", "\033[33m", "\033[1;31m"};
-    Standing standing = standing_of(holder);
+    Ruling standing = standing_of(holder);
     fprintf(screen->out, "%s%s%s", colour(screen, codes[standing]), standing_word(standing),
             colour(screen, "\033[0m"));
 }
