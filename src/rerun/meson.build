@@ -1,2 +1,15 @@
-testing_sources += files('../eval/sandboxes.c')
-lab_sources += files('holding.c', 'identity.c', 'program_files.c')
+testing_sources += files(
+  '../eval/sandboxes.c',
+  'compare.c',
+  'compare_runs.c',
+  'policy_file.c',
+  'tally.c',
+)
+lab_sources += files(
+  'again_eval.c',
+  'again_run.c',
+  'holding.c',
+  'identity.c',
+  'program_files.c',
+  'rerun.c',
+)

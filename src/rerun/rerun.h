@@ -8,6 +8,8 @@
 // `again`, the two ids. The new record is kept. Nothing is applied to the workspace.
 json_t *rerun_record(const State *state, const RunRef *run, Error *error);
 // Two records of one kind: {"agrees", "compared", "same", "differences": [sentence, ...]}.
+// `compared` and `same` count facts, or attempts. `aspects` names what they are of, such as
+// "output", and `not_compared` what either record lacks.
 json_t *rerun_compare(int first, int second, Error *error);
 // A recorded policy as the text of a policy file. Variables are passed by name.
 char *policy_file_from(const json_t *policy);

@@ -1,0 +1,141 @@
+#include "rerun/compare.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "record/reader.h"
+#include "record/seal.h"
+#include "record/subject.h"
+#include "rerun/rerun.h"
+
+#define MOST_HELD (512 * MIB)
+enum {
+    AGREEING_PERCENT = 95,
+    OVERHEAD_OF_EACH = 64,
+};
+
+typedef struct {
+    const Aspect *aspect;
+    Observations found;
+    size_t held;
+} Gathering;
+
+static bool gather(const char *line, size_t length, bool ended, void *context)
+{
+    Gathering *gathering = context;
+    const Aspect *aspect = gathering->aspect;
+    bool is_wanted = ended && (!aspect->types || line_has_type(line, length, aspect->types));
+    AUTO_JSON json_t *object = is_wanted ? json_parse_object(line, length) : NULL;
+    Observation seen = object ? aspect->observe(object) : (Observation){0};
+    if (seen.key) {
+        *APPEND(&gathering->found) = seen;
+        gathering->held +=
+            strlen(seen.key) + strlen(seen.value ? seen.value : "") + OVERHEAD_OF_EACH;
+    }
+    return gathering->held <= MOST_HELD;
+}
+
+bool compare_lines(Agreement *agreement, const Side sides[2], const Aspect *aspect, Error *error)
+{
+    Gathering both[2] = {{aspect}, {aspect}};
+    bool ok = true;
+    for (int i = 0; ok && i < 2; i++)
+        ok = (record_each_line(sides[i].folder, aspect->file, gather, &both[i], error) ||
+              error->code == ENOENT) &&
+             (both[i].held <= MOST_HELD ||
+              fail(error, "%s holds over %zu MiB to compare; rerun a smaller piece of work",
+                   aspect->file, MOST_HELD / MIB));
+    if (ok)
+        agreement_match(agreement, &both[0].found, &both[1].found, aspect->counts_repeats);
+    observations_free(&both[0].found);
+    observations_free(&both[1].found);
+    return ok;
+}
+
+static Observation observe_attempt(const json_t *event)
+{
+    const char *phase = json_text_at(event, "phase");
+    int64_t step = json_number_at(event, "step"), repeat = json_number_at(event, "repeat");
+    AUTO_FREE char *of_step = step ? format(", step %" PRId64, step) : copy_text("");
+    AUTO_FREE char *of_repeat = repeat > 1 ? format(", repeat %" PRId64, repeat) : copy_text("");
+    bool is_main = strcmp(phase, "main") == 0;
+    return (Observation){
+        format("%s%s%s case %" PRId64 "%s%s", json_text_at(event, "suite"), is_main ? "" : " ",
+               is_main ? "" : phase, json_number_at(event, "case"), of_step, of_repeat),
+        format("%s (contents %s)", json_text_at(event, "status"), json_text_at(event, "digest"))};
+}
+
+// Attempts that were carried over were not played again.
+static bool share_attempts(const json_t *first, const json_t *second)
+{
+    const char *left = json_text_at(first, "result.resumed.run");
+    const char *right = json_text_at(second, "result.resumed.run");
+    return (*left && (strcmp(left, right) == 0 || strcmp(left, json_text_at(second, "id")) == 0)) ||
+           (*right && strcmp(right, json_text_at(first, "id")) == 0);
+}
+
+// A fingerprint does not cover the files that a command names.
+static bool test_one_system(const json_t *first, const json_t *second)
+{
+    Subject left = subject_of(first), right = subject_of(second);
+    return !json_at(first, "subject") || !json_at(second, "subject") ||
+           digest_equal(&left.system, &right.system);
+}
+
+static void object_to_evaluations(Agreement *agreement, const json_t *first, const json_t *second)
+{
+    const char *fingerprint = json_text_at(first, "fingerprint");
+    const char *verdicts[] = {json_text_at(first, "result.verdict"),
+                              json_text_at(second, "result.verdict")};
+    if (!*fingerprint || strcmp(fingerprint, json_text_at(second, "fingerprint")) != 0)
+        agreement_object(agreement, copy_text("the plans or their seeds differ"));
+    else if (!test_one_system(first, second))
+        agreement_object(agreement, copy_text("the systems that were tested differ"));
+    if (!*verdicts[0] || strcmp(verdicts[0], verdicts[1]) != 0)
+        agreement_object(
+            agreement, format("the verdict was '%.20s' in the first run, and '%.20s' in the second",
+                              verdicts[0], verdicts[1]));
+    if (share_attempts(first, second))
+        agreement_object(agreement, copy_text("the two share attempts, through --resume"));
+}
+
+static json_t *compare_sides(const Side sides[2], bool is_evaluation, Error *error)
+{
+    const json_t *first = sides[0].summary, *second = sides[1].summary;
+    Agreement agreement = agreement_begin();
+    if (strcmp(json_text_at(first, "id"), json_text_at(second, "id")) == 0)
+        agreement_object(&agreement, copy_text("the two records are of one run"));
+    if (is_evaluation)
+        object_to_evaluations(&agreement, first, second);
+    else if (!json_equal(json_at(first, "command"), json_at(second, "command")))
+        agreement_object(&agreement, copy_text("the commands differ"));
+    bool are_alike = !json_array_size(agreement.differences);
+    bool ok = is_evaluation
+                  ? agreement_covers(&agreement, "attempts", true) &&
+                        compare_lines(&agreement, sides,
+                                      &(Aspect){EVENTS_FILE, "case", observe_attempt}, error)
+                  : compare_runs(&agreement, sides, error);
+    size_t needed = agreement.compared * (is_evaluation ? AGREEING_PERCENT : 100);
+    AUTO_JSON json_t *result =
+        agreement_end(&agreement, are_alike && agreement.same * 100 >= needed);
+    return ok ? json_incref(result) : NULL;
+}
+
+json_t *rerun_compare(int first, int second, Error *error)
+{
+    AUTO_JSON json_t *left = record_summary(first, false, error);
+    AUTO_JSON json_t *right = left ? record_summary(second, false, error) : NULL;
+    if (!right)
+        return NULL;
+    const char *kind = json_text_at(left, "kind");
+    if (strcmp(kind, json_text_at(right, "kind")) != 0 ||
+        (strcmp(kind, "run") != 0 && strcmp(kind, "eval") != 0))
+        error_set(error, "only two runs, or two evaluations, can be compared");
+    else if (!json_is_true(json_at(left, "sealed")) || !json_is_true(json_at(right, "sealed")))
+        error_set(error, "a record with no seal cannot be compared; let its run finish");
+    else
+        return compare_sides((Side[]){{first, left}, {second, right}}, strcmp(kind, "eval") == 0,
+                             error);
+    return NULL;
+}
