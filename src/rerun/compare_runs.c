@@ -98,9 +98,10 @@ static bool has_changes(const Side *side)
 static Observation observe_change(const json_t *change)
 {
     AUTO_JSON json_t *after = json_object();
-    for (const char *const *key = (const char *const[]){"type", "mode", "sha256", "target", NULL};
-         *key; key++)
+    for (const char *const *key = (const char *const[]){"type", "mode", "sha256", NULL}; *key;
+         key++)
         json_object_set(after, *key, json_object_get(json_at(change, "after"), *key));
+    json_object_set(after, "target", json_at(change, "target"));
     if (!json_at(after, "sha256") && strcmp(json_text_at(after, "type"), "file") == 0)
         json_object_set(after, "size", json_at(change, "after.size"));
     AUTO_FREE char *path = json_exact_text(change, "path");
