@@ -53,7 +53,7 @@ endforeach
 # One list for each part of assurance.
 ledger_units = []
 
-bundle_units = []
+bundle_units = ['plain_json']
 
 claim_units = []
 

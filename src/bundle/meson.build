@@ -1,2 +1,2 @@
-core_sources += files('../record/erasure.c')
+core_sources += files('../record/erasure.c', '../record/plain_json.c', 'request.c')
 lab_sources += files('bundle.c')

@@ -15,9 +15,7 @@ static int erase(Call *call)
     Strings names = {call->operands.items + 1, call->operands.count - 1};
     AUTO_STRINGS Strings erased = {0};
     bool ok = record_erase(&call->state, &call->run, &names, reason, &erased, &error);
-    AUTO_JSON json_t *gone = json_array();
-    EACH (name, &erased)
-        json_array_append_new(gone, json_text(*name));
+    AUTO_JSON json_t *gone = json_from_texts(&erased);
     if (erased.count && call->run.in_state &&
         !ledger_note(&call->state, "erase",
                      json_pack("{ss sO}", "run", call->run.id, "attachments", gone), &error))

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/show.h"
 #include "record/activity.h"
+#include "record/erasure.h"
 #include "record/reader.h"
 #include "record/seal.h"
 #include "workspace/git.h"
@@ -155,13 +156,17 @@ static void print_output(const json_t *summary)
     json_object_foreach (json_at(summary, "output"), name, stream) {
         const char *file = json_text_at(stream, "attachment");
         bool both = json_is_true(json_at(summary, "output.merged"));
+        bool is_erased = erasures_cover(json_at(summary, "erasures"), file);
         if (json_number_at(stream, "bytes"))
             print_line(
                 "output",
                 format("%s%s: %s, %s%s%s", name, both ? " and stderr" : "",
                        show_size(json_number_at(stream, "bytes")).text,
                        *file && json_is_true(json_at(stream, "truncated")) ? "its start " : "",
-                       *file ? "in " : "not recorded", file));
+                       is_erased ? "was in "
+                       : *file   ? "in "
+                                 : "not recorded",
+                       file));
     }
 }
 
@@ -216,6 +221,7 @@ static int show(Call *call)
     record_each_line(call->run.folder, CHANGES_FILE, collect_change, files, &error);
     json_object_set(json_at(summary, "changes"), "files", files);
     activity_add(call->run.folder, summary);
+    json_object_set_new(summary, "erasures", erasures_as_stated(call->run.folder));
     if (call->options.json) {
         print_json(json_incref(summary));
         return EXIT_PASS;
@@ -238,6 +244,7 @@ static int show(Call *call)
     print_network(summary);
     print_activity(summary);
     print_controls(summary);
+    print_distinct("erased", json_at(summary, "erasures"), erasure_tell);
     print_line("record", format("%s (%s)", call->run.path,
                                 json_is_true(json_at(summary, "sealed"))
                                     ? "sealed; check it with `cloche verify`"

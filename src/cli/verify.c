@@ -1,12 +1,32 @@
 // cloche verify
 #include <inttypes.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "bundle/request.h"
 #include "cli/command.h"
-#include "record/json.h"
+#include "record/erasure.h"
 #include "record/trust.h"
 #include "record/verify.h"
+#include "supervisor/sweep.h"
+
+static void print_whole(const Verification *result)
+{
+    const Statement *statement = &result->statement;
+    size_t attachments = statement->files.count - 1 - result->erased.count;
+    AUTO_FREE char *id = text_for_terminal(statement->run);
+    printf("run %s verifies: %" PRIu64 " events and %zu attachment%s, sealed by the key %.16s\n",
+           id, statement->event_count, attachments, plural(attachments), result->signer.hex);
+    size_t index;
+    const json_t *note;
+    json_array_foreach (result->erasures, index, note) {
+        AUTO_FREE char *told = erasure_tell(note);
+        AUTO_FREE char *line =
+            format("  %s (signed by the key %.16s)", told, json_text_at(note, "key_id"));
+        print_safely(line);
+    }
+}
 
 static void print_result(const Call *call, const Verification *result, const char *verdict)
 {
@@ -14,18 +34,14 @@ static void print_result(const Call *call, const Verification *result, const cha
     bool whole = !result->problems.count;
     AUTO_FREE char *id = text_for_terminal(whole ? statement->run : call->run.id);
     if (call->options.json) {
-        json_t *problems = json_array();
-        EACH (problem, &result->problems)
-            json_array_append_new(problems, json_text(*problem));
-        print_json(json_pack("{ss ss sb so ss? so?}", "run", id, "verdict", verdict, "verified",
-                             whole, "problems", problems, "key_id",
-                             whole ? result->signer.hex : NULL, "events",
-                             whole ? json_integer((json_int_t)statement->event_count) : NULL));
+        print_json(json_pack("{ss ss sb so ss? so? so so}", "run", id, "verdict", verdict,
+                             "verified", whole, "problems", json_from_texts(&result->problems),
+                             "key_id", whole ? result->signer.hex : NULL, "events",
+                             whole ? json_integer((json_int_t)statement->event_count) : NULL,
+                             "erased", json_from_texts(&result->erased), "erasures",
+                             json_incref(result->erasures) ?: json_array()));
     } else if (whole) {
-        size_t attachments = statement->files.count - 1;
-        printf("run %s verifies: %" PRIu64
-               " events and %zu attachment%s, sealed by the key %.16s\n",
-               id, statement->event_count, attachments, plural(attachments), result->signer.hex);
+        print_whole(result);
     } else {
         printf("run %s does not verify:\n", id);
         EACH (problem, &result->problems) {
@@ -35,11 +51,23 @@ static void print_result(const Call *call, const Verification *result, const cha
     }
 }
 
-static int verify(Call *call)
+static bool open_run(Call *call, const VerifyOptions *options, Error *error)
+{
+    if (options->checkpoints.count || options->overseers.count)
+        return fail(error, "--checkpoint and --overseer are for a bundle, and %s is no file",
+                    call->operands.items[0]);
+    if (!state_open(&call->state, error))
+        return false;
+    sweep(&call->state);
+    return state_find_run(&call->state, call->operands.items[0], &call->run, error);
+}
+
+static int verify_run(Call *call, const VerifyOptions *options)
 {
     TrustedKeys trusted = {0};
     Error error;
-    if (!trust_load(&call->state, &call->options.keys, &trusted, &error)) {
+    if (!open_run(call, options, &error) ||
+        !trust_load(&call->state, &options->keys, &trusted, &error)) {
         free(trusted.items);
         return report_error(call, &error, EXIT_BAD_INPUT);
     }
@@ -57,20 +85,40 @@ static int verify(Call *call)
     return exit_code;
 }
 
+// A bundle needs no state folder, so none is made before the operand is known.
+static int verify_main(char **words)
+{
+    VerifyOptions options = {0};
+    Call call = {.state = STATE_CLOSED, .run.folder = -1};
+    Arguments arguments = {0};
+    Error error = {.text = "usage: cloche verify [OPTIONS] RUN|BUNDLE\n"
+                           "A RUN is an id, a unique prefix, `last`, or a record's folder."};
+    bool parsed =
+        flags_parse(&(FlagSyntax){{{verify_fields, &options}}, false}, words, &arguments, &error);
+    call.operands = arguments.operands;
+    call.options.json = options.json;
+    int exit_code = EXIT_PASS;
+    if (parsed && arguments.wants_help)
+        print_help(&verify_command, NULL);
+    else if (!parsed || call.operands.count != 1)
+        exit_code = report_error(&call, &error, EXIT_BAD_INPUT);
+    else if (names_bundle(call.operands.items[0]))
+        exit_code = hand_to_lab("verify", words);
+    else
+        exit_code = verify_run(&call, &options);
+    fields_free(verify_fields, &options);
+    return end_call(&call, exit_code);
+}
+
 const Command verify_command = {
     .name = "verify",
-    .operands = "RUN",
-    .summary = "Check a run's record against its seal",
+    .operands = "RUN|BUNDLE",
+    .summary = "Check a run's record against its seal, or a claim's bundle",
     .details =
         "Exits with 0 if it is whole, 1 if it was changed, interrupted or sealed by an untrusted\n"
-        "key, and 3 while the run goes on.\n\n"
-        "Examples:\n  cloche verify last\n  cloche verify ./their-record --key their-key.pem\n",
-    .options = (const Field[]){{"key", FIELD_LIST, OPTION(keys), "PEM",
-                                "trust this public key, in place of your own"},
-                               JSON_OPTION,
-                               {0}},
-    .least_operands = 1,
-    .most_operands = 1,
-    .takes_run = true,
-    .perform = verify,
+        "key, and 3 while the run goes on, or if a bundle's claim could not be graded anew.\n\n"
+        "Examples:\n  cloche verify last\n  cloche verify ./their-record --key their-key.pem\n"
+        "  cloche verify claim.tar --key their-key.pem --checkpoint march.checkpoint\n",
+    .options = verify_fields,
+    .main = verify_main,
 };

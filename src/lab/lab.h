@@ -6,6 +6,8 @@
 
 #define ACCEPT_WEAKER_HELP "go on though this kernel has no Landlock"
 
+#define LARGEST_RESULT (256 * MIB)
+
 int eval_main(char **words);
 int report_main(char **words);
 int trial_main(char **words);
@@ -22,7 +24,11 @@ bool confine_for_network(const State *state, uid_t user, Error *error);
 // For reading one record.
 bool confine_to_folder(const char *path, Error *error);
 
-// Under the named keys, or else the user's own. Sets *problem to NULL if it is whole.
+// Under the named keys, or else the user's own.
+bool verify_under_keys(const State *state, const RunRef *run, const Strings *keys,
+                       Verification *result, Error *error);
+// The same, for an evaluation to build on: fails if its transcripts were erased. Sets *problem to
+// NULL if it is whole.
 bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
                   Error *error);
 // Its start event; NULL unless it is an evaluation that this cloche can read.

@@ -8,18 +8,27 @@
 #include "record/reader.h"
 #include "record/trust.h"
 
-bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
-                  Error *error)
+bool verify_under_keys(const State *state, const RunRef *run, const Strings *keys,
+                       Verification *result, Error *error)
 {
     TrustedKeys trusted = {0};
     bool ok = trust_load(state, keys, &trusted, error);
-    *problem = NULL;
-    if (ok) {
-        Verification result = record_verify(run->folder, run->in_state ? run->id : NULL, &trusted);
-        *problem = result.problems.count ? copy_text(result.problems.items[0]) : NULL;
-        verification_free(&result);
-    }
+    *result = ok ? record_verify(run->folder, run->in_state ? run->id : NULL, &trusted)
+                 : (Verification){0};
     free(trusted.items);
+    return ok;
+}
+
+bool check_record(const State *state, const RunRef *run, const Strings *keys, char **problem,
+                  Error *error)
+{
+    AUTO_VERIFICATION Verification result;
+    bool ok = verify_under_keys(state, run, keys, &result, error);
+    *problem = result.problems.count ? copy_text(result.problems.items[0]) : NULL;
+    if (!*problem && strings_has(&result.erased, TRANSCRIPTS_FILE))
+        return fail(error,
+                    "run %s's transcripts were erased, so nothing can build on it; start afresh",
+                    run->id);
     return ok;
 }
 

@@ -4,7 +4,7 @@
 #include "base/say.h"
 #include "lab/lab.h"
 #include "lab/task.h"
-#include "record/json.h"
+#include "record/erasure.h"
 #include "record/reader.h"
 #include "record/tell.h"
 #include "report/report.h"
@@ -36,14 +36,22 @@ static const Command help = {
     .options = report_options,
 };
 
-static char *describe_seal(const char *problem)
+static char *describe_seal(const Verification *record)
 {
-    return problem ? format("This record does not verify: %s.", problem)
-                   : copy_text("The record's seal was checked when this page was made, and holds.");
+    if (record->problems.count)
+        return format("This record does not verify: %s.", record->problems.items[0]);
+    char *seal = copy_text("The record's seal was checked when this page was made, and holds.");
+    size_t index;
+    const json_t *note;
+    json_array_foreach (record->erasures, index, note) {
+        AUTO_FREE char *told = erasure_tell(note);
+        replace_text(&seal, format("%s Under a signed note, %s.", seal, told));
+    }
+    return seal;
 }
 
-static bool write_page(const ReportOptions *options, const RunRef *run, const char *problem,
-                       Error *error)
+static bool write_evaluation(const ReportOptions *options, const RunRef *run,
+                             const Verification *record, Error *error)
 {
     AUTO_JSON json_t *start = read_evaluation_start(run, error);
     AUTO_JSON json_t *end = start ? read_evaluation_end(run->folder) : NULL;
@@ -52,8 +60,8 @@ static bool write_page(const ReportOptions *options, const RunRef *run, const ch
                              "run %s has no result yet; if it was killed, finish it with "
                              "cloche eval PLAN --resume %s",
                              run->id, run->id);
-    AUTO_FREE char *seal = describe_seal(problem);
-    Findings findings = {start, json_at(end, "result"), run->folder, seal, !problem};
+    AUTO_FREE char *seal = describe_seal(record);
+    Findings findings = {start, json_at(end, "result"), run->folder, seal, !record->problems.count};
     FILE *file;
     if (!open_output(options->output, &file, error))
         return false;
@@ -62,45 +70,71 @@ static bool write_page(const ReportOptions *options, const RunRef *run, const ch
     return close_output(options->output, &file, error) && ok;
 }
 
-static bool write_sheet(const ReportOptions *options, const RunRef *run, const char *problem,
-                        Error *error)
+static bool write_task(const ReportOptions *options, const RunRef *run, const json_t *start,
+                       const Verification *record, Error *error)
 {
-    AUTO_JSON json_t *start = record_first_event(run->folder);
-    const Task *task = task_named(json_text_at(start, "kind"));
-    if (!task)
-        return write_page(options, run, problem, error);
     if (json_number_at(start, "result_format") > RESULT_FORMAT)
         return fail(error, "run %s was made by a newer cloche; upgrade to read it", run->id);
-    AUTO_JSON json_t *result = json_read_object(run->folder, RESULT_FILE, 256 * MIB, error);
+    if (strings_has(&record->erased, RESULT_FILE))
+        return fail(error,
+                    "run %s's result was erased, so it has no page; `cloche show %s` says why",
+                    run->id, run->id);
+    AUTO_JSON json_t *result = json_read_object(run->folder, RESULT_FILE, LARGEST_RESULT, error);
     AUTO_FREE char *command = tell_command(json_at(start, "command"));
-    AUTO_FREE char *seal = describe_seal(problem);
+    AUTO_FREE char *seal = describe_seal(record);
     FILE *file;
     if (!result || !open_output(options->output, &file, error))
         return false;
     bool ok = confine_to_folder(run->path, error);
     if (ok)
-        task_write_page(task, result, command, seal, !problem, file ? file : stdout);
+        task_write_page(task_named(json_text_at(start, "kind")), result, command, seal,
+                        !record->problems.count, file ? file : stdout);
     return close_output(options->output, &file, error) && ok;
+}
+
+static bool write_page(const ReportOptions *options, const RunRef *run, const Verification *record,
+                       Error *error)
+{
+    AUTO_JSON json_t *start = record_first_event(run->folder);
+    const char *kind = json_text_at(start, "kind");
+    if (task_named(kind))
+        return write_task(options, run, start, record, error);
+    if (strcmp(kind, "eval") == 0)
+        return write_evaluation(options, run, record, error);
+    return fail(error,
+                "run %s is not an evaluation, a measurement, a claim, a trial's report, a scan or "
+                "a data command, and only those have a page; `cloche show %s` says what it did",
+                run->id, run->id);
+}
+
+static int report_run(const ReportOptions *options, Call *call)
+{
+    Error error;
+    AUTO_VERIFICATION Verification record = {0};
+    if (!state_open(&call->state, &error) ||
+        !state_find_run(&call->state, call->operands.items[0], &call->run, &error) ||
+        !verify_under_keys(&call->state, &call->run, &options->keys, &record, &error) ||
+        !write_page(options, &call->run, &record, &error))
+        return report_error(call, &error, EXIT_BAD_INPUT);
+    bool is_whole = !record.problems.count;
+    if (!is_whole)
+        say("run %s does not verify: %s", call->run.id, record.problems.items[0]);
+    if (options->json)
+        print_json(json_pack("{so so sb so}", "run", json_text(call->run.id), "output",
+                             json_text(options->output), "verified", is_whole, "erased",
+                             json_from_texts(&record.erased)));
+    else if (options->output)
+        say("wrote %s", options->output);
+    return is_whole ? EXIT_PASS : EXIT_FAIL;
 }
 
 static int report(const ReportOptions *options, Call *call)
 {
-    Error error = {.text = "usage: cloche report RUN -o FILE.html"};
-    AUTO_FREE char *problem = NULL;
+    Error error = {.text = "usage: cloche report RUN|BUNDLE -o FILE.html"};
     if (call->operands.count != 1 || (options->json && !options->output) ||
-        !require_confinement(options->weaker, &error) || !state_open(&call->state, &error) ||
-        !state_find_run(&call->state, call->operands.items[0], &call->run, &error) ||
-        !check_record(&call->state, &call->run, &options->keys, &problem, &error) ||
-        !write_sheet(options, &call->run, problem, &error))
+        !require_confinement(options->weaker, &error))
         return report_error(call, &error, EXIT_BAD_INPUT);
-    if (problem)
-        say("run %s does not verify: %s", call->run.id, problem);
-    if (options->json)
-        print_json(json_pack("{so so sb}", "run", json_text(call->run.id), "output",
-                             json_text(options->output), "verified", !problem));
-    else if (options->output)
-        say("wrote %s", options->output);
-    return problem ? EXIT_FAIL : EXIT_PASS;
+    return report_run(options, call);
 }
 
 int report_main(char **words)

@@ -33,6 +33,8 @@ static void *find_shared(const char *name)
 static struct {
     OPENSSL_CALLS(DECLARE)
 } openssl;
+static _Atomic bool is_loaded;
+_Static_assert(sizeof(SHA256_CTX) <= sizeof((Sha256){0}.fast), "Sha256 is too small");
 
 #ifdef CLOCHE_DEFERS_CPUID
 // OpenSSL asks the processor for its features as the program loads, and in a virtual machine each
@@ -52,13 +54,52 @@ static void ask_processor(void)
 bool digest_preload(void)
 {
     static bool tried;
-    static bool found = true;
+    bool found = true;
     if (!tried) {
         ask_processor();
         OPENSSL_CALLS(FIND)
+        is_loaded = found;
     }
     tried = true;
-    return found;
+    return is_loaded;
+}
+
+void sha256_expect(uint64_t bytes)
+{
+    static uint64_t so_far;
+    so_far += bytes;
+    if (so_far >= WORTH_LOADING)
+        digest_preload();
+}
+
+void sha256_begin(Sha256 *hash)
+{
+    hash->is_fast = is_loaded && openssl.SHA256_Init((SHA256_CTX *)hash->fast);
+    if (!hash->is_fast)
+        crypto_hash_sha256_init(&hash->slow);
+}
+
+void sha256_add(Sha256 *hash, const void *bytes, size_t length)
+{
+    if (hash->is_fast)
+        openssl.SHA256_Update((SHA256_CTX *)hash->fast, bytes, length);
+    else
+        crypto_hash_sha256_update(&hash->slow, bytes, length);
+}
+
+void sha256_end_raw(Sha256 *hash, unsigned char raw[32])
+{
+    if (hash->is_fast)
+        openssl.SHA256_Final(raw, (SHA256_CTX *)hash->fast);
+    else
+        crypto_hash_sha256_final(&hash->slow, raw);
+}
+
+Digest sha256_end(Sha256 *hash)
+{
+    unsigned char raw[32];
+    sha256_end_raw(hash, raw);
+    return digest_from_raw(raw);
 }
 
 Digest digest_from_raw(const unsigned char raw[32])
@@ -84,27 +125,18 @@ Digest sha256_bytes(const void *bytes, size_t length)
 
 bool sha256_file(int fd, Digest *digest)
 {
-    static uint64_t asked_so_far;
     struct stat status;
     if (fstat(fd, &status) < 0)
         return false;
-    asked_so_far += (uint64_t)status.st_size;
-    SHA256_CTX fast;
-    bool is_fast = asked_so_far >= WORTH_LOADING && digest_preload() && openssl.SHA256_Init(&fast);
-    crypto_hash_sha256_state slow;
-    crypto_hash_sha256_init(&slow);
+    sha256_expect((uint64_t)status.st_size);
+    Sha256 hash;
+    sha256_begin(&hash);
     unsigned char chunk[64 * KIB];
     ssize_t length;
     for (off_t at = 0; (length = TEMP_FAILURE_RETRY(pread(fd, chunk, sizeof chunk, at))) > 0;
-         at += length) {
-        if (is_fast)
-            openssl.SHA256_Update(&fast, chunk, (size_t)length);
-        else
-            crypto_hash_sha256_update(&slow, chunk, (size_t)length);
-    }
-    unsigned char raw[32];
-    *digest =
-        is_fast && openssl.SHA256_Final(raw, &fast) ? digest_from_raw(raw) : sha256_finish(&slow);
+         at += length)
+        sha256_add(&hash, chunk, (size_t)length);
+    *digest = sha256_end(&hash);
     return length == 0;
 }
 

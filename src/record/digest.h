@@ -12,6 +12,22 @@ typedef struct {
     char hex[65];
 } Digest;
 
+// Uses OpenSSL's routines if they are loaded by the time that it begins.
+typedef struct {
+    bool is_fast;
+    union {
+        crypto_hash_sha256_state slow;
+        uint64_t fast[14]; // a SHA256_CTX
+    };
+} Sha256;
+
+// Loads OpenSSL once the bytes announced so far make that worth its cost.
+void sha256_expect(uint64_t bytes);
+void sha256_begin(Sha256 *hash);
+void sha256_add(Sha256 *hash, const void *bytes, size_t length);
+void sha256_end_raw(Sha256 *hash, unsigned char raw[32]);
+Digest sha256_end(Sha256 *hash);
+
 Digest digest_from_raw(const unsigned char raw[32]);
 Digest sha256_finish(crypto_hash_sha256_state *state);
 Digest sha256_bytes(const void *bytes, size_t length);

@@ -75,15 +75,15 @@ bool record_erase(const State *state, const RunRef *run, const Strings *names, c
     clear_drafts(run->folder);
     TrustedKeys trusted = {0};
     bool ok = trust_load(state, &(Strings){0}, &trusted, error);
-    Verification record = ok ? record_verify(run->folder, run->in_state ? run->id : NULL, &trusted)
-                             : (Verification){0};
+    AUTO_VERIFICATION Verification record =
+        ok ? record_verify(run->folder, run->in_state ? run->id : NULL, &trusted)
+           : (Verification){0};
     if (record.problems.count)
         ok = fail(error,
                   "run %s does not verify, so nothing was erased: %s; `cloche rm` removes a whole "
                   "record",
                   run->id, record.problems.items[0]);
     ok = ok && erase_from(state, run, &record, names, reason, erased, error);
-    verification_free(&record);
     free(trusted.items);
     return ok;
 }

@@ -103,6 +103,14 @@ bool json_save(int folder, const char *name, const json_t *value, Error *error)
            fail_errno(error, "cannot write %s", name);
 }
 
+json_t *json_from_texts(const Strings *texts)
+{
+    json_t *array = json_array();
+    EACH (text, texts)
+        json_array_append_new(array, json_text(*text));
+    return array;
+}
+
 Strings json_to_texts(const json_t *array)
 {
     Strings texts = {0};

@@ -16,6 +16,7 @@ json_t *json_text(const char *text);
 void json_set_exact_text(json_t *object, const char *key, const char *text);
 char *json_exact_text(const json_t *object, const char *key);
 
+json_t *json_from_texts(const Strings *texts);
 // The strings of an array; what else it holds is left out.
 Strings json_to_texts(const json_t *array);
 // Paths, byte for byte, as an array of objects.

@@ -2,22 +2,27 @@
 
 #include <string.h>
 
+static void hash_tagged(unsigned char tag, const void *bytes, size_t length, unsigned char node[32])
+{
+    Sha256 hash;
+    sha256_begin(&hash);
+    sha256_add(&hash, &tag, 1);
+    sha256_add(&hash, bytes, length);
+    sha256_end_raw(&hash, node);
+}
+
 static void join_left(const unsigned char left[32], unsigned char node[32])
 {
-    unsigned char pair[65] = {1};
-    memcpy(pair + 1, left, 32);
-    memcpy(pair + 33, node, 32);
-    crypto_hash_sha256(node, pair, sizeof pair);
+    unsigned char pair[64];
+    memcpy(pair, left, 32);
+    memcpy(pair + 32, node, 32);
+    hash_tagged(1, pair, sizeof pair, node);
 }
 
 void merkle_add(Merkle *tree, const void *leaf, size_t length)
 {
     unsigned char node[32];
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
-    crypto_hash_sha256_update(&state, (const unsigned char[]){0}, 1);
-    crypto_hash_sha256_update(&state, leaf, length);
-    crypto_hash_sha256_final(&state, node);
+    hash_tagged(0, leaf, length, node);
     int level = 0;
     for (; tree->count >> level & 1; level++)
         join_left(tree->peaks[level], node);

@@ -3,7 +3,8 @@
 
 #include "record/json.h"
 
-// `length` leaves out the newline; `ended` says whether there was one. False stops the reading.
+// `length` leaves out the newline; `ended` says whether there was one. A NUL follows the line.
+// False stops the reading.
 typedef bool LineVisitor(const char *line, size_t length, bool ended, void *context);
 
 bool record_each_line(int folder, const char *name, LineVisitor *visit, void *context,

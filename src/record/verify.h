@@ -12,6 +12,8 @@ typedef struct {
     json_t *erasures; // those notes: see erasure.h
 } Verification;
 
+#define AUTO_VERIFICATION __attribute__((cleanup(verification_free)))
+
 // `expected_id` may be NULL, for a folder named by its path.
 Verification record_verify(int folder, const char *expected_id, const TrustedKeys *trusted);
 void verification_free(Verification *result);
