@@ -59,7 +59,9 @@ claim_units = []
 
 trial_units = []
 
-foreach name : ledger_units + bundle_units + claim_units + trial_units
+rerun_units = ['rerun_compare', 'rerun_policy']
+
+foreach name : rerun_units + ledger_units + bundle_units + claim_units + trial_units
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
 endforeach
 
