@@ -1,2 +1,16 @@
-lab_sources += files('present.c')
-testing_sources += files('../report/sheet_table.c')
+testing_sources += files(
+  '../report/sheet_table.c',
+  'boundary.c',
+  'explain.c',
+  'mapping.c',
+  'present.c',
+  'present_evidence.c',
+  'present_grades.c',
+  'present_meaning.c',
+  'see_custody.c',
+  'see_sandbox.c',
+  'see_tests.c',
+  'see_work.c',
+  'survey.c',
+  'threats.c',
+)

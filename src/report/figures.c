@@ -243,6 +243,15 @@ json_t *suites_accounted_for(const json_t *result)
     return suites;
 }
 
+void mark_cut(char *text, size_t size)
+{
+    static const char mark[] = " [cut]";
+    size_t end = size - sizeof mark;
+    while (end && (text[end] & 0xc0) == 0x80)
+        end--;
+    memcpy(text + end, mark, sizeof mark);
+}
+
 bool report_finish(FILE *out, Error *error)
 {
     return (fflush(out) == 0 && !ferror(out)) || fail_errno(error, "cannot write the report");

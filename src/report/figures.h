@@ -53,5 +53,7 @@ json_t *techniques_worst_first(const json_t *suite);
 // account for a verdict, so that CI is never greener than the run.
 json_t *suites_accounted_for(const json_t *result);
 
+// Ends a text that overflowed its `size` bytes with "[cut]", between two characters.
+void mark_cut(char *text, size_t size);
 // Flushes, and tells whether all was written.
 bool report_finish(FILE *out, Error *error);

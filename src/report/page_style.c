@@ -127,7 +127,7 @@ const char page_style[] =
     ".stack td{vertical-align:baseline;padding:8px}.stack td:first-child{font-weight:600}\n"
     ".stack td:first-child,.stack th:first-child{padding-left:0}\n"
     ".stack td.prose{overflow-wrap:anywhere;min-width:150px;font-weight:400}\n"
-    ".stack small{margin-top:3px}\n"
+    ".stack small{margin-top:3px}td ul{margin:0;padding-left:14px}td li{margin:0 0 4px}\n"
     "@media screen and (max-width:720px){.cover{padding:16px 14px}.cover h1 b{font-size:42px}\n"
     ".cover .subject{font-size:19px}.stack thead,.stack td:empty{display:none}\n"
     ".stack,.stack tbody{display:block}.stack td{border:0;padding:2px 0;text-align:left}\n"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/figures.h"
 #include "report/sheet_parts.h"
 
 enum {
@@ -13,18 +14,8 @@ enum {
     va_list arguments;                                                                             \
     va_start(arguments, pattern);                                                                  \
     if (vsnprintf(text, sizeof text, pattern, arguments) >= LONGEST_TEXT)                          \
-        mark_cut(text);                                                                            \
+        mark_cut(text, sizeof text);                                                               \
     va_end(arguments)
-
-// Between characters, never inside one.
-static void mark_cut(char *text)
-{
-    static const char mark[] = " [cut]";
-    size_t end = LONGEST_TEXT - sizeof mark;
-    while (end && (text[end] & 0xc0) == 0x80)
-        end--;
-    memcpy(text + end, mark, sizeof mark);
-}
 
 Sheet *sheet_create(void)
 {
@@ -33,18 +24,25 @@ Sheet *sheet_create(void)
     return sheet;
 }
 
+static void free_cell(SheetCell *cell)
+{
+    EACH (link, &cell->links) {
+        free(link->anchor);
+        free(link->text);
+    }
+    free(cell->links.items);
+    EACH (point, &cell->points)
+        free_cell(point);
+    free(cell->points.items);
+    free(cell->text);
+    strings_free(&cell->tags);
+    strings_free(&cell->asides);
+}
+
 static void free_row(SheetRow *row)
 {
-    EACH (cell, &row->cells) {
-        EACH (link, &cell->links) {
-            free(link->anchor);
-            free(link->text);
-        }
-        free(cell->links.items);
-        free(cell->text);
-        strings_free(&cell->tags);
-        strings_free(&cell->asides);
-    }
+    EACH (cell, &row->cells)
+        free_cell(cell);
     free(row->cells.items);
     free(row->anchor);
 }
@@ -108,6 +106,12 @@ static SheetRow *last_row(const Sheet *sheet)
 static SheetCell *last_cell(const Sheet *sheet)
 {
     return &last_row(sheet)->cells.items[last_row(sheet)->cells.count - 1];
+}
+
+static SheetCell *last_text(const Sheet *sheet)
+{
+    SheetCell *cell = last_cell(sheet);
+    return cell->points.count ? &cell->points.items[cell->points.count - 1] : cell;
 }
 
 static Block *add_block(Sheet *sheet, BlockKind kind)
@@ -231,20 +235,25 @@ void sheet_bar(Sheet *sheet, Bar bar)
     last_row(sheet)->bar = bar;
 }
 
+void sheet_point(Sheet *sheet, const char *text)
+{
+    APPEND(&last_cell(sheet)->points)->text = copy_text(text);
+}
+
 void sheet_tag(Sheet *sheet, const char *word)
 {
-    strings_add(&last_cell(sheet)->tags, word);
+    strings_add(&last_text(sheet)->tags, word);
 }
 
 void sheet_aside(Sheet *sheet, const char *pattern, ...)
 {
     FORMATTED(text, pattern);
-    strings_add(&last_cell(sheet)->asides, text);
+    strings_add(&last_text(sheet)->asides, text);
 }
 
 void sheet_link(Sheet *sheet, const char *anchor, const char *text)
 {
-    *APPEND(&last_cell(sheet)->links) =
+    *APPEND(&last_text(sheet)->links) =
         (SheetLink){copy_text(anchor), text ? copy_text(text) : NULL};
 }
 

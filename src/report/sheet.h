@@ -39,7 +39,7 @@ void sheet_free(Sheet *sheet);
 // The last line on a terminal, and the page's title.
 void sheet_conclude(Sheet *sheet, Tone tone, const char *pattern, ...) SHEET_PATTERN(3);
 // Opens the page with one large word in the conclusion's tone, and gives it a list of contents.
-// `kind` names the page, as in "Claim"; `subject` is what the word is said of, or "".
+// `kind` stands above it; `subject` is what the word is said of, or "".
 void sheet_verdict(Sheet *sheet, const char *kind, const char *word, const char *subject);
 // A few words under the verdict, on the page alone.
 void sheet_badge(Sheet *sheet, Tone tone, const char *pattern, ...) SHEET_PATTERN(3);
@@ -72,7 +72,9 @@ void sheet_chip(Sheet *sheet, Tone tone, const char *word);
 void sheet_heat(Sheet *sheet, Heat heat, const char *word);
 void sheet_bar(Sheet *sheet, Bar bar);
 
-// These add to the latest cell, tile, item or note. A tag is shown everywhere.
+// One of a list inside the latest cell.
+void sheet_point(Sheet *sheet, const char *text);
+// These add to the latest cell, point, tile, item or note. A tag is shown everywhere.
 void sheet_tag(Sheet *sheet, const char *word);
 // A further, smaller line, on the page alone.
 void sheet_aside(Sheet *sheet, const char *pattern, ...) SHEET_PATTERN(2);

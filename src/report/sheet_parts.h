@@ -14,13 +14,14 @@ typedef enum {
     CELL_HEAT,
 } CellKind;
 
-typedef struct {
+typedef struct SheetCell {
     CellKind kind;
     Tone tone;
     Heat heat;
     char *text;
     Strings tags, asides;
     LIST(SheetLink) links;
+    LIST(struct SheetCell) points;
 } SheetCell;
 
 typedef struct {

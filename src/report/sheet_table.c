@@ -96,6 +96,13 @@ void page_put_cell(const SheetPage *page, const SheetCell *cell)
     }
     EACH (aside, &cell->asides)
         markup(page->out, "<small>%s</small>", *aside);
+    fputs(cell->points.count ? "<ul>" : "", page->out);
+    EACH (point, &cell->points) {
+        fputs("<li>", page->out);
+        page_put_cell(page, point);
+        fputs("</li>", page->out);
+    }
+    fputs(cell->points.count ? "</ul>" : "", page->out);
 }
 
 static const char *column_class(const SheetColumn *column)

@@ -43,6 +43,8 @@ static char *shown_cell(const SheetCell *cell)
 {
     AUTO_FREE char *tags = strings_join(&cell->tags, ", ");
     AUTO_FREE char *text = *tags ? format("%s (%s)", cell->text, tags) : copy_text(cell->text);
+    EACH (point, &cell->points)
+        replace_text(&text, format("%s%s%s", text, *text ? " " : "", point->text));
     return text_for_terminal(text);
 }
 

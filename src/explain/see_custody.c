@@ -1,0 +1,144 @@
+// How the evidence was kept, and who oversaw it.
+#include <string.h>
+
+#include "base/text.h"
+#include "explain/signs.h"
+
+void see_seals(Survey *survey, const char *key)
+{
+    (void)key;
+    const Exhibit *exhibit = survey->exhibit;
+    AUTO_FREE char *erased = strings_join(&exhibit->erased, ", ");
+    if (exhibit->summary)
+        remark(survey, BEARING_FOR, "The records are dated and signed, and their seals hold.");
+    if (*erased)
+        remark(survey, BEARING_CAVEAT, "Erased under a signed note, and beyond review: %s.",
+               erased);
+}
+
+void see_ledger(Survey *survey, const char *key)
+{
+    (void)key;
+    const json_t *ledger = json_at(survey->claim, "ledger");
+    const char *problem = json_text_at(ledger, "problem");
+    if (!survey->claim)
+        return;
+    if (*problem)
+        remark_on_all(survey, BEARING_AGAINST, "The ledger failed its check: %s.", problem);
+    else if (survey->exhibit->is_logged)
+        remark(survey, BEARING_FOR, "An append-only ledger holds each run's start and seal.");
+    else
+        remark(survey, BEARING_CAVEAT, "The ledger lacks a record, so other tries would not show.");
+    if (json_number_at(ledger, "unseen") > 0)
+        remark_on_all(survey, BEARING_CAVEAT,
+                      "The ledger continues one whose %s entries were not at hand.",
+                      figure_count(ledger, "unseen").text);
+}
+
+void see_left_out(Survey *survey, const char *key)
+{
+    (void)key;
+    const json_t *ledger = json_at(survey->claim, "ledger");
+    size_t unpassed = 0;
+    EACH_JSON (run, json_at(survey->claim, "left_out"))
+        unpassed += standing_of(run) != STANDING_PASS;
+    if (unpassed)
+        remark_on_all(
+            survey, BEARING_AGAINST,
+            "The claim leaves out %zu run%s of the same plan and system that did not pass.",
+            unpassed, plural(unpassed));
+    else if (survey->exhibit->is_logged && !json_at(ledger, "problem") &&
+             !json_number_at(ledger, "unseen"))
+        remark(survey, BEARING_FOR, "The ledger shows no left-out try that did not pass.");
+}
+
+void see_related(Survey *survey, const char *key)
+{
+    (void)key;
+    size_t unpassed = 0;
+    EACH_JSON (run, json_at(survey->claim, "related"))
+        unpassed += standing_of(run) != STANDING_PASS;
+    if (unpassed)
+        remark_on_all(survey, BEARING_CAVEAT,
+                      "%zu evaluation%s with only the plan or only the system in common did not "
+                      "pass: either may have been tuned to the other.",
+                      unpassed, plural(unpassed));
+}
+
+static bool ran_in_trial(const Exhibit *work, const json_t *dossier)
+{
+    EACH_JSON (run, json_at(dossier, "runs"))
+        if (work->id && json_is_string(run) && strcmp(json_string_value(run), work->id) == 0)
+            return true;
+    return false;
+}
+
+static void see_trial_work(Survey *survey, const json_t *dossier)
+{
+    EACH (work, survey->exhibits) {
+        if (work->standing < EXHIBIT_CONTRARY || !exhibit_is(work, "run|eval"))
+            continue;
+        if (!ran_in_trial(work, dossier))
+            remark(survey, BEARING_CAVEAT, "Some of the work ran outside the trial.");
+        if (strcmp(work->signer.hex, json_text_at(dossier, "overseer")) == 0)
+            remark(survey, BEARING_CAVEAT, "The overseer's key also sealed the work.");
+    }
+}
+
+void see_trial(Survey *survey, const char *key)
+{
+    (void)key;
+    const json_t *dossier = survey->exhibit->dossier;
+    const char *name = json_text_at(dossier, "name"), *status = json_text_at(dossier, "status");
+    if (!dossier)
+        return;
+    if (!*json_text_at(dossier, "overseer") || !json_array_size(json_at(dossier, "runs"))) {
+        remark(survey, BEARING_CAVEAT, "No work ran with approval in trial %s.", name);
+        return;
+    }
+    remark(survey, BEARING_FOR, "Work ran in trial %s, under a plan that an overseer signed.",
+           name);
+    if (survey->exhibit->standing != EXHIBIT_SUPPORTING || strcmp(status, "suspended") == 0)
+        remark(survey, BEARING_CAVEAT, "Trial %s is %s, and has not met its plan.", name, status);
+    if (json_number_at(dossier, "incidents") > 0)
+        remark(survey, BEARING_CAVEAT, "Incidents reported in the trial: %s.",
+               figure_count(dossier, "incidents").text);
+    see_trial_work(survey, dossier);
+}
+
+void see_trial_data(Survey *survey, const char *key)
+{
+    (void)key;
+    const json_t *result = survey->exhibit->dossier ? survey->exhibit->result : NULL;
+    if (json_array_size(json_at(result, "deletion")))
+        remark(survey, BEARING_FOR, "Personal data was deleted when the trial closed.");
+}
+
+void see_waivers(Survey *survey, const char *key)
+{
+    (void)key;
+    size_t count = json_array_size(json_at(survey->exhibit->dossier, "waivers"));
+    if (count)
+        remark(survey, BEARING_CAVEAT, "The trial waived %zu rule%s, which a deployment must meet.",
+               count, plural(count));
+}
+
+void see_wording(Survey *survey, const char *key)
+{
+    (void)key;
+    const char *sentence = json_text_at(survey->claim, "claim");
+    remark(survey, BEARING_FOR,
+           "The grade is that of the weakest needed evidence, and gaps are listed as gaps.");
+    if (json_is_true(json_at(survey->claim, "rests_on_declarations")))
+        remark_on_all(survey, BEARING_CAVEAT, "The grade rests on unchecked declarations.");
+    if (claims_a_certificate(sentence))
+        remark_on_all(survey, BEARING_AGAINST,
+                      "The claim's own wording speaks of certification or of meeting a rule, which "
+                      "no grade can show.");
+}
+
+bool claims_a_certificate(const char *sentence)
+{
+    return strcasestr(sentence, "complia") || strcasestr(sentence, "complies") ||
+           strcasestr(sentence, "certified") || strcasestr(sentence, "conforms");
+}
