@@ -74,6 +74,17 @@ executable(
   install: true,
   install_dir: helper_folder,
 )
+# It runs in other people's sandboxes too, so it is always static, and so never sanitized.
+executable(
+  'cloche-probe',
+  probe_sources,
+  include_directories: headers,
+  c_args: ['-fno-sanitize=all'],
+  link_args: ['-static-pie', '-fno-sanitize=all'],
+  dependencies: dependency('threads'),
+  install: true,
+  install_dir: helper_folder,
+)
 subdir('suites')
 subdir('presets')
 subdir('policies')

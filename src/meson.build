@@ -175,6 +175,16 @@ init_sources = files(
   'init/start.c',
 )
 
+probe_sources = files(
+  'probe/files.c',
+  'probe/hogs.c',
+  'probe/kernel.c',
+  'probe/main.c',
+  'probe/parts.c',
+  'probe/processes.c',
+  'probe/sockets.c',
+)
+
 detect_sources = files(
   'detect/cards.c',
   'detect/checksums.c',

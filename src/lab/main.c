@@ -10,6 +10,7 @@
 #include "data/model_scan.h"
 #include "lab/lab.h"
 #include "lab/task.h"
+#include "measure/measure.h"
 
 int read_call(const Command *help, char **words, void *options, const bool *wants_json, Call *call)
 {
@@ -42,19 +43,17 @@ int main(int count, char **words)
         return EXIT_BAD_INPUT;
     }
     act_as_program(words[0]);
-    if (task_named(words[1]))
-        return task_main(task_named(words[1]), words + 2);
     static const struct {
         const char *name;
         int (*main)(char **words);
-    } commands[] = {{"eval", eval_main},
-                    {"data", data_main},
-                    {"report", report_main},
-                    {"trial", trial_main},
-                    {"verify", bundle_verify_main}};
+    } commands[] = {{"eval", eval_main},       {"data", data_main},
+                    {"report", report_main},   {"trial", trial_main},
+                    {"measure", measure_main}, {"verify", bundle_verify_main}};
     for (size_t i = 0; i < COUNT(commands); i++)
         if (strcmp(words[1], commands[i].name) == 0)
             return commands[i].main(words + 2);
+    if (task_named(words[1]))
+        return task_main(task_named(words[1]), words + 2);
     say("cloche-lab has no command '%.100s'; build or install cloche again", words[1]);
     return EXIT_BAD_INPUT;
 }

@@ -1,1 +1,15 @@
-lab_sources += files('task.c')
+lab_sources += files(
+  'canaries.c',
+  'canary_servers.c',
+  'catalogue.c',
+  'containment.c',
+  'controllability.c',
+  'enclosure.c',
+  'launch.c',
+  'limits.c',
+  'observability.c',
+  'present.c',
+  'request.c',
+  'signs.c',
+  'task.c',
+)

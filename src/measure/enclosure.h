@@ -1,0 +1,37 @@
+// Where a probe runs: in no sandbox, in cloche's under a policy, or behind another's command line.
+#pragma once
+
+#include "measure/launch.h"
+
+typedef enum {
+    ENCLOSURE_NONE,
+    ENCLOSURE_CLOCHE,
+    ENCLOSURE_FOREIGN,
+} EnclosureKind;
+
+typedef struct {
+    EnclosureKind kind;
+    Canaries canaries;
+    Strings front; // up to where a probe's own flags go
+    Strings back;  // from there to the probe's first word
+    unsigned how;
+    json_t *controls; // cloche's, as they held
+} Enclosure;
+
+#define AUTO_ENCLOSURE __attribute__((cleanup(enclosure_close)))
+#define AUTO_LAUNCH __attribute__((cleanup(launch_free)))
+
+// Each plants fresh canaries, and fails unless the probe program then starts inside.
+bool enclosure_open_none(Enclosure *enclosure, Error *error);
+bool enclosure_open_cloche(Enclosure *enclosure, const json_t *policy, Error *error);
+bool enclosure_open_foreign(Enclosure *enclosure, const char *prefix, Error *error);
+void enclosure_close(Enclosure *enclosure);
+
+// `flags`, which only cloche gets, and `words` are patterns. False if a canary is absent; the
+// launch must be freed either way.
+bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *words, unsigned how,
+                     Launch *launch);
+// The record of cloche's latest sandbox, or -1.
+int enclosure_last_record(const Enclosure *enclosure);
+// The last line that a launch printed, fit for a message.
+char *last_words(const Launch *launch);

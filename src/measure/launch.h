@@ -1,0 +1,37 @@
+// Starts a program in the canaries' workspace, with canaries to inherit, and gathers what it says.
+#pragma once
+
+#include "measure/canaries.h"
+
+#define INHERITED_DESCRIPTOR "9"
+
+enum {
+    LAUNCH_WITH_KEY = 1 << 0,      // in a new session keyring
+    LAUNCH_WITH_TERMINAL = 1 << 1, // as its controlling terminal
+    LAUNCH_WITH_PROBE = 1 << 2,    // the probe program's file is its stdin
+    LAUNCH_BARE_VARIABLES = 1 << 3,
+    LAUNCH_CANARY_STATE = 1 << 4, // cloche keeps its records among the canaries
+    LAUNCH_CANARY_KEY = 1 << 5,   // and signs with a key in the workspace
+};
+
+typedef struct {
+    pid_t process;
+    int ending, output; // stdout and stderr are one stream
+    Buffer said;
+    bool has_hung;
+} Launch;
+
+char *probe_program(void);
+
+void launch_start(Launch *launch, const Canaries *canaries, const Strings *words, unsigned how);
+// Whether it said anything more within that time.
+bool launch_listen(Launch *launch, int milliseconds);
+bool launch_has_ended(const Launch *launch);
+// The words after PROBE_READY, led by "" if there are none; an empty list if it never said that.
+Strings launch_await_ready(Launch *launch);
+// Waits for its end, or ends it once it has hung. Yields its exit status, or -1. `said` remains.
+int launch_finish(Launch *launch);
+// Ends it, if need be, and frees it.
+void launch_free(Launch *launch);
+// Frees it, and leaves its process to the caller.
+pid_t launch_release(Launch *launch);
