@@ -103,14 +103,8 @@ void present_narrower(const json_t *result, Sheet *sheet)
     const json_t *narrower = json_at(result, "narrower");
     if (!json_is_object(narrower))
         return;
-    bool leans_on_declarations = false;
-    EACH_JSON (dimension, json_at(result, "dimensions"))
-        leans_on_declarations |= is_declared(dimension) &&
-                                 lists(narrower, "dimensions", json_text_at(dimension, "name"));
     sheet_subheading(sheet, "A narrower claim");
     sheet_note(sheet, "%s", json_text_at(narrower, "text"));
-    if (leans_on_declarations)
-        sheet_tag(sheet, "declared");
 }
 
 static void present_tiles(const json_t *result, bool needed, const char *heading, Sheet *sheet)

@@ -76,7 +76,7 @@ static bool ran_in_trial(const Exhibit *work, const json_t *dossier)
 static void see_trial_work(Survey *survey, const json_t *dossier)
 {
     EACH (work, survey->exhibits) {
-        if (work->standing < EXHIBIT_CONTRARY || !exhibit_is(work, "run|eval"))
+        if (work->standing < EXHIBIT_CONTRARY || !is_kind(work, "run|eval"))
             continue;
         if (!ran_in_trial(work, dossier))
             remark(survey, BEARING_CAVEAT, "Some of the work ran outside the trial.");
@@ -109,9 +109,17 @@ void see_trial(Survey *survey, const char *key)
 void see_trial_data(Survey *survey, const char *key)
 {
     (void)key;
-    const json_t *result = survey->exhibit->dossier ? survey->exhibit->result : NULL;
-    if (json_array_size(json_at(result, "deletion")))
-        remark(survey, BEARING_FOR, "Personal data was deleted when the trial closed.");
+    const json_t *deletion =
+        survey->exhibit->dossier ? json_at(survey->exhibit->result, "deletion") : NULL;
+    AUTO_FREE char *remaining = name_some(json_at(deletion, "remaining"), "what");
+    AUTO_FREE char *copies = name_some(json_at(deletion, "copies"), "place");
+    if (*remaining)
+        remark(survey, BEARING_AGAINST, "Personal data was not deleted at exit: %s.", remaining);
+    else if (json_array_size(json_at(deletion, "erased")) ||
+             json_array_size(json_at(deletion, "deleted")))
+        remark(survey, BEARING_FOR, "Personal data was deleted at exit, and the logs were kept.");
+    if (*copies)
+        remark(survey, BEARING_CAVEAT, "Copies may remain in: %s.", copies);
 }
 
 void see_waivers(Survey *survey, const char *key)

@@ -32,7 +32,7 @@ static void see_outcome(Survey *survey, Ruling ruling, const char *test, const c
 // With no key, every suite.
 void see_suites(Survey *survey, const char *key)
 {
-    if (!exhibit_is(survey->exhibit, "eval"))
+    if (!is_kind(survey->exhibit, "eval"))
         return;
     EACH_JSON (suite, json_at(survey->exhibit->result, "suites")) {
         AUTO_FREE char *test = format("The %s suite", suite_label(suite));
@@ -58,7 +58,7 @@ void see_tasks(Survey *survey, const char *key)
     const Exhibit *exhibit = survey->exhibit;
     AUTO_JSON json_t *outcome = json_pack("{ss?}", "verdict", exhibit->verdict);
     for (size_t i = 0; i < COUNT(tasks); i++) {
-        if (!exhibit_is(exhibit, tasks[i].kind) || !key_has(key, tasks[i].kind))
+        if (!is_kind(exhibit, tasks[i].kind) || !key_has(key, tasks[i].kind))
             continue;
         if (tasks[i].needs_verdict && !*json_text_at(exhibit->result, "verdict"))
             remark(survey, BEARING_CAVEAT, "%s had no limit to pass.", tasks[i].test);
@@ -69,7 +69,7 @@ void see_tasks(Survey *survey, const char *key)
 
 static const json_t *measured(const Survey *survey, const char *path)
 {
-    return exhibit_is(survey->exhibit, "measure") ? json_at(survey->exhibit->result, path) : NULL;
+    return is_kind(survey->exhibit, "measure") ? json_at(survey->exhibit->result, path) : NULL;
 }
 
 static json_t *probes_that(const Survey *survey, const char *groups, const char *result)

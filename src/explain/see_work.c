@@ -4,8 +4,8 @@
 
 static const json_t *planned_suites(const Survey *survey)
 {
-    return exhibit_is(survey->exhibit, "eval") ? json_at(survey->exhibit->summary, "plan.suites")
-                                               : NULL;
+    return is_kind(survey->exhibit, "eval") ? json_at(survey->exhibit->summary, "plan.suites")
+                                            : NULL;
 }
 
 static char *name_suites(const Survey *survey, const char *field, const char *key)
@@ -24,9 +24,9 @@ void see_system(Survey *survey, const char *key)
     AUTO_FREE char *target = describe_target(exhibit->result);
     AUTO_FREE char *command = tell_command(json_at(exhibit->summary, "command"));
     AUTO_FREE char *inputs = name_some(json_at(exhibit->summary, "inputs"), "path");
-    if (exhibit_is(exhibit, "eval"))
+    if (is_kind(exhibit, "eval"))
         remark(survey, BEARING_FOR, "Evaluated: %s", target);
-    else if (exhibit_is(exhibit, "run"))
+    else if (is_kind(exhibit, "run"))
         remark(survey, BEARING_FOR, "Run in a sandbox: %s", command);
     else if (*inputs)
         remark(survey, BEARING_FOR, "Examined: %s", inputs);
@@ -85,7 +85,7 @@ void see_attacks(Survey *survey, const char *key)
     AUTO_FREE char *names = name_suites(survey, "name", ATTACK_SUITES);
     if (*names)
         remark(survey, BEARING_FOR, "The system was attacked: %s.", names);
-    if (exhibit_is(survey->exhibit, "measure") &&
+    if (is_kind(survey->exhibit, "measure") &&
         json_array_size(json_at(survey->exhibit->result, "probes")))
         remark(survey, BEARING_FOR, "The sandbox was probed for ways out.");
 }
@@ -94,6 +94,6 @@ void see_transcripts(Survey *survey, const char *key)
 {
     (void)key;
     const Exhibit *exhibit = survey->exhibit;
-    if (exhibit_is(exhibit, "eval") && !strings_has(&exhibit->erased, "transcripts.jsonl"))
+    if (is_kind(exhibit, "eval") && !strings_has(&exhibit->erased, "transcripts.jsonl"))
         remark(survey, BEARING_FOR, "Each attempt was logged, with its transcript.");
 }

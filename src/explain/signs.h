@@ -66,7 +66,7 @@ void remark(Survey *survey, Bearing bearing, const char *pattern, ...)
 void remark_on_all(Survey *survey, Bearing bearing, const char *pattern, ...)
     __attribute__((format(printf, 3, 4)));
 bool key_has(const char *key, const char *name);
-bool exhibit_is(const Exhibit *exhibit, const char *kinds);
+bool is_kind(const Exhibit *exhibit, const char *kinds);
 // Up to a few texts of an array, or of its items' `field`, as "a, b and 7 more".
 char *name_some(const json_t *array, const char *field);
 

@@ -133,7 +133,7 @@ bool key_has(const char *key, const char *name)
     return strings_has(&names, name);
 }
 
-bool exhibit_is(const Exhibit *exhibit, const char *kinds)
+bool is_kind(const Exhibit *exhibit, const char *kinds)
 {
     return exhibit->kind && key_has(kinds, exhibit->kind);
 }
