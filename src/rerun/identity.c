@@ -141,33 +141,31 @@ static json_t *describe_system(Survey *survey)
     return system;
 }
 
-static int compare_suites(const void *left, const void *right)
+static bool comes_before(const json_t *first, const json_t *second)
 {
-    json_t *first = *(json_t *const *)left, *second = *(json_t *const *)right;
     int order = strcmp(json_text_at(first, "name"), json_text_at(second, "name"));
-    return order ? order : strcmp(json_digest(first).hex, json_digest(second).hex);
+    return (order ? order : strcmp(json_digest(first).hex, json_digest(second).hex)) < 0;
 }
 
 // Sorted, since their order decides nothing.
 static json_t *describe_suites(const json_t *settings)
 {
-    LIST(json_t *) suites = {0};
+    json_t *suites = json_array();
     size_t index;
     const json_t *each;
     json_array_foreach (settings, index, each) {
-        json_t *suite = *APPEND(&suites) =
+        json_t *suite =
             pick(each, "cases repeats mode techniques triggers rubric tools max-failure-rate "
                        "margin max-over-refusal min-task-success drift-margin load sha256");
         AUTO_FREE char *name = suite_short_name(json_text_at(each, "name"));
         json_object_set_new(suite, "name", json_text(name));
         sort_json_text(suite, "tools");
+        size_t place = index;
+        while (place && comes_before(suite, json_array_get(suites, place - 1)))
+            place--;
+        json_array_insert_new(suites, place, suite);
     }
-    SORT(&suites, compare_suites);
-    json_t *sorted = json_array();
-    EACH (suite, &suites)
-        json_array_append_new(sorted, *suite);
-    free(suites.items);
-    return sorted;
+    return suites;
 }
 
 json_t *evaluation_identity(const Evaluation *evaluation, bool accepts_weaker, Error *error)
