@@ -1,6 +1,8 @@
 // A record that a claim names as evidence.
 #pragma once
 
+#include "claim/grade.h"
+#include "claim/judge.h"
 #include "record/json.h"
 #include "record/subject.h"
 
@@ -10,6 +12,12 @@ typedef enum {
     EXHIBIT_CONTRARY,  // in scope, but it failed or was inconclusive
     EXHIBIT_SUPPORTING,
 } Standing;
+
+// What its events and transcripts add up to.
+typedef struct {
+    int64_t attempts, timed, digested, transcripts;
+    bool has_delay, has_reset;
+} Traces;
 
 typedef struct {
     char *name; // as the claim has it
@@ -25,7 +33,27 @@ typedef struct {
     Subject subject;
     Digest signer, seal;
     Strings erased;
-    bool is_logged; // the ledger holds its start, and this very seal
+    bool is_logged;    // the ledger holds its start, and this very seal
+    bool is_lost_work; // unusable, though the ledger has it as a run or an evaluation
+    size_t original;   // the first exhibit that is this same record: as a rule, itself
+    Traces traces;
+    Grade ceiling; // on all that it supports, for other attempts that did not pass or may not have
+    char *doubt;   // a sentence on those; NULL if the ceiling is strong
 } Exhibit;
 
 typedef LIST(Exhibit) Exhibits;
+
+// Finds, verifies and reads it. One that is whole starts as set aside, until a stage admits it.
+void exhibit_open(const Hearing *hearing, const char *name, Exhibit *exhibit);
+// Makes it unusable. Takes `why` over.
+void exhibit_reject(Exhibit *exhibit, char *why);
+void exhibit_close(Exhibit *exhibit);
+
+// False for one that is unusable.
+bool exhibit_of_kind(const Exhibit *exhibit, const char *kind);
+bool exhibit_is_work(const Exhibit *exhibit);
+bool exhibit_passed(const Exhibit *exhibit);
+// Of the sandbox that the run, the evaluation's system or the probes were in; NULL if it had none.
+const json_t *exhibit_controls(const Exhibit *exhibit);
+// Whether both had a sandbox, with one policy, on one platform.
+bool exhibits_match(const Exhibit *left, const Exhibit *right);

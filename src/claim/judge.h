@@ -19,6 +19,7 @@ typedef struct {
     const char *ledger_problem; // and then why
     RecordFinder *find;
     void *context;
+    Strings resumed; // from an earlier result's `options`, where those records are not at hand
 } Hearing;
 
 // The result, as docs/claim-records.md has it, without `run` and `record`. NULL for a bad claim.

@@ -1,1 +1,21 @@
-lab_sources += files('task.c')
+lab_sources += files(
+  'docket.c',
+  'exhibit.c',
+  'file.c',
+  'finding.c',
+  'grade.c',
+  'judge.c',
+  'omissions.c',
+  'rubric.c',
+  'rubric_records.c',
+  'rubric_reruns.c',
+  'rubric_sandbox.c',
+  'rubric_suites.c',
+  'scope.c',
+  'settle.c',
+  'stage.c',
+  'task.c',
+  'tell_docket.c',
+  'tell_verdict.c',
+  'template.c',
+)

@@ -50,7 +50,17 @@ struct Group {
     const Field *fields;
     size_t size;
     bool (*finish)(void *group, Error *error); // checks the whole, and fills in defaults
+    // It starts with a PlacedName, whose name is its first field. In YAML it may be that name
+    // alone. If its list takes pairs, `NAME: {...}` holds the other fields, and `NAME: VALUE` the
+    // second.
+    bool is_named;
 };
+
+// For checks that must wait until the whole file has been read.
+typedef struct {
+    char *name;
+    size_t line, column; // from 1
+} PlacedName;
 
 typedef LIST(char) Groups;
 

@@ -77,19 +77,50 @@ static bool is_list(const Field *field)
 }
 
 static bool read_mapping(Reader *reader, const Field *table);
+static bool read_value(Reader *reader, const Field *field);
 
-static bool read_group(Reader *reader, const Field *field)
+// Fills in the reader's target, from the present event on.
+typedef bool GroupReader(Reader *reader, const Field *table);
+
+static bool read_name(Reader *reader, const Field *table)
+{
+    const char *name = scalar(reader, "a name");
+    return name && field_set(table, reader->target, name, reader->error);
+}
+
+static bool read_name_and_rest(Reader *reader, const Field *table)
+{
+    return read_name(reader, table) && advance(reader) &&
+           (reader->event.type == YAML_MAPPING_START_EVENT
+                ? read_mapping(reader, table + 1)
+                : is_blank(&reader->event) || read_value(reader, table + 1));
+}
+
+static bool read_group(Reader *reader, const Field *field, GroupReader *read)
 {
     void *outer = reader->target;
     yaml_mark_t start = reader->mark;
     if (!field_has_room(field, outer, reader->error))
         return false;
     void *group = reader->target = field_add_group(field, outer);
-    bool ok = read_mapping(reader, field->group->fields);
+    if (field->group->is_named)
+        *(PlacedName *)group = (PlacedName){NULL, start.line + 1, start.column + 1};
+    bool ok = read(reader, field->group->fields);
     reader->target = outer;
     if (ok)
         reader->mark = start;
     return ok && field_finish_group(field, group, reader->error);
+}
+
+static bool read_named_groups(Reader *reader, const Field *field)
+{
+    while (advance(reader)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        if (!read_group(reader, field, read_name_and_rest))
+            return false;
+    }
+    return false;
 }
 
 static bool advance_any(void *reader)
@@ -110,8 +141,12 @@ static bool read_single(Reader *reader, const Field *field)
 {
     if (field->kind == FIELD_JSON && reader->event.type != YAML_SCALAR_EVENT)
         return read_json(reader, field);
+    if (field->group && field->takes_pairs && reader->event.type == YAML_MAPPING_START_EVENT)
+        return read_named_groups(reader, field);
     if (field->group && reader->event.type == YAML_MAPPING_START_EVENT)
-        return read_group(reader, field);
+        return read_group(reader, field, read_mapping);
+    if (field->group && field->group->is_named)
+        return read_group(reader, field, read_name);
     const char *text = scalar(reader, field->placeholder ? field->placeholder : "true or false");
     return text && field_set(field, reader->target, text, reader->error);
 }
@@ -142,7 +177,7 @@ static bool read_value(Reader *reader, const Field *field)
 {
     if (!is_list(field))
         return read_single(reader, field);
-    if (reader->event.type == YAML_MAPPING_START_EVENT && field->takes_pairs)
+    if (reader->event.type == YAML_MAPPING_START_EVENT && field->takes_pairs && !field->group)
         return read_pairs(reader, field);
     if (reader->event.type != YAML_SEQUENCE_START_EVENT)
         return is_blank(&reader->event) || read_single(reader, field);

@@ -1,0 +1,160 @@
+// Runs that a claim left out, and the doubt that other attempts cast on one that passed.
+#include <string.h>
+
+#include "claim/docket.h"
+#include "claim/rubric.h"
+#include "record/reader.h"
+#include "record/seal.h"
+
+enum {
+    MOST_RESUMED = 1000
+};
+
+static bool keep_resumed(const char *line, size_t length, bool ended, void *id)
+{
+    if (!ended || !line_has_type(line, length, "resumed"))
+        return true;
+    AUTO_JSON json_t *event = json_parse_object(line, length);
+    *(char **)id = copy_text(json_text_at(event, "run"));
+    return false;
+}
+
+// An interrupted record has no seal to check, so this excuses no run that failed.
+static char *resumed_by(const Hearing *hearing, const char *id)
+{
+    RunRef run = {.folder = -1};
+    char *earlier = NULL;
+    Error ignored;
+    if (hearing->find(id, hearing->context, &run, &ignored))
+        record_each_line(run.folder, EVENTS_FILE, keep_resumed, &earlier, &ignored);
+    run_ref_free(&run);
+    return earlier;
+}
+
+static void list_resumed(Docket *docket)
+{
+    Strings *ids = &docket->resumed;
+    EACH (id, &docket->hearing->resumed)
+        strings_add(ids, *id);
+    EACH (exhibit, &docket->exhibits) {
+        AUTO_FREE char *id = copy_text(json_text_at(exhibit->result, "resumed.run"));
+        while (id && strlen(id) == RUN_ID_LENGTH && !id[strspn(id, "0123456789abcdef")] &&
+               !strings_has(ids, id) && ids->count < MOST_RESUMED) {
+            strings_add(ids, id);
+            replace_text(&id, resumed_by(docket->hearing, id));
+        }
+    }
+}
+
+static bool accounts_for(const Exhibit *exhibit, const LoggedRun *run)
+{
+    if (strcmp(json_text_at(exhibit->result, "server.run"), run->run) == 0 ||
+        (strcmp(run->kind, "run") == 0 && !exhibit_of_kind(exhibit, "run") &&
+         strcmp(run->part_of, exhibit->id) == 0))
+        return true;
+    EACH_JSON (rerun, json_at(exhibit->result, "reproducibility.reruns"))
+        if (json_is_true(json_at(rerun, "agrees")) &&
+            strcmp(json_text_at(rerun, "again"), run->run) == 0)
+            return true;
+    return false;
+}
+
+// Naming a record that is gone or changed discloses nothing of it.
+static bool is_disclosed(const Docket *docket, const LoggedRun *run, const Exhibit *like)
+{
+    bool is_excusable =
+        strcmp(run->verdict, "fail") != 0 || !exhibit_passed(like) || exhibit_of_kind(like, "run");
+    EACH (exhibit, &docket->exhibits)
+        if (exhibit->summary &&
+            (strcmp(exhibit->id, run->run) == 0 || (is_excusable && accounts_for(exhibit, run))))
+            return true;
+    return is_excusable && strings_has(&docket->resumed, run->run);
+}
+
+static Omission compare_with_exhibits(const Docket *docket, const LoggedRun *run)
+{
+    Omission best = {run};
+    EACH (exhibit, &docket->exhibits) {
+        if (exhibit->standing < EXHIBIT_CONTRARY || !exhibit_of_kind(exhibit, run->kind))
+            continue;
+        bool has_plan = digest_equal(&run->subject.plan, &exhibit->subject.plan);
+        bool has_system = digest_equal(&run->subject.system, &exhibit->subject.system);
+        if (has_plan && has_system && (!best.like || best.shares || !exhibit_passed(best.like)))
+            best = (Omission){run, exhibit};
+        else if (exhibit_of_kind(exhibit, "eval") && has_plan != has_system &&
+                 (!best.like || (best.shares && has_system)))
+            best = (Omission){run, exhibit, has_system ? "system" : "plan"};
+    }
+    return best;
+}
+
+bool omission_passed(const Omission *omission)
+{
+    return strcmp(omission->run->verdict, "pass") == 0;
+}
+
+static int compare_omissions(const void *left, const void *right)
+{
+    const Omission *first = left, *second = right;
+    int order = omission_passed(first) - omission_passed(second);
+    return order ? order : (first->run > second->run) - (first->run < second->run);
+}
+
+size_t omissions_unpassed(const Omissions *omissions, const char *shares)
+{
+    size_t count = 0;
+    EACH (omission, omissions)
+        count += !omission_passed(omission) && (!shares || strcmp(omission->shares, shares) == 0);
+    return count;
+}
+
+static void cast_doubt(Exhibit *exhibit, const Subject *subject, const char *id,
+                       const char *verdict, const char *remark)
+{
+    bool has_failed = strcmp(verdict, "fail") == 0;
+    Grade ceiling = has_failed ? GRADE_WEAK : GRADE_MODERATE;
+    if (ceiling >= exhibit->ceiling || !digest_equal(&subject->plan, &exhibit->subject.plan) ||
+        !digest_equal(&subject->system, &exhibit->subject.system))
+        return;
+    exhibit->ceiling = ceiling;
+    replace_text(&exhibit->doubt,
+                 format("Run %s, of the same plan and system as %s, %s%s.", id, exhibit->id,
+                        has_failed ? "failed"
+                        : *verdict ? "was inconclusive"
+                                   : "was never sealed",
+                        remark));
+}
+
+static void set_ceiling(const Docket *docket, Exhibit *exhibit)
+{
+    EACH (other, &docket->exhibits)
+        if (exhibit_of_kind(other, exhibit->kind) && !exhibit_passed(other) &&
+            (strcmp(other->verdict, "fail") == 0 || !strings_has(&docket->resumed, other->id)))
+            cast_doubt(exhibit, &other->subject, other->id, other->verdict, "");
+    EACH (omission, &docket->left_out)
+        if (!omission_passed(omission) && exhibit_of_kind(exhibit, omission->run->kind))
+            cast_doubt(exhibit, &omission->run->subject, omission->run->run, omission->run->verdict,
+                       ", and was left out");
+    if (docket->ledger_problem && exhibit->ceiling > GRADE_WEAK) {
+        exhibit->ceiling = GRADE_WEAK;
+        replace_text(&exhibit->doubt,
+                     format("The ledger does not verify, so it may hide failed attempts at %s.",
+                            exhibit->id));
+    }
+}
+
+void docket_find_omissions(Docket *docket)
+{
+    list_resumed(docket);
+    EACH (run, &docket->logged) {
+        Omission omission = compare_with_exhibits(docket, run);
+        Omissions *list = omission.shares ? &docket->related : &docket->left_out;
+        if (omission.like && !is_disclosed(docket, run, omission.like))
+            *APPEND(list) = omission;
+    }
+    SORT(&docket->left_out, compare_omissions);
+    SORT(&docket->related, compare_omissions);
+    EACH (exhibit, &docket->exhibits)
+        if (exhibit->standing == EXHIBIT_SUPPORTING && !exhibit_of_kind(exhibit, "run"))
+            set_ceiling(docket, exhibit);
+}
