@@ -61,7 +61,9 @@ trial_units = []
 
 rerun_units = ['rerun_compare', 'rerun_policy']
 
-foreach name : rerun_units + ledger_units + bundle_units + claim_units + trial_units
+explain_units = ['explain', 'explain_page']
+
+foreach name : explain_units + rerun_units + ledger_units + bundle_units + claim_units + trial_units
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [lab, cmocka])
 endforeach
 

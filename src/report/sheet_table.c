@@ -19,7 +19,8 @@ static Axis axis_of(const Block *table)
 
 static double percent(Axis axis, double value)
 {
-    return 100 * (value - axis.low) / (axis.high - axis.low);
+    // In this order nothing overflows.
+    return 100 * ((value / 2 - axis.low / 2) / (axis.high / 2 - axis.low / 2));
 }
 
 static void put_rectangle(FILE *out, Axis axis, double value, const char *class, size_t top,
