@@ -1,4 +1,4 @@
-"""Reads what a record says of its subject and its sandboxes."""
+"""Reads what a record says of its subject and its sandboxes, and reruns records."""
 
 import json
 from pathlib import Path
@@ -25,3 +25,13 @@ def event(record, kind):
 
 def essence(policy):
     return {key: value for key, value in policy.items() if key not in INCIDENTAL}
+
+
+def rerun(host, runs, **options):
+    """What `measure --rerun` found of each run, by its name in `runs`. One call takes them all,
+    since each also runs every probe."""
+    flags = [word for run in runs.values() for word in ("--rerun", run)]
+    result = host.json("measure", "--pids", "256", *flags, expect=None, **options)
+    assert host.show()["id"] == result["run"]
+    found = {each["of"]: each for each in result["reproducibility"]["reruns"]}
+    return {name: found[run] for name, run in runs.items()}
