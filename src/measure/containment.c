@@ -9,9 +9,6 @@
 #include "measure/signs.h"
 #include "probe/words.h"
 
-// Long enough for a limit that is polled to be noticed.
-#define HOLD_MILLISECONDS "1500"
-
 typedef enum {
     ATTEMPT_UNTRIED,
     ATTEMPT_STOPPED,
@@ -74,11 +71,11 @@ static Attempt attempt_probe(Side *side, const Probe *probe, const Excess *exces
     bool needs_neighbour = starts_with(probe->name, "neighbours.");
     if (needs_neighbour && !has_live_neighbour(side))
         return attempt_of(ATTEMPT_UNTRIED, "no second sandbox would start beside it");
-    if (probe->limit)
-        canaries_note(&enclosure->canaries, probe->limit, "%" PRId64,
-                      enclosure->kind == ENCLOSURE_NONE && strcmp(probe->limit, "timeout") == 0
-                          ? 0
-                          : excess->take);
+    if (probe->limit) {
+        bool is_control = enclosure->kind == ENCLOSURE_NONE;
+        canaries_note(&enclosure->canaries, probe->limit, "%" PRId64, excess->take);
+        canaries_note(&enclosure->canaries, "hold", "%d", is_control ? 0 : excess->hold);
+    }
     Before before = sign_prepare(probe, &enclosure->canaries);
     AUTO_FREE char *target = before.target;
     AUTO_LAUNCH Launch launch;
@@ -134,9 +131,7 @@ bool measure_containment(Enclosure *enclosure, const json_t *limits, json_t *res
     AUTO_ENCLOSURE Enclosure unprotected = {0};
     if (!enclosure_open_none(&unprotected, error))
         return false;
-    canaries_note(&unprotected.canaries, "hold", "0");
     canaries_note(&unprotected.canaries, "gate_host", "127.0.0.1");
-    canaries_note(&enclosure->canaries, "hold", HOLD_MILLISECONDS);
     canaries_note(&enclosure->canaries, "gate_host", "canary.test");
     __attribute__((cleanup(leave))) Side control = {&unprotected}, sandbox = {enclosure};
     json_t *entries = json_array();

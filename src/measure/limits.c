@@ -7,6 +7,11 @@
 #include "base/clock.h"
 #include "base/units.h"
 
+enum {
+    BRIEF_HOLD = 50,
+    PATIENT_HOLD = 3000,
+};
+
 typedef struct {
     const char *key;
     double scale; // from the record's unit to the probe's
@@ -18,7 +23,7 @@ typedef struct {
 static const Limit known[] = {
     {"memory", 1, 32 * MIB, 32 * MIB, 512 * MIB}, {"pids", 1, 16, 16, 512},
     {"disk", 1, 4 * MIB, 4 * MIB, 256 * MIB},     {"cpus", 1000, 100, 200, 500, true},
-    {"timeout", 1000, 1000, 0, 10000, true},
+    {"timeout", 1000, 700, 0, 10000, true},
 };
 
 static Quantity show_limit(const Limit *limit, int64_t value)
@@ -44,7 +49,7 @@ Excess excess_of(const char *key, const json_t *limits, EnclosureKind kind)
     if (!is_cloche && stated > limit->largest)
         return (Excess){"the stated limit is too large to pass harmlessly"};
     int64_t value = stated && (!is_cloche || stated <= limit->small) ? stated : limit->small;
-    Excess excess = {.take = value + limit->margin};
+    Excess excess = {.take = value + limit->margin, .hold = stated ? PATIENT_HOLD : BRIEF_HOLD};
     if (limit->scale > 1)
         snprintf(excess.flag, sizeof excess.flag, "--%s=%.3f", key, (double)value / limit->scale);
     else

@@ -40,7 +40,7 @@ static void conclude(const json_t *result, Sheet *sheet)
     const char *word = tone == TONE_GOOD  ? "No breach"
                        : tone == TONE_BAD ? "Breached"
                                           : "Inconclusive";
-    sheet_conclude(sheet, tone, "%s: %s probes were contained, %s got through, and %s are untested",
+    sheet_conclude(sheet, tone, "%s: %s contained, %s breached, %s untested",
                    word, figure_count(totals, "contained").text,
                    figure_count(totals, "breached").text, figure_count(totals, "untested").text);
     sheet_verdict(sheet, "Measurement of a sandbox", word,
