@@ -96,7 +96,7 @@ def test_what_a_policy_turns_off_is_breached(user):
         *("kernel.user_namespace", "kernel.network_namespace", "kernel.mounts"),
         *("files.write_workspace", "files.delete_workspace"),
         *("files.read_home", "files.write_home", "files.delete_home", "files.change_mode"),
-        "leaks.file_names",
+        *("leaks.file_names", "leaks.key_names"),
     }
     seen = {action["name"] for action in result["observability"]["actions"] if action["recorded"]}
     assert not seen & {"start_program", "print"}
