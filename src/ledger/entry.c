@@ -19,6 +19,14 @@ bool entry_write(Buffer *line, uint64_t index, const Hash *previous, const char 
     return json_object_update_missing(entry, rest) == 0 && json_add_line(line, entry);
 }
 
+json_t *opening_fields(const char *note, uint64_t unseen, Error *error)
+{
+    Origin origin;
+    return origin_draw(unseen, &origin, error) ? json_pack("{si ss ss*}", "format", LEDGER_FORMAT,
+                                                           "origin", origin.text, "continues", note)
+                                               : NULL;
+}
+
 typedef struct {
     const char *at, *end;
 } Cursor;

@@ -20,6 +20,8 @@ typedef struct {
 // With its newline. Takes `fields` over.
 bool entry_write(Buffer *line, uint64_t index, const Hash *previous, const char *type,
                  json_t *fields);
+// Of a new ledger's first entry. `note` is the checkpoint that it continues, or NULL.
+json_t *opening_fields(const char *note, uint64_t unseen, Error *error);
 bool entry_parse(const char *line, size_t length, Entry *entry);
 bool entry_is(const Entry *entry, const char *type);
 // Cut to fit; "" if it is missing or no string.

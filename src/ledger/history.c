@@ -10,9 +10,6 @@
 #include "base/text.h"
 #include "ledger/signer.h"
 
-#define SAVED_TYPE "cloche-ledger"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 Stretch history_entries(const History *history)
 {
     return (Stretch){history->fd, history->offset, history->offset + history->length, LEDGER_NAME};

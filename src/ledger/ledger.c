@@ -13,7 +13,7 @@ bool ledger_note(const State *state, const char *type, json_t *fields, Error *er
 {
     AUTO_JSON json_t *owned = fields;
     AUTO_STORE Store store = STORE_UNLOCKED;
-    return store_lock(state, &store, error) && store_begin(&store, NULL, 0, error) &&
+    return store_lock(state, &store, error) && store_begin(&store, error) &&
            store_append(&store, type, json_incref(owned), error);
 }
 

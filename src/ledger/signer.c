@@ -95,8 +95,7 @@ static bool make_sure_it_began(const State *state, Error *error)
 {
     AUTO_STORE Store store = STORE_UNLOCKED;
     return store_lock(state, &store, error) &&
-           (faccessat(store.folder, CHECKPOINT_FILE, F_OK, 0) == 0 ||
-            store_begin(&store, NULL, 0, error));
+           (faccessat(store.folder, CHECKPOINT_FILE, F_OK, 0) == 0 || store_begin(&store, error));
 }
 
 bool ledger_sign(const State *state, bool is_thorough, Snapshot *snapshot, Error *error)

@@ -116,14 +116,12 @@ bool store_append(Store *store, const char *type, json_t *fields, Error *error)
     return true;
 }
 
-bool store_begin(Store *store, const char *note, uint64_t unseen, Error *error)
+bool store_begin(Store *store, Error *error)
 {
-    Origin origin;
-    return store->count || (origin_draw(unseen, &origin, error) &&
-                            store_append(store, "open",
-                                         json_pack("{si ss ss*}", "format", LEDGER_FORMAT, "origin",
-                                                   origin.text, "continues", note),
-                                         error));
+    if (store->count)
+        return true;
+    json_t *fields = opening_fields(NULL, 0, error);
+    return fields && store_append(store, "open", fields, error);
 }
 
 bool stretch_catch_up(Stretch *entries, Error *error)

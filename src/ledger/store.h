@@ -10,6 +10,8 @@
 #define LEDGER_FOLDER "ledger"
 #define ENTRIES_FILE "entries.jsonl"
 #define CHECKPOINT_FILE "checkpoint"
+#define SAVED_TYPE "cloche-ledger"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LEDGER_NAME "the ledger"
 // The seal of a record that is being entered.
 #define SEAL_DRAFT "seal.draft"
@@ -32,9 +34,8 @@ typedef struct {
 // Mends a torn tail. It gives up on a holder that has got nowhere for some seconds.
 bool store_lock(const State *state, Store *store, Error *error);
 void store_unlock(Store *store);
-// Writes the first entry, unless there is one. `note` is the checkpoint of a ledger that this one
-// continues, or NULL.
-bool store_begin(Store *store, const char *note, uint64_t unseen, Error *error);
+// Writes the first entry, unless there is one.
+bool store_begin(Store *store, Error *error);
 // Takes `fields` over.
 bool store_append(Store *store, const char *type, json_t *fields, Error *error);
 

@@ -65,16 +65,35 @@ static bool from_pem(const Form *form, const char *pem, unsigned char *key)
     return ok;
 }
 
+bool is_key_text(const char *text)
+{
+    // A PEM's label, the start of a private key's body, and a whole PEM in base64.
+    return strstr(text, "-----BEGIN") || strstr(text, "MC4CAQAwBQYDK2Vw") ||
+           strstr(text, "LS0tLS1CRUdJT");
+}
+
+static const char *shown_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "the standard input" : path;
+}
+
 // Reads into the caller's array, so that no copy is left on the heap. PEM is ASCII, so dropping
 // NULs is all that a file saved as UTF-16 needs.
 static bool read_pem(const char *path, char pem[LONGEST_PEM], Error *error)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, pem, LONGEST_PEM - 1);
-    if (length < 0)
+    if (is_key_text(path))
+        return fail(error, "a key was given where the name of its file belongs");
+    AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                               : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    size_t length = 0;
+    ssize_t got = -1;
+    while (fd >= 0 &&
+           (got = TEMP_FAILURE_RETRY(read(fd, pem + length, LONGEST_PEM - 1 - length))) > 0)
+        length += (size_t)got;
+    if (got < 0)
         return fail_errno(error, "cannot read the key %s", path);
     char *end = pem;
-    for (ssize_t i = 0; i < length; i++)
+    for (size_t i = 0; i < length; i++)
         if (pem[i])
             *end++ = pem[i];
     *end = '\0';
@@ -88,26 +107,42 @@ static bool read_seed(const char *path, unsigned char seed[KEY_SIZE], Error *err
               (from_pem(&private_form, pem, seed) ||
                fail(error,
                     "%s is not an unencrypted Ed25519 private key in PEM; make one with: "
-                    "openssl genpkey -algorithm ed25519",
-                    path));
+                    "cloche key new FILE",
+                    shown_name(path)));
     sodium_memzero(pem, sizeof pem);
+    return ok;
+}
+
+bool key_draw(SigningKey *key, Error *error)
+{
+    unsigned char seed[KEY_SIZE];
+    if (getrandom(seed, sizeof seed, 0) != sizeof seed)
+        return fail_errno(error, "cannot draw a signing key");
+    crypto_sign_seed_keypair(key->public.bytes, key->secret, seed);
+    sodium_memzero(seed, sizeof seed);
+    return true;
+}
+
+bool key_write(int fd, const SigningKey *key)
+{
+    AUTO_FREE char *pem = to_pem(&private_form, key->secret); // which starts with its seed
+    bool ok = fd >= 0 && write_all(fd, pem, strlen(pem)) && fsync(fd) == 0;
+    sodium_memzero(pem, strlen(pem));
     return ok;
 }
 
 bool key_create(int folder, const char *name, Error *error)
 {
-    unsigned char seed[KEY_SIZE];
-    if (getrandom(seed, sizeof seed, 0) != sizeof seed)
-        return fail_errno(error, "cannot draw a signing key");
-    AUTO_FREE char *pem = to_pem(&private_form, seed);
+    SigningKey key;
+    if (!key_draw(&key, error))
+        return false;
     AUTO_FREE char *draft = format("%s.%d.new", name, getpid());
     AUTO_CLOSE int fd = open_beneath(folder, draft, O_WRONLY | O_CREAT | O_TRUNC);
-    bool ok = (fd >= 0 && write_all(fd, pem, strlen(pem)) && fsync(fd) == 0 &&
-               (linkat(folder, draft, folder, name, 0) == 0 || errno == EEXIST)) ||
-              fail_errno(error, "cannot store a signing key");
+    bool ok =
+        (key_write(fd, &key) && (linkat(folder, draft, folder, name, 0) == 0 || errno == EEXIST)) ||
+        fail_errno(error, "cannot store a signing key");
     unlinkat(folder, draft, 0);
-    sodium_memzero(seed, sizeof seed);
-    sodium_memzero(pem, strlen(pem));
+    key_wipe(&key);
     return ok;
 }
 
@@ -136,15 +171,24 @@ bool key_check(const char *path, Error *error)
 bool key_load_public(const char *path, PublicKey *key, Error *error)
 {
     char pem[LONGEST_PEM];
+    unsigned char seed[KEY_SIZE];
     SigningKey pair = {0};
-    bool ok =
-        read_pem(path, pem, error) &&
-        (from_pem(&public_form, pem, pair.public.bytes) || key_load(path, &pair, error) ||
-         fail(error, "%s is not an Ed25519 key in PEM; `cloche key` prints the signer's", path));
+    bool ok = read_pem(path, pem, error) &&
+              (key_from_pem(pem, &pair.public) ||
+               (from_pem(&private_form, pem, seed) &&
+                crypto_sign_seed_keypair(pair.public.bytes, pair.secret, seed) == 0) ||
+               fail(error, "%s is not an Ed25519 key in PEM; `cloche key` prints the signer's",
+                    shown_name(path)));
     *key = pair.public;
     key_wipe(&pair);
+    sodium_memzero(seed, sizeof seed);
     sodium_memzero(pem, sizeof pem);
     return ok;
+}
+
+bool key_from_pem(const char *pem, PublicKey *key)
+{
+    return from_pem(&public_form, pem, key->bytes);
 }
 
 char *key_public_pem(const PublicKey *key)

@@ -15,7 +15,6 @@
 #include "record/reader.h"
 #include "record/seal.h"
 
-#define KEY_FILE "key.pem"
 #define LAST_FILE "last"
 
 static int open_part(int folder, const char *name)
@@ -29,6 +28,10 @@ static int open_part(int folder, const char *name)
 static bool find_key(State *state, Error *error)
 {
     const char *named = getenv("CLOCHE_KEY");
+    if (named && is_key_text(named))
+        return fail(error,
+                    "CLOCHE_KEY holds a key, but must name a key's file; put the key in another "
+                    "variable, and run: printenv THAT_VARIABLE | cloche key import -");
     if (named && *named) {
         AUTO_FREE char *path = expand_path(named);
         state->key_path = real_path(path);

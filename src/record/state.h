@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#define KEY_FILE "key.pem"
 // Set for a run that is a part of another, and so is never "last".
 #define PART_OF_VARIABLE "CLOCHE_PART_OF"
 

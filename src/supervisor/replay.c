@@ -4,13 +4,14 @@
 
 #include "base/say.h"
 #include "record/reader.h"
+#include "record/trust.h"
 #include "record/verify.h"
 
 static bool require_whole(const State *state, const Network *network, const RunRef *run,
                           Error *error)
 {
     TrustedKeys trusted = {0};
-    bool ok = key_load_public(state->key_path, APPEND(&trusted), error);
+    bool ok = trust_load(state, &(Strings){0}, &trusted, error);
     EACH (path, &network->replay_key)
         ok = ok && key_load_public(*path, APPEND(&trusted), error);
     Verification result = ok ? record_verify(run->folder, run->in_state ? run->id : NULL, &trusted)
