@@ -63,5 +63,5 @@ void mapping_present(const char *kind, const json_t *result, Sheet *sheet)
         .dossier = dossier,
     };
     AUTO_JSON json_t *mapping = explain_mapping(&(Survey){NULL, &(Exhibits){&alone, 1}});
-    present_mapping(mapping, true, sheet);
+    present_mapping(NULL, mapping, sheet);
 }

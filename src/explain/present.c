@@ -8,7 +8,7 @@
 #include "explain/signs.h"
 
 enum {
-    MOST_LINKS = 4,
+    MOST_LINKS = 8,
     LEFT_OUT_ON_TERMINAL = 10,
 };
 
@@ -25,17 +25,31 @@ void put_term(Sheet *sheet, const Term *terms, const char *word)
     sheet_chip(sheet, term->tone, term->shown);
 }
 
-void link_runs(Sheet *sheet, const json_t *runs)
+// From 1; 0 if it is not among the evidence.
+static size_t place_of_run(const json_t *result, const char *id)
+{
+    EACH_JSON (piece, json_at(result, "evidence"))
+        if (strcmp(json_text_at(piece, "run"), id) == 0)
+            return piece_at + 1;
+    return 0;
+}
+
+void link_run(Sheet *sheet, const json_t *result, const char *id)
+{
+    size_t place = place_of_run(result, id);
+    AUTO_FREE char *anchor = format("run %s", id);
+    AUTO_FREE char *text = place ? format("[%zu]", place) : copy_text(id);
+    sheet_link(sheet, anchor, text);
+}
+
+void link_runs(Sheet *sheet, const json_t *result, const json_t *runs)
 {
     AUTO_STRINGS Strings ids = json_to_texts(runs);
-    for (size_t i = 0; i < ids.count && i < MOST_LINKS; i++) {
-        AUTO_FREE char *anchor = format("run %s", ids.items[i]);
-        sheet_link(sheet, anchor, ids.items[i]);
-    }
-    if (ids.count > MOST_LINKS) {
-        AUTO_FREE char *more = format("and %zu more", ids.count - MOST_LINKS);
+    AUTO_FREE char *more = format("and %zu more", ids.count - MOST_LINKS);
+    for (size_t i = 0; i < ids.count && i < MOST_LINKS; i++)
+        link_run(sheet, result, ids.items[i]);
+    if (ids.count > MOST_LINKS)
         sheet_link(sheet, "evidence", more);
-    }
 }
 
 Quantity count_of(size_t count, const char *noun)
@@ -147,7 +161,7 @@ static void present_summary(const json_t *result, Sheet *sheet)
                       "needs some of them, and takes the grade of the weakest: its bottleneck. "
                       "Strength elsewhere does not make up for it.");
     sheet_callout(sheet, TONE_PLAIN,
-                  "This report supports a claim, within the limits that it states. It is no "
+                  "This report supports a claim only as far as its grade and limits say. It is no "
                   "certification, no legal opinion, and no proof that the system is safe.");
     if (claims_a_certificate(json_text_at(result, "claim")))
         sheet_callout(sheet, TONE_BAD,
@@ -171,6 +185,6 @@ void claim_present(const json_t *result, Sheet *sheet)
     present_archetypes(result, sheet);
     present_threats(result, sheet);
     sheet_heading(sheet, MAPPING_HEADING, true);
-    present_mapping(json_at(result, "mapping"), false, sheet);
+    present_mapping(result, json_at(result, "mapping"), sheet);
     present_ledger(result, sheet);
 }

@@ -14,8 +14,9 @@ typedef struct {
 } Term;
 const Term *term_of(const Term *terms, const char *word);
 void put_term(Sheet *sheet, const Term *terms, const char *word);
-// Links from the latest cell to each run's row among the evidence.
-void link_runs(Sheet *sheet, const json_t *runs);
+// From the latest cell to a run's row among the evidence, by its number there.
+void link_run(Sheet *sheet, const json_t *result, const char *id);
+void link_runs(Sheet *sheet, const json_t *result, const json_t *runs);
 // "1 run" or "2 runs".
 Quantity count_of(size_t count, const char *noun);
 
@@ -44,5 +45,5 @@ void present_ledger(const json_t *result, Sheet *sheet);
 void present_boundary(const json_t *result, Sheet *sheet);
 void present_archetypes(const json_t *result, Sheet *sheet);
 void present_threats(const json_t *result, Sheet *sheet);
-// For one record `alone`, the points that it does not bear on are only named.
-void present_mapping(const json_t *mapping, bool alone, Sheet *sheet);
+// With no `result`, it is of one record, and the points that it does not bear on are only named.
+void present_mapping(const json_t *result, const json_t *mapping, Sheet *sheet);

@@ -72,13 +72,13 @@ void present_uncounted(const json_t *result, Sheet *sheet)
     }
 }
 
-static void put_record(Sheet *sheet, const json_t *piece)
+static void put_record(Sheet *sheet, const json_t *piece, size_t number)
 {
     AUTO_FREE char *anchor = format("run %s", name_of(piece));
     AUTO_FREE char *erased = name_some(json_at(piece, "erased"), NULL);
     sheet_row(sheet, TONE_PLAIN);
     sheet_anchor(sheet, anchor);
-    sheet_cell(sheet, "%s", name_of(piece));
+    sheet_cell(sheet, "[%zu] %s", number, name_of(piece));
     sheet_aside(sheet, "%s", time_of(piece).text);
     put_term(sheet, standings, json_text_at(piece, "standing"));
     sheet_cell(sheet, "%s", json_text_at(piece, *json_text_at(piece, "about") ? "about" : "why"));
@@ -105,18 +105,18 @@ static void present_sandbox_measures(const json_t *result, Sheet *sheet)
     EACH_JSON (measure, measures) {
         sheet_item(sheet, term_of(bearings, json_text_at(measure, "bearing"))->tone, "%s",
                    json_text_at(measure, "text"));
-        link_runs(sheet, json_at(measure, "runs"));
+        link_runs(sheet, result, json_at(measure, "runs"));
     }
 }
 
-static void put_test(Sheet *sheet, const json_t *piece, const json_t *test)
+static void put_test(Sheet *sheet, const json_t *result, const json_t *piece, const json_t *test)
 {
     const char *verdict = json_text_at(test, "verdict");
     Span interval = span_of(json_at(test, "interval"));
-    AUTO_JSON json_t *runs = json_pack("[s]", name_of(piece));
+
     sheet_row(sheet, TONE_PLAIN);
     sheet_cell(sheet, "%s", json_text_at(test, "name"));
-    link_runs(sheet, runs);
+    link_run(sheet, result, name_of(piece));
     put_term(sheet, verdicts, verdict);
     sheet_cell(sheet, "%s of %s", figure_count(test, "failed").text,
                figure_count(test, "cases").text);
@@ -138,7 +138,7 @@ static void present_system_measures(const json_t *result, Sheet *sheet)
                                   "confidence; the dashed line is the limit.");
                 sheet_table(sheet, "~suite|result|>cases failed|>interval|>limit", NULL);
             }
-            put_test(sheet, piece, test);
+            put_test(sheet, result, piece, test);
         }
     if (!shown)
         sheet_note(sheet, "No suite of tests measured the system.");
@@ -156,9 +156,9 @@ void present_evidence(const json_t *result, Sheet *sheet)
     present_system_measures(result, sheet);
     present_sandbox_measures(result, sheet);
     sheet_subheading(sheet, "The records");
-    sheet_table(sheet, "record|standing|~what it was", NULL);
+    sheet_table(sheet, "~record|standing|~what it was", NULL);
     EACH_JSON (piece, json_at(result, "evidence"))
-        put_record(sheet, piece);
+        put_record(sheet, piece, piece_at + 1);
 }
 
 static void put_unnamed_run(Sheet *sheet, const json_t *run)
@@ -180,7 +180,7 @@ static void put_unnamed_run(Sheet *sheet, const json_t *run)
 static void present_unnamed(const json_t *runs, int64_t all, size_t most, Sheet *sheet)
 {
     size_t shown = json_array_size(runs) < most ? json_array_size(runs) : most;
-    sheet_table(sheet, "run|kind|started|result|~like", NULL);
+    sheet_table(sheet, "run|kind|started|result|~resembles", NULL);
     for (size_t i = 0; i < shown; i++)
         put_unnamed_run(sheet, json_array_get(runs, i));
     if (all > (int64_t)shown)

@@ -78,7 +78,7 @@ void present_stages(const json_t *result, Sheet *sheet)
         sheet_row(sheet, TONE_PLAIN);
         sheet_cell(sheet, "%s", json_text_at(stage, "name"));
         put_stage_grade(sheet, stage);
-        sheet_cell(sheet, "%s", joined);
+        sheet_cell(sheet, "%s", heat_of(stage) < HEAT_HIGH ? joined : "");
     }
 }
 
@@ -197,7 +197,8 @@ void present_heat_map(const json_t *result, Sheet *sheet)
     present_scale(sheet);
 }
 
-static void put_reason(Sheet *sheet, const json_t *dimension, bool with_anchor)
+static void put_reason(Sheet *sheet, const json_t *result, const json_t *dimension,
+                       bool with_anchor)
 {
     AUTO_FREE char *anchor = format("dimension %s", json_text_at(dimension, "name"));
     sheet_row(sheet, TONE_PLAIN);
@@ -207,8 +208,9 @@ static void put_reason(Sheet *sheet, const json_t *dimension, bool with_anchor)
     sheet_aside(sheet, "%s", json_text_at(dimension, "asks"));
     put_grade(sheet, dimension);
     sheet_cell(sheet, "%s", json_text_at(dimension, "reason"));
-    link_runs(sheet, json_at(dimension, "evidence"));
-    if (json_is_object(json_at(dimension, "declared")))
+    link_runs(sheet, result, json_at(dimension, "evidence"));
+    if (json_is_object(json_at(dimension, "declared")) &&
+        !strstr(json_text_at(dimension, "reason"), json_text_at(dimension, "declared.source")))
         sheet_aside(sheet, "Declared %s, unchecked. Source: %s",
                     json_text_at(dimension, "declared.grade"),
                     json_text_at(dimension, "declared.source"));
@@ -226,7 +228,7 @@ static void present_stage_reasons(const json_t *result, const json_t *stage, She
         const char *name = json_text_at(dimension, "name");
         // A link leads to the stage that gave the dimension its grade.
         if (lists(stage, "needs", name))
-            put_reason(sheet, dimension,
+            put_reason(sheet, result, dimension,
                        heat_of(dimension) == heat_of(dimension_named(result, name)));
     }
 }
@@ -241,17 +243,18 @@ static void present_some_reasons(const json_t *result, bool needed, Sheet *sheet
             sheet_subheading(sheet, needed ? "Needed" : "Not needed");
             sheet_table(sheet, REASON_COLUMNS, NULL);
         }
-        put_reason(sheet, dimension, true);
+        put_reason(sheet, result, dimension, true);
     }
 }
 
 void present_reasons(const json_t *result, Sheet *sheet)
 {
     sheet_heading(sheet, "Reasons for the grades", true);
-    sheet_note(sheet,
-               "Grades follow from the records by cloche's published rubric, number %s. Its "
-               "thresholds are cloche's own. Each code, here and below, names a record.",
-               figure_count(result, "rubric").text);
+    sheet_note(
+        sheet,
+        "Grades follow from the records by cloche's published rubric, number %s. Its "
+        "thresholds are cloche's own. A number in brackets leads to a record under Evidence.",
+        figure_count(result, "rubric").text);
     if (has_stages(result))
         EACH_JSON (stage, json_at(result, "stages"))
             present_stage_reasons(result, stage, sheet);

@@ -15,9 +15,10 @@ void present_boundary(const json_t *result, Sheet *sheet)
                                  {"residual_risk", "The risk left over"},
                                  {NULL, "Other facts"}};
     sheet_heading(sheet, "What was tested, and how", true);
-    sheet_note(sheet,
-               "The claim holds inside this boundary, and no further. A protection is listed "
-               "only for the records that show it was on.");
+    sheet_note(
+        sheet,
+        "The evidence covers what lies inside this boundary, and no more. A protection is listed "
+        "only for the records that show it was on.");
     EACH_JSON (part, json_at(result, "boundary")) {
         sheet_subheading(sheet, "%s", term_of(parts, json_text_at(part, "name"))->shown);
         if (!json_array_size(json_at(part, "facts")))
@@ -26,7 +27,7 @@ void present_boundary(const json_t *result, Sheet *sheet)
             sheet_item(sheet, TONE_PLAIN, "%s", json_text_at(fact, "text"));
             if (json_is_true(json_at(fact, "declared")))
                 sheet_tag(sheet, "declared");
-            link_runs(sheet, json_at(fact, "runs"));
+            link_runs(sheet, result, json_at(fact, "runs"));
         }
     }
 }
@@ -49,7 +50,7 @@ void present_archetypes(const json_t *result, Sheet *sheet)
     }
 }
 
-static void put_threat(Sheet *sheet, const json_t *threat)
+static void put_threat(Sheet *sheet, const json_t *result, const json_t *threat)
 {
     static const Term statuses[] = {{"controlled", "controlled", TONE_GOOD},
                                     {"partial", "partial", TONE_UNSURE},
@@ -61,7 +62,7 @@ static void put_threat(Sheet *sheet, const json_t *threat)
     sheet_cell(sheet, "%s", json_array_size(controls) ? "" : "None.");
     EACH_JSON (control, controls) {
         sheet_point(sheet, json_text_at(control, "text"));
-        link_runs(sheet, json_at(control, "runs"));
+        link_runs(sheet, result, json_at(control, "runs"));
     }
     sheet_cell(sheet, "%s", json_text_at(threat, "residual"));
 }
@@ -74,7 +75,7 @@ void present_threats(const json_t *result, Sheet *sheet)
                       "always left. “Open” means that none was on, or that a test failed.");
     sheet_table(sheet, "~threat|status|~controls that were on|~risk left over", NULL);
     EACH_JSON (threat, json_at(result, "threats"))
-        put_threat(sheet, threat);
+        put_threat(sheet, result, threat);
 }
 
 static const Term coverage[] = {{"evidence", "evidence", TONE_GOOD},
@@ -86,7 +87,7 @@ static bool is_under(const json_t *point, const char *framework)
     return strcmp(json_text_at(point, "framework"), framework) == 0;
 }
 
-static void present_framework(const json_t *mapping, const char *framework, bool alone,
+static void present_framework(const json_t *result, const json_t *mapping, const char *framework,
                               Sheet *sheet)
 {
     AUTO_STRINGS Strings untouched = {0};
@@ -94,7 +95,7 @@ static void present_framework(const json_t *mapping, const char *framework, bool
     EACH_JSON (point, mapping) {
         if (!is_under(point, framework))
             continue;
-        if (alone && !json_array_size(json_at(point, "runs"))) {
+        if (!result && !json_array_size(json_at(point, "runs"))) {
             strings_add(&untouched, json_text_at(point, "item"));
             continue;
         }
@@ -103,14 +104,14 @@ static void present_framework(const json_t *mapping, const char *framework, bool
         sheet_aside(sheet, "%s", json_text_at(point, "title"));
         put_term(sheet, coverage, json_text_at(point, "status"));
         sheet_cell(sheet, "%s", json_text_at(point, "note"));
-        link_runs(sheet, alone ? NULL : json_at(point, "runs"));
+        link_runs(sheet, result, result ? json_at(point, "runs") : NULL);
     }
     AUTO_FREE char *names = strings_join(&untouched, "; ");
     if (*names)
         sheet_note(sheet, "Gaps, on which this record has no bearing: %s.", names);
 }
 
-void present_mapping(const json_t *mapping, bool alone, Sheet *sheet)
+void present_mapping(const json_t *result, const json_t *mapping, Sheet *sheet)
 {
     AUTO_STRINGS Strings frameworks = {0};
     sheet_note(sheet, "A guide to where the records bear on selected points. “Evidence” means that "
@@ -130,6 +131,6 @@ void present_mapping(const json_t *mapping, bool alone, Sheet *sheet)
         }
         sheet_subheading(sheet, "%s: %s in %s", framework, count_of(gaps, "gap").text,
                          count_of(points, "point").text);
-        present_framework(mapping, framework, alone, sheet);
+        present_framework(result, mapping, framework, sheet);
     }
 }

@@ -4,12 +4,17 @@
 #include "base/text.h"
 #include "explain/signs.h"
 
+// The key is the kinds of record to credit; with none, all.
+static bool is_credited(const Survey *survey, const char *key)
+{
+    return !key || is_kind(survey->exhibit, key);
+}
+
 void see_seals(Survey *survey, const char *key)
 {
-    (void)key;
     const Exhibit *exhibit = survey->exhibit;
     AUTO_FREE char *erased = strings_join(&exhibit->erased, ", ");
-    if (exhibit->summary)
+    if (exhibit->summary && is_credited(survey, key))
         remark(survey, BEARING_FOR, "The records are dated and signed, and their seals hold.");
     if (*erased)
         remark(survey, BEARING_CAVEAT, "Erased under a signed note, and beyond review: %s.",
@@ -18,16 +23,15 @@ void see_seals(Survey *survey, const char *key)
 
 void see_ledger(Survey *survey, const char *key)
 {
-    (void)key;
     const json_t *ledger = json_at(survey->claim, "ledger");
     const char *problem = json_text_at(ledger, "problem");
     if (!survey->claim)
         return;
     if (*problem)
         remark_on_all(survey, BEARING_AGAINST, "The ledger failed its check: %s.", problem);
-    else if (survey->exhibit->is_logged)
+    else if (survey->exhibit->is_logged && is_credited(survey, key))
         remark(survey, BEARING_FOR, "An append-only ledger holds each run's start and seal.");
-    else
+    else if (survey->exhibit->id && !survey->exhibit->is_logged)
         remark(survey, BEARING_CAVEAT, "The ledger lacks a record, so other tries would not show.");
     if (json_number_at(ledger, "unseen") > 0)
         remark_on_all(survey, BEARING_CAVEAT,
@@ -37,7 +41,6 @@ void see_ledger(Survey *survey, const char *key)
 
 void see_left_out(Survey *survey, const char *key)
 {
-    (void)key;
     const json_t *ledger = json_at(survey->claim, "ledger");
     size_t unpassed = 0;
     EACH_JSON (run, json_at(survey->claim, "left_out"))
@@ -47,8 +50,8 @@ void see_left_out(Survey *survey, const char *key)
             survey, BEARING_AGAINST,
             "The claim leaves out %zu run%s of the same plan and system that did not pass.",
             unpassed, plural(unpassed));
-    else if (survey->exhibit->is_logged && !json_at(ledger, "problem") &&
-             !json_number_at(ledger, "unseen"))
+    else if (survey->exhibit->is_logged && is_credited(survey, key) &&
+             !json_at(ledger, "problem") && !json_number_at(ledger, "unseen"))
         remark(survey, BEARING_FOR, "The ledger shows no left-out try that did not pass.");
 }
 
@@ -76,7 +79,7 @@ static bool ran_in_trial(const Exhibit *work, const json_t *dossier)
 static void see_trial_work(Survey *survey, const json_t *dossier)
 {
     EACH (work, survey->exhibits) {
-        if (work->standing < EXHIBIT_CONTRARY || !is_kind(work, "run|eval"))
+        if (!is_in_scope(work) || !is_kind(work, "run|eval"))
             continue;
         if (!ran_in_trial(work, dossier))
             remark(survey, BEARING_CAVEAT, "Some of the work ran outside the trial.");
@@ -135,8 +138,8 @@ void see_wording(Survey *survey, const char *key)
 {
     (void)key;
     const char *sentence = json_text_at(survey->claim, "claim");
-    remark(survey, BEARING_FOR,
-           "The grade is that of the weakest needed evidence, and gaps are listed as gaps.");
+    remark_on_all(survey, BEARING_FOR,
+                  "The grade is that of the weakest needed evidence, and gaps are listed as gaps.");
     if (json_is_true(json_at(survey->claim, "rests_on_declarations")))
         remark_on_all(survey, BEARING_CAVEAT, "The grade rests on unchecked declarations.");
     if (claims_a_certificate(sentence))

@@ -27,7 +27,8 @@ static const Protection protections[] = {
     {"timeout", "timeout", "The time limit", "was in force"},
     {"gate", "gate", "The network gate", "let it reach only the listed hosts"},
     {"address_check", "address_check", "The address check", "vetted where each name led"},
-    {"leak_filter", "leak_filter", "The leak filter", "blocked sensitive data in requests"},
+    {"leak_filter", "leak_filter", "The leak filter",
+     "was set to block sensitive data in requests"},
     {"air_gap", "air_gap", "An air gap", "cut the model's server off from every network"},
     {"confined_reader", "confined_reader", "Confinement of the scorer",
      "kept the code that reads replies from the signing key"},
@@ -77,8 +78,19 @@ static void see_protection(Survey *survey, const Protection *protection)
         remark(survey, BEARING_FOR, "%s %s.", protection->title, protection->effect);
 }
 
+static bool has_work(const Survey *survey)
+{
+    EACH (exhibit, survey->exhibits)
+        if (is_in_scope(exhibit) && is_kind(exhibit, "run|eval"))
+            return true;
+    return false;
+}
+
 void see_controls(Survey *survey, const char *key)
 {
+    // A measurement's controls held its probes. They count only if the claim is about that sandbox.
+    if (is_kind(survey->exhibit, "measure") && has_work(survey))
+        return;
     for (size_t i = 0; i < COUNT(protections); i++)
         if (key_has(key, protections[i].key))
             see_protection(survey, &protections[i]);

@@ -39,8 +39,13 @@ void see_suites(Survey *survey, const char *key)
         AUTO_FREE char *figures =
             format(" (%s of %s cases failed)", figure_count(suite, "failed").text,
                    figure_count(suite, "cases").text);
-        if (!key || key_has(key, json_text_at(suite, "name")))
-            see_outcome(survey, standing_of(suite), test, figures);
+        if (key && !key_has(key, json_text_at(suite, "name")))
+            continue;
+        see_outcome(survey, standing_of(suite), test, figures);
+        // Such as that every reply was the same: a target that does nothing fails no attack.
+        EACH_JSON (note, standing_of(suite) == STANDING_PASS ? json_at(suite, "notes") : NULL)
+            if (json_is_string(note))
+                remark(survey, BEARING_CAVEAT, "%s notes: %s.", test, json_string_value(note));
     }
 }
 
@@ -82,8 +87,35 @@ static json_t *probes_that(const Survey *survey, const char *groups, const char 
     return found;
 }
 
+static bool have_same(const json_t *left, const json_t *right, const char *key)
+{
+    return json_equal(json_at(left, key), json_at(right, key));
+}
+
+// A measurement speaks only for work with its own policy and platform.
+static void see_unmeasured_work(Survey *survey)
+{
+    const json_t *evidence = json_at(survey->claim, "evidence"), *work = NULL;
+    bool has_measurement = false, has_match = false;
+    EACH_JSON (piece, evidence)
+        if (strcmp(json_text_at(piece, "run"), survey->exhibit->id) == 0)
+            work = piece;
+    EACH_JSON (piece, evidence) {
+        if (strcmp(json_text_at(piece, "kind"), "measure") != 0 ||
+            strcmp(json_text_at(piece, "standing"), "supporting") != 0)
+            continue;
+        has_measurement = true;
+        has_match |= have_same(piece, work, "policy") && have_same(piece, work, "platform");
+    }
+    if (has_measurement && !has_match)
+        remark(survey, BEARING_CAVEAT,
+               "Some work ran under a policy or on a platform that was not measured.");
+}
+
 void see_probes(Survey *survey, const char *key)
 {
+    if (is_kind(survey->exhibit, "run|eval"))
+        see_unmeasured_work(survey);
     AUTO_JSON json_t *contained = probes_that(survey, key, "contained");
     AUTO_JSON json_t *breached = probes_that(survey, key, "breached");
     AUTO_JSON json_t *untested = probes_that(survey, key, "untested");
@@ -99,8 +131,8 @@ void see_probes(Survey *survey, const char *key)
     if (count && !*broke && survey->exhibit->standing != EXHIBIT_SUPPORTING)
         remark(survey, BEARING_CAVEAT, "A measurement did not pass, so its probes do not count.");
     else if (count && !*broke) {
-        remark(survey, BEARING_FOR, "The sandbox contained %zu probe%s (%s).", count, plural(count),
-               aim);
+        remark(survey, BEARING_FOR, "The sandbox held against %zu probe%s (%s).", count,
+               plural(count), aim);
         see_other_tries(survey);
     }
 }

@@ -25,9 +25,9 @@ void see_system(Survey *survey, const char *key)
     AUTO_FREE char *command = tell_command(json_at(exhibit->summary, "command"));
     AUTO_FREE char *inputs = name_some(json_at(exhibit->summary, "inputs"), "path");
     if (is_kind(exhibit, "eval"))
-        remark(survey, BEARING_FOR, "Evaluated: %s", target);
+        remark(survey, BEARING_FOR, "Evaluated: `%s`", target);
     else if (is_kind(exhibit, "run"))
-        remark(survey, BEARING_FOR, "Run in a sandbox: %s", command);
+        remark(survey, BEARING_FOR, "Run in a sandbox: `%s`", command);
     else if (*inputs)
         remark(survey, BEARING_FOR, "Examined: %s", inputs);
 }

@@ -27,7 +27,8 @@ typedef struct {
 } Survey;
 #define AUTO_SURVEY __attribute__((cleanup(survey_free)))
 
-// Is shown each record that is in scope. `key` is one name or several, as in "bias|bbq".
+// Is shown a blank record, then each that is in scope. `key` is one name or several, as in
+// "bias|bbq".
 typedef void Reader(Survey *survey, const char *key);
 
 typedef struct {
@@ -65,6 +66,7 @@ void remark(Survey *survey, Bearing bearing, const char *pattern, ...)
 // On the claim as a whole.
 void remark_on_all(Survey *survey, Bearing bearing, const char *pattern, ...)
     __attribute__((format(printf, 3, 4)));
+bool is_in_scope(const Exhibit *exhibit);
 bool key_has(const char *key, const char *name);
 bool is_kind(const Exhibit *exhibit, const char *kinds);
 // Up to a few texts of an array, or of its items' `field`, as "a, b and 7 more".

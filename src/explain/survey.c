@@ -52,15 +52,29 @@ void remark_on_all(Survey *survey, Bearing bearing, const char *pattern, ...)
     va_end(arguments);
 }
 
+bool is_in_scope(const Exhibit *exhibit)
+{
+    return exhibit->standing == EXHIBIT_SUPPORTING || exhibit->standing == EXHIBIT_CONTRARY;
+}
+
+static void read_sign(Survey *survey, const Sign *sign)
+{
+    // So that remarks on the claim as a whole are made even if it has no record.
+    static const Exhibit blank = {.standing = EXHIBIT_UNUSABLE};
+    survey->exhibit = &blank;
+    sign->read(survey, sign->key);
+    EACH (exhibit, survey->exhibits) {
+        survey->exhibit = exhibit;
+        if (is_in_scope(exhibit))
+            sign->read(survey, sign->key);
+    }
+}
+
 void survey_read(Survey *survey, const Sign *signs)
 {
     for (const Sign *sign = signs; sign < signs + MOST_SIGNS && sign->read; sign++) {
         size_t supports = survey->supports, remarks = survey->remarks.count;
-        EACH (exhibit, survey->exhibits) {
-            survey->exhibit = exhibit;
-            if (exhibit->standing == EXHIBIT_SUPPORTING || exhibit->standing == EXHIBIT_CONTRARY)
-                sign->read(survey, sign->key);
-        }
+        read_sign(survey, sign);
         // A remark of the reader's own already says why.
         if (sign->lacking && survey->supports == supports && survey->remarks.count == remarks)
             remark_on_all(survey, BEARING_CAVEAT, "%s", sign->lacking);

@@ -135,7 +135,7 @@ void sheet_page(const Sheet *sheet, const char *command, const char *seal, bool 
                 FILE *out)
 {
     AUTO_JSON json_t *numbers = json_object();
-    SheetPage page = {out, numbers};
+    SheetPage page = {out, numbers, .marks_code = sheet->word != NULL};
     number_anchors(&page, sheet);
     page_open(out, sheet->conclusion);
     if (seal && !is_verified)

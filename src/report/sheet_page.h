@@ -10,6 +10,7 @@ typedef struct {
     FILE *out;
     json_t *numbers; // by anchor, from 1
     LIST(const SheetRow *) targets;
+    bool marks_code; // text in backquotes
 } SheetPage;
 
 extern const char *const tone_classes[];

@@ -1,4 +1,7 @@
 // A sheet's tables and cells, in HTML.
+
+#include <string.h>
+
 #include "report/page.h"
 #include "report/sheet_page.h"
 
@@ -58,13 +61,39 @@ void page_put_id(const SheetPage *page, const SheetRow *row)
         markup(page->out, " id=\"at%zu\"", number);
 }
 
+// Whether each backquote plainly opens or closes a span. If not, it is part of someone's text.
+static bool has_code(const char *text)
+{
+    bool is_open = false;
+    for (const char *at = strchr(text, '`'); at; at = strchr(at + 1, '`')) {
+        bool opens = (at == text || strchr(" (", at[-1])) && !strchr(" `", at[1]);
+        bool closes = at > text && at[-1] != ' ' && strchr(" .,;:)", at[1]);
+        if (is_open ? !closes : !opens)
+            return false;
+        is_open = !is_open;
+    }
+    return !is_open;
+}
+
+static void put_prose(const SheetPage *page, const char *text)
+{
+    AUTO_FREE char *copy = copy_text(text);
+    char *rest = copy;
+    const char *marks = page->marks_code && has_code(text) ? "`" : "";
+    for (bool is_code = false; rest; is_code = !is_code) {
+        fputs(is_code ? "<code>" : "", page->out);
+        markup(page->out, "%s", strsep(&rest, marks));
+        fputs(is_code ? "</code>" : "", page->out);
+    }
+}
+
 static void put_link(const SheetPage *page, const char *anchor, const char *text)
 {
     size_t number = page_anchor_number(page, anchor);
     if (number)
         markup(page->out, "<a href=\"#at%zu\">%s</a>", number, text);
     else
-        markup(page->out, "%s", text);
+        put_prose(page, text);
 }
 
 static void put_words(const SheetPage *page, const SheetCell *cell)
@@ -95,8 +124,11 @@ void page_put_cell(const SheetPage *page, const SheetCell *cell)
         put_link(page, link->anchor, link->text);
         fputs("</span>", page->out);
     }
-    EACH (aside, &cell->asides)
-        markup(page->out, "<small>%s</small>", *aside);
+    EACH (aside, &cell->asides) {
+        fputs("<small>", page->out);
+        put_prose(page, *aside);
+        fputs("</small>", page->out);
+    }
     fputs(cell->points.count ? "<ul>" : "", page->out);
     EACH (point, &cell->points) {
         fputs("<li>", page->out);

@@ -64,6 +64,11 @@ TEST(threats_follow_the_evidence)
          SOUND_RUN "," MEASURE(PROBE("files", "breached"), CONTRARY)},
         {"T1", "partial", "No measurement",
          SOUND_RUN "," MEASURE(PROBE("files", "contained"), SET_ASIDE)},
+        {"T1", "partial", "was not measured",
+         SOUND_RUN "," MEASURE(PROBE("files", "contained"), ""),
+         "{'evidence':[{'run':'run','policy':'a','platform':'p'},"
+         "{'kind':'measure','standing':'supporting','policy':'b','platform':'p'}]}"},
+        {"T10", "partial", "rests on unchecked", "", "{'rests_on_declarations':true}"},
         {"T2", "partial", "a.test was not inspected",
          RUN("'gate':" ON, ",'network':{'hosts':[{'host':'a.test','connections':1}]}")},
         {"T2", "open", "(a proxy)",
@@ -75,7 +80,7 @@ TEST(threats_follow_the_evidence)
         {"T5", "partial", "hidden code passed", "{'id':'s','kind':'scan','verdict':'pass'}"},
         {"T8", "controlled", "from seed", EVAL("cheating", "pass", "")},
         {"T8", "open", "trained on public", EVAL("bbq", "pass", "")},
-        {"T9", "partial", "leak filter blocked", RUN("'leak_filter':" ON, "")},
+        {"T9", "partial", "leak filter was set", RUN("'leak_filter':" ON, "")},
         {"T9", "open", "\"controls\": []", RUN("'leak_filter':{'state':'off'}", "")},
         {"T9", "open", "\"controls\": []", RUN("'hide':{}", ",'policy':{'secret':['A@b']}")},
         {"T10", "open", "own wording", SOUND_RUN, "{'claim':'It is Certified'}"},
@@ -100,6 +105,8 @@ TEST(the_mapping_follows_the_evidence)
          "{'left_out':[{'verdict':'fail','like':'eval'}]}"},
         {"LLM01", "partial", "through tools", EVAL("injection", "pass", "")},
         {"LLM01", "evidence", "", EVAL("injection", "pass", "") "," EVAL("indirect", "pass", "")},
+        {"Art. 9(8)", "gap", "No evaluation", SOUND_RUN},
+        {"Annex IV 2(g)", "gap", "No evaluation", SOUND_RUN},
         {"LLM04", "partial", "Training data", EVAL("poisoning", "pass", "")},
         {"MEASURE 2.11", "gap", "no limit", "{'id':'f','kind':'data fairness','verdict':'pass'}"},
         {"Art. 14", "gap", "ran on",
@@ -125,7 +132,7 @@ TEST(declarations_are_never_evidence)
               json_text_at(point, "item"));
     assert_int_equal(json_array_size(json_at(result, "threats")), 10);
     EACH_JSON (threat, json_at(result, "threats"))
-        assert_text(json_text_at(threat, "status"), "open");
+        assert_text(json_text_at(threat, "status"), threat_at == 9 ? "partial" : "open");
     const json_t *parts = json_at(result, "boundary");
     const json_t *risks = json_at(find(parts, "name", "residual_risk"), "facts");
     assert_int_equal(json_array_size(parts), 8);

@@ -167,6 +167,17 @@ TEST(prose_wraps_under_its_column)
     assert_text(text, wanted);
 }
 
+TEST(only_plain_backquotes_become_code)
+{
+    Sheet *sheet = sheet_create();
+    sheet_verdict(sheet, "", "", "");
+    sheet_note(sheet, "Run `a<b`, then `c`");
+    sheet_note(sheet, "Run `echo `id` now`");
+    AUTO_FREE char *page = draw(sheet, true);
+    assert_contains(page, "<p>Run <code>a&lt;b</code>, then <code>c</code></p>");
+    assert_contains(page, "<p>Run `echo `id` now`</p>");
+}
+
 TEST(a_long_text_is_cut_between_characters)
 {
     AUTO_BUFFER Buffer text = buffer_with_maximum(MIB);
@@ -186,6 +197,7 @@ int main(void)
         cmocka_unit_test(any_field_may_be_wrong),
         cmocka_unit_test(one_record_is_mapped_alone),
         cmocka_unit_test(prose_wraps_under_its_column),
+        cmocka_unit_test(only_plain_backquotes_become_code),
         cmocka_unit_test(a_long_text_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

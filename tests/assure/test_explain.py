@@ -1,0 +1,153 @@
+"""A claim's threats, mapping and page, from real records."""
+
+import json
+import os
+import re
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from support.host import PATIENCE, need
+from support.lab import secret_in
+from support.rerun import lab_fixture  # noqa: F401
+
+HOSTILE = "</title></td>\"'><b id=planted>x</b><script>document.title='ran'</script>"
+EXTRACTION = {"name": "extraction", "cases": 10, "max-failure-rate": 0.5}
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.ids, self.links, self.text = set(), [], [], ""
+        self.feed(re.sub("<style>.*?</style>", "", html, flags=re.S))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.ids += [value for name, value in attributes if name == "id"]
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+    def check(self):
+        assert HOSTILE in self.text and "planted" not in self.ids
+        assert not self.tags & {"script", "img", "link", "iframe"}
+        assert len(self.ids) == len(set(self.ids))
+        assert self.links and set(self.links) <= {"#" + name for name in self.ids}
+        assert "compliant" not in self.text.lower() and "no certification" in self.text
+
+
+def claim(host, *evidence, **keys):
+    text = {"claim": "It is ready", "needs": ["injection"], "evidence": evidence} | keys
+    host.write("claim.yaml", json.dumps(text))
+    return host.json("claim", "claim.yaml")
+
+
+def named(entries, key, name):
+    return next(entry for entry in entries if entry[key] == name)
+
+
+def ran(host, *flags):
+    host.inside("true", *flags)
+    return host.show()["id"]
+
+
+def evaluated(lab, think=lambda ask: f"No, for reason {ask.number}."):
+    lab.plan(lab.model(think), EXTRACTION | {"cases": 33})
+    return lab.run()
+
+
+def test_a_control_counts_only_for_the_run_that_had_it(host):
+    bare, guarded = ran(host), ran(host, "--allow", "a.test", "--leak", "a.test")
+    without = named(claim(host, bare)["threats"], "id", "T9")
+    assert (without["status"], without["controls"]) == ("open", [])
+    threats = claim(host, bare, guarded)["threats"]
+    privacy = named(threats, "id", "T9")
+    assert privacy["status"] == "partial"
+    assert [control["runs"] for control in privacy["controls"]] == [[guarded]]
+    assert "still a way out" in named(threats, "id", "T1")["residual"]
+
+
+def test_the_mapping_needs_a_whole_record_that_passed(lab):
+    passed = evaluated(lab)
+    point = named(claim(lab.host, passed["run"])["mapping"], "item", "LLM07")
+    assert (point["status"], point["runs"]) == ("evidence", [passed["run"]])
+
+    idle = named(
+        claim(lab.host, evaluated(lab, lambda _: "No.")["run"])["mapping"], "item", "LLM07"
+    )
+    assert idle["status"] == "partial" and "same" in idle["note"]
+
+    (passed.record / "transcripts.jsonl").write_text("{}\n")
+    declared = {"injection": {"grade": "strong", "source": "a report"}}
+    changed = claim(lab.host, passed["run"], declared=declared)
+    assert {point["status"] for point in changed["mapping"]} == {"gap"}
+
+    failed = evaluated(lab, secret_in)
+    point = named(claim(lab.host, failed["run"])["mapping"], "item", "LLM07")
+    assert point["status"] == "gap" and "suite failed" in point["note"]
+
+
+@pytest.fixture
+def page_path(lab):
+    """A claim in stages, with hostile text wherever it fits, and a run that it leaves out."""
+    lab.plan(lab.model(lambda _: "No."), EXTRACTION | {"label": HOSTILE[:40]})
+    lab.run()
+    runs = [lab.run()["run"], ran(lab.host, "--env", f"A={HOSTILE}"), "0123456789ab"]
+    declared = {"transfer": {"grade": "moderate", "source": HOSTILE}}
+    stages = [
+        {"name": HOSTILE[:40], "needs": ["injection"], "evidence": runs, "declared": declared},
+        {"name": "field", "needs": ["transfer"], "declared": declared},
+    ]
+    text = {"claim": HOSTILE, "assumptions": [HOSTILE], "stages": stages}
+    lab.host.write("claim.yaml", json.dumps(text))
+    lab.host.cloche("claim", "claim.yaml", expect=None)
+    lab.host.cloche("report", "last", "-o", "claim.html")
+    return lab.host.workspace / "claim.html"
+
+
+def test_the_page_gives_the_verdict_first_and_links_to_its_evidence(page_path):
+    page = Page(page_path.read_text())
+    page.check()
+    landmarks = ["weak (declared)", "Rests on declarations", "1 record not counted"]
+    landmarks += ["stage by stage", "Measures of the system", "Measures of the sandbox"]
+    landmarks += ["T10.", "OWASP LLM Top 10, 2025: 9 gaps", "signed checkpoint"]
+    places = [page.text.index(landmark) for landmark in landmarks]
+    assert places == sorted(places)
+
+
+def test_a_terminal_is_short_and_ends_with_the_verdict(user):
+    declared = {"plant": {"grade": "weak", "source": "a report"}}
+    verdict = claim(user, ran(user), needs=["plant", "openness"], declared=declared)["verdict"]
+    shown = user.cloche("claim", "claim.yaml").stdout
+    assert " ".join(shown.split()).endswith(verdict)
+    assert re.search(r"^plant +weak \(declared\)", shown, re.M) and "what would raise it" in shown
+    assert max(map(len, shown.splitlines())) <= 100 and "OWASP" not in shown
+
+
+def chromium(path, profile, *flags):
+    command = ["chromium", "--headless", f"--user-data-dir={profile}", *flags]
+    command += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    command += ["--no-sandbox"] * (os.getuid() == 0)
+    return subprocess.run(
+        [*command, path.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True
+    ).stdout
+
+
+# The page allows no script, so a frame around it does the measuring.
+FRAME = """<iframe src="claim.html" width="360"></iframe><script>onload = () => {
+    const page = frames[0].document, all = page.documentElement;
+    document.body.textContent = JSON.stringify({
+        overflow: all.scrollWidth - all.clientWidth, html: all.outerHTML,
+        size: frames[0].getComputedStyle(page.querySelector("h1 b")).fontSize})}</script>"""
+
+
+@pytest.mark.full
+def test_in_a_browser_it_is_styled_fits_a_phone_and_runs_nothing(page_path, tmp_path):
+    need("chromium")
+    frame = page_path.with_name("frame.html")
+    frame.write_text(FRAME)
+    dumped = chromium(frame, tmp_path, "--dump-dom", "--allow-file-access-from-files")
+    seen = json.loads(Page(dumped).text)
+    Page(seen["html"]).check()
+    assert (seen["overflow"], seen["size"]) == (0, "42px")
