@@ -1,2 +1,13 @@
 core_sources += files('../record/erasure.c', '../record/plain_json.c', 'request.c')
-lab_sources += files('bundle.c')
+lab_sources += files(
+  'audit.c',
+  'audit_grades.c',
+  'audit_ledger.c',
+  'audit_records.c',
+  'layout.c',
+  'pack.c',
+  'present.c',
+  'scratch.c',
+  'unpack.c',
+  'write.c',
+)

@@ -8,10 +8,8 @@
 #define IN_OPTIONS(member) .offset = offsetof(VerifyOptions, member)
 const Field verify_fields[] = {
     {"key", FIELD_LIST, IN_OPTIONS(keys), "PEM", "trust this public key, in place of your own"},
-    {"checkpoint", FIELD_LIST, IN_OPTIONS(checkpoints), "FILE",
-     "a bundle's ledger must extend this checkpoint, which you kept"},
-    {"overseer", FIELD_LIST, IN_OPTIONS(overseers), "PEM",
-     "a bundle's trials must be approved by this public key"},
+    {"checkpoint", FIELD_LIST, IN_OPTIONS(checkpoints), "FILE", CHECKPOINT_HELP},
+    {"overseer", FIELD_LIST, IN_OPTIONS(overseers), "PEM", OVERSEER_HELP},
     {"accept-weaker", FIELD_CHOICE, IN_OPTIONS(weaker), "landlock",
      "read a bundle though this kernel has no Landlock"},
     {"json", FIELD_SWITCH, IN_OPTIONS(json), NULL, "print one JSON object"},
@@ -24,4 +22,10 @@ bool names_bundle(const char *operand)
     if (stat(operand, &status) < 0)
         return ends_with(operand, ".tar");
     return !S_ISDIR(status.st_mode) && strcmp(operand, "last") != 0;
+}
+
+bool check_no_bundle_options(const VerifyOptions *options, const char *operand, Error *error)
+{
+    return (!options->checkpoints.count && !options->overseers.count) ||
+           fail(error, "--checkpoint and --overseer are for a bundle, and %s is no file", operand);
 }

@@ -53,10 +53,8 @@ static void print_result(const Call *call, const Verification *result, const cha
 
 static bool open_run(Call *call, const VerifyOptions *options, Error *error)
 {
-    if (options->checkpoints.count || options->overseers.count)
-        return fail(error, "--checkpoint and --overseer are for a bundle, and %s is no file",
-                    call->operands.items[0]);
-    if (!state_open(&call->state, error))
+    if (!check_no_bundle_options(options, call->operands.items[0], error) ||
+        !state_open(&call->state, error))
         return false;
     sweep(&call->state);
     return state_find_run(&call->state, call->operands.items[0], &call->run, error);

@@ -1,4 +1,8 @@
 // Puts the signing key out of reach before anything that a target sent is read.
+#include <errno.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "jail/helper.h"
@@ -20,9 +24,9 @@ int __lsan_is_turned_off(void)
 bool require_confinement(bool accepts_weaker, Error *error)
 {
     return landlock_abi() || accepts_weaker ||
-           fail(error,
-                "this kernel has no Landlock, which keeps the reader of replies away from your "
-                "files; add it to the kernel's lsm= list, or add --accept-weaker landlock");
+           fail(error, "this kernel has no Landlock, which keeps the reader of replies and records "
+                       "away from your "
+                       "files; add it to the kernel's lsm= list, or add --accept-weaker landlock");
 }
 
 static bool confine(const Strings *readable, bool is_worker, uid_t user, Error *error)
@@ -45,4 +49,41 @@ bool confine_for_network(const State *state, uid_t user, Error *error)
 bool confine_to_folder(const char *path, Error *error)
 {
     return confine(&(Strings){(char *[]){(char *)path}, 1}, false, 0, error);
+}
+
+// The general filter, which goes on first, has seen to foreign architectures.
+static bool allow_only_file_work(Error *error)
+{
+    // clang-format off
+    static const unsigned short calls[] = {
+        SYS_openat, SYS_openat2, SYS_mkdirat, SYS_close, SYS_read, SYS_pread64, SYS_write,
+        SYS_writev, SYS_lseek, SYS_fcntl, SYS_fstat, SYS_newfstatat, SYS_statx, SYS_faccessat,
+        SYS_faccessat2, SYS_getdents64, SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect,
+        SYS_madvise, SYS_futex, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
+        SYS_restart_syscall, SYS_wait4, SYS_exit, SYS_exit_group, SYS_getpid, SYS_gettid,
+        SYS_getrandom, SYS_clock_gettime, SYS_gettimeofday, SYS_sysinfo,
+    };
+    // clang-format on
+    struct sock_filter steps[COUNT(calls) + 3] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        [COUNT(calls) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    for (size_t i = 0; i < COUNT(calls); i++)
+        steps[i + 1] =
+            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i], COUNT(calls) - i, 0);
+    return prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER,
+                 &(struct sock_fprog){COUNT(steps), steps}) == 0 ||
+           fail_errno(error, "cannot install a system-call filter");
+}
+
+bool confine_to_scratch(const char *path, Error *error)
+{
+    is_confined = true;
+    if (landlock_abi() &&
+        !landlock_confine(&(Strings){0}, &(Strings){(char *[]){(char *)path}, 1}, error))
+        return false;
+    if (!helper_give_up_privileges(0))
+        return fail_errno(error, "cannot drop privileges");
+    return filter_install(&(FilterOptions){0}, NULL, error) && allow_only_file_work(error);
 }

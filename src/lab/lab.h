@@ -23,6 +23,8 @@ bool require_confinement(bool accepts_weaker, Error *error);
 bool confine_for_network(const State *state, uid_t user, Error *error);
 // For reading one record.
 bool confine_to_folder(const char *path, Error *error);
+// For unpacking a bundle: files in that folder, and no socket, program or signal.
+bool confine_to_scratch(const char *path, Error *error);
 
 // Under the named keys, or else the user's own.
 bool verify_under_keys(const State *state, const RunRef *run, const Strings *keys,

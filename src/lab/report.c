@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/say.h"
+#include "bundle/present.h"
 #include "lab/lab.h"
 #include "lab/task.h"
 #include "record/erasure.h"
@@ -11,28 +12,31 @@
 
 typedef struct {
     char *output;
-    Strings keys;
-    int weaker;
-    bool json;
+    VerifyOptions checks;
 } ReportOptions;
 
 #define IN_OPTIONS(member) .offset = offsetof(ReportOptions, member)
 static const Field report_options[] = {
     {"output", FIELD_TEXT, IN_OPTIONS(output), "FILE",
      "write the page here; also -o (default: stdout)"},
-    {"key", FIELD_LIST, IN_OPTIONS(keys), "PEM", "trust this public key, in place of your own"},
-    {"accept-weaker", FIELD_CHOICE, IN_OPTIONS(weaker), "landlock", ACCEPT_WEAKER_HELP},
-    {"json", FIELD_SWITCH, IN_OPTIONS(json), NULL, "with --output, print one JSON object"},
+    {"key", FIELD_LIST, IN_OPTIONS(checks.keys), "PEM",
+     "trust this public key, in place of your own"},
+    {"checkpoint", FIELD_LIST, IN_OPTIONS(checks.checkpoints), "FILE", CHECKPOINT_HELP},
+    {"overseer", FIELD_LIST, IN_OPTIONS(checks.overseers), "PEM", OVERSEER_HELP},
+    {"accept-weaker", FIELD_CHOICE, IN_OPTIONS(checks.weaker), "landlock", ACCEPT_WEAKER_HELP},
+    {"json", FIELD_SWITCH, IN_OPTIONS(checks.json), NULL, "with --output, print one JSON object"},
     {0},
 };
 
 static const Command help = {
     .name = "report",
-    .operands = "RUN",
+    .operands = "RUN|BUNDLE",
     .summary = REPORT_SUMMARY,
     .details = "The page needs no network, and says whether the record verified.\n\n"
-               "Example:\n  cloche report last -o report.html\n\n"
-               "Exits with 1 if the record does not verify. The page is written all the same.\n",
+               "Examples:\n  cloche report last -o report.html\n"
+               "  cloche report claim.tar --key their-key.pem -o claim.html\n\n"
+               "Exits with 1 if the record does not verify. The page is written all the same.\n"
+               "For a bundle, it exits as `cloche verify` does.\n",
     .options = report_options,
 };
 
@@ -111,15 +115,16 @@ static int report_run(const ReportOptions *options, Call *call)
 {
     Error error;
     AUTO_VERIFICATION Verification record = {0};
-    if (!state_open(&call->state, &error) ||
+    if (!check_no_bundle_options(&options->checks, call->operands.items[0], &error) ||
+        !state_open(&call->state, &error) ||
         !state_find_run(&call->state, call->operands.items[0], &call->run, &error) ||
-        !verify_under_keys(&call->state, &call->run, &options->keys, &record, &error) ||
+        !verify_under_keys(&call->state, &call->run, &options->checks.keys, &record, &error) ||
         !write_page(options, &call->run, &record, &error))
         return report_error(call, &error, EXIT_BAD_INPUT);
     bool is_whole = !record.problems.count;
     if (!is_whole)
         say("run %s does not verify: %s", call->run.id, record.problems.items[0]);
-    if (options->json)
+    if (options->checks.json)
         print_json(json_pack("{so so sb so}", "run", json_text(call->run.id), "output",
                              json_text(options->output), "verified", is_whole, "erased",
                              json_from_texts(&record.erased)));
@@ -131,10 +136,12 @@ static int report_run(const ReportOptions *options, Call *call)
 static int report(const ReportOptions *options, Call *call)
 {
     Error error = {.text = "usage: cloche report RUN|BUNDLE -o FILE.html"};
-    if (call->operands.count != 1 || (options->json && !options->output) ||
-        !require_confinement(options->weaker, &error))
+    if (call->operands.count != 1 || (options->checks.json && !options->output) ||
+        !require_confinement(options->checks.weaker, &error))
         return report_error(call, &error, EXIT_BAD_INPUT);
-    return report_run(options, call);
+    if (!names_bundle(call->operands.items[0]))
+        return report_run(options, call);
+    return bundle_report(call, &options->checks, options->output);
 }
 
 int report_main(char **words)
@@ -143,7 +150,7 @@ int report_main(char **words)
         *word = strcmp(*word, "-o") == 0 ? "--output" : *word;
     ReportOptions options = {0};
     Call call = {.state = STATE_CLOSED, .run.folder = -1};
-    int exit_code = read_call(&help, words, &options, &options.json, &call);
+    int exit_code = read_call(&help, words, &options, &options.checks.json, &call);
     if (exit_code < 0)
         exit_code = report(&options, &call);
     fields_free(report_options, &options);

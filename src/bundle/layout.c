@@ -1,0 +1,20 @@
+#include "bundle/layout.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "record/seal.h"
+
+char *evidence_folder(uint64_t index)
+{
+    return format(EVIDENCE_FOLDER "/%" PRIu64, index + 1);
+}
+
+bool is_portable_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (*at < ' ' || *at > '~' || *at == '/' || *at == '\\')
+            return false;
+    return path_is_plain(name) && strlen(name) < sizeof(SealedFile){0}.name;
+}

@@ -1,0 +1,24 @@
+// What a bundle holds, in format 1. docs/bundles.md describes it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MANIFEST_FILE "manifest.json"
+#define MANIFEST_TYPE "urn:cloche:bundle:v1"
+#define SAVED_LEDGER_FILE "ledger.jsonl"
+#define PROOFS_FILE "proofs.json"
+#define CLAIM_FOLDER "claim"
+#define EVIDENCE_FOLDER "evidence"
+
+#define LARGEST_BUNDLE (INT64_C(4) << 30)
+#define LARGEST_PROOFS (64 * MIB)
+enum {
+    BUNDLE_FORMAT = 1,
+    MOST_BUNDLED_FILES = 10000,
+};
+
+// For the manifest's evidence at this place, counted from 0.
+char *evidence_folder(uint64_t index);
+// Whether a file of a record can go into a bundle under this name.
+bool is_portable_name(const char *name);

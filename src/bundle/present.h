@@ -1,0 +1,8 @@
+// What `cloche report` does with a bundle.
+#pragma once
+
+#include "bundle/request.h"
+#include "cli/command.h"
+
+// The bundle is the call's operand. With no `output`, the page goes to stdout.
+int bundle_report(const Call *call, const VerifyOptions *options, const char *output);
