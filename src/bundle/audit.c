@@ -8,7 +8,7 @@
 #include "base/places.h"
 #include "bundle/unpack.h"
 #include "lab/lab.h"
-#include "ledger/checkpoint.h"
+#include "ledger/handed.h"
 #include "record/trust.h"
 
 // With no key named, those of a state folder that is there already.
@@ -26,12 +26,10 @@ static bool load_keys(const Strings *paths, TrustedKeys *keys, Error *error)
 
 static bool load_checkpoint(const char *path, Strings *notes, Error *error)
 {
-    AUTO_BUFFER Buffer note = buffer_with_maximum(LARGEST_NOTE);
-    if (!read_file(AT_FDCWD, path, &note, error))
-        return false;
-    strings_add(notes, buffer_text(&note));
-    return checkpoint_open(buffer_text(&note), NULL, &(Checkpoint){0}, NULL, error) ||
-           fail_within(error, "%s", path);
+    char *note = handed_checkpoint(path, NULL, &(Checkpoint){0}, error);
+    if (note)
+        strings_take(notes, note);
+    return note;
 }
 
 bool audit_open(Audit *audit, const char *path, const VerifyOptions *options, Error *error)

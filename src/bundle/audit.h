@@ -15,7 +15,7 @@ typedef struct {
     json_t *manifest; // its predicate
     Digest signer;
     TrustedKeys signing; // the signer's key alone
-    TrustedKeys vouched; // those that the sealed result lists
+    TrustedKeys vouched; // those that the sealed result and the manifest list
     json_t *start;       // the claim's first event
     json_t *sealed;      // its result
     json_t *anew;        // NULL unless it was graded anew
@@ -46,4 +46,3 @@ bool audit_grades(Audit *audit, Error *error);
 // A RecordFinder, whose context is the audit.
 bool audit_find_record(const char *name, void *context, RunRef *run, Error *error);
 bool keys_hold(const TrustedKeys *keys, const char *id);
-bool is_usable(const json_t *piece);

@@ -7,6 +7,8 @@
 #include "bundle/audit.h"
 #include "bundle/layout.h"
 #include "claim/judge.h"
+#include "claim/rubric.h"
+#include "config/yaml.h"
 
 #define OF_A_DIMENSION "name needed grade basis measured declared"
 
@@ -67,7 +69,7 @@ static bool same_result(Pair pair, Error *error)
                      "claim grade measured_grade rests_on_declarations bottlenecks needs gate "
                      "narrower.grade narrower.dimensions left_out_count related_count",
                      error) ||
-        !same_items(pair, "evidence", "name standing kind verdict logged erased", error) ||
+        !same_items(pair, "evidence", "name standing run kind verdict plan system logged erased", error) ||
         !same_items(pair, "left_out", "run verdict removed", error) ||
         !same_items(pair, "related", "run verdict removed", error) ||
         !same_items(pair, "dimensions", OF_A_DIMENSION, error) ||
@@ -83,18 +85,22 @@ static bool same_result(Pair pair, Error *error)
 
 static json_t *judge_anew(Audit *audit, Error *error)
 {
-    AUTO_BUFFER Buffer contents = buffer_with_maximum(16 * MIB);
+    AUTO_BUFFER Buffer contents = buffer_with_maximum(YAML_LARGEST_FILE);
     if (!read_file(audit->scratch.folder, CLAIM_FOLDER "/" CLAIM_FILE, &contents, error))
         return NULL;
-    AUTO_STRINGS Strings more = json_to_texts(json_at(audit->start, "options.evidence"));
+    const json_t *options = json_at(audit->sealed, "options");
+    AUTO_STRINGS Strings more = json_to_texts(json_at(options, "evidence"));
+    AUTO_STRINGS Strings resumed = json_to_texts(json_at(options, "resumed"));
+    EACH (id, &resumed)
+        strings_take(&audit->unchecked, format("that run %s was resumed, and not dropped: the signer says so", *id));
     Hearing hearing = {.name = CLAIM_FILE,
                        .contents = &contents,
                        .more_evidence = more,
-                       .require = json_string_value(json_at(audit->start, "options.require")),
+                       .require = json_string_value(json_at(options, "require")),
                        .trusted = audit->vouched,
                        .history = &audit->ledger_at_claim,
                        .find = audit_find_record,
-                       .context = audit};
+                       .context = audit, .resumed = resumed};
     return claim_judge(&hearing, error);
 }
 

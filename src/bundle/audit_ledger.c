@@ -57,18 +57,45 @@ static bool is_listed(const LoggedRun *run, void *seals)
 
 // A proof alone would also hold for a second seal of the same run, so the ledger says which
 // entries count.
-static bool check_run(const Audit *audit, const LoggedRun *run, const char *seal,
+static bool check_run(const LoggedRun *run, const char *seal,
                       const json_t *proven, Error *error)
 {
     if (strcmp(run->seal.hex, seal) != 0)
         return fail(error, "the ledger holds %s seal for run %s",
                     run->seal_index < 0 ? "no" : "another", run->run);
-    if (!is_proven(proven, run->start_index) || !is_proven(proven, run->seal_index))
-        return fail(error, "the proof of run %s's start or seal is missing", run->run);
-    bool is_claim = strcmp(run->run, json_text_at(audit->manifest, "run")) == 0;
-    return !is_claim || (uint64_t)run->start_index < audit->ledger_at_claim.size ||
-           fail(error, "the claim was graded by a checkpoint from before it started, which can "
-                       "hide later runs");
+    return (is_proven(proven, run->start_index) && is_proven(proven, run->seal_index)) ||
+           fail(error, "the proof of run %s's start or seal is missing", run->run);
+}
+
+static bool is_like_evidence(const LoggedRun *run, void *evidence)
+{
+    size_t index;
+    const json_t *piece;
+    json_array_foreach (evidence, index, piece)
+        if (is_usable(piece) && strcmp(run->subject.plan.hex, json_text_at(piece, "plan")) == 0 &&
+            strcmp(run->subject.system.hex, json_text_at(piece, "system")) == 0)
+            return true;
+    return false;
+}
+
+// A claim that was graded by an old checkpoint would not see the failures since.
+static bool check_freshness(const Audit *audit, const LoggedRun *claim, Error *error)
+{
+    int64_t seen = (int64_t)audit->ledger_at_claim.size;
+    LoggedRuns runs = {0};
+    bool ok = seen >= claim->start_index ||
+              history_runs(&audit->ledger, is_like_evidence, json_at(audit->sealed, "evidence"), &runs, error);
+    EACH (run, &runs) {
+        bool began = run->start_index >= seen && run->start_index < claim->start_index;
+        bool ended = run->seal_index >= seen && run->seal_index < claim->start_index;
+        if (ok && (began || ended) && strcmp(run->verdict, "pass") != 0)
+            ok = fail(error,
+                      "the claim was graded by a checkpoint that hides run %s, which has the same "
+                      "plan and system as its evidence and did not pass; ask for a new claim",
+                      run->run);
+    }
+    free(runs.items);
+    return ok;
 }
 
 static bool check_proofs(Audit *audit, Error *error)
@@ -80,8 +107,10 @@ static bool check_proofs(Audit *audit, Error *error)
     bool ok = proven && history_runs(&audit->ledger, is_listed, seals, &runs, error);
     EACH (run, &runs) {
         const json_t *seal = json_object_get(seals, run->run);
-        ok = ok && (seal ? check_run(audit, run, json_string_value(seal), proven, error)
+        ok = ok && (seal ? check_run(run, json_string_value(seal), proven, error)
                          : fail(error, "run %s starts twice in the ledger", run->run));
+        if (ok && strcmp(run->run, json_text_at(audit->manifest, "run")) == 0)
+            ok = check_freshness(audit, run, error);
         json_object_del(seals, run->run);
     }
     free(runs.items);

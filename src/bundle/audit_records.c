@@ -12,13 +12,6 @@
 #include "record/reader.h"
 #include "trial/dossier.h"
 
-#define AUTO_RUN __attribute__((cleanup(run_ref_free)))
-
-bool is_usable(const json_t *piece)
-{
-    return strcmp(json_text_at(piece, "standing"), "unusable") != 0;
-}
-
 bool keys_hold(const TrustedKeys *keys, const char *id)
 {
     EACH (key, keys)
@@ -51,24 +44,33 @@ bool audit_find_record(const char *name, void *context, RunRef *run, Error *erro
     return true;
 }
 
-// Only the form that cloche writes.
-static bool key_from_listing(const json_t *listing, PublicKey *key)
+// Reads only the form of PEM that cloche writes.
+static bool vouch(Audit *audit, const char *id, const char *pem, Error *error)
 {
-    AUTO_STRINGS Strings lines = strings_split(json_text_at(listing, "pem"), "\n");
+    AUTO_STRINGS Strings lines = strings_split(pem, "\n");
     AUTO_BUFFER Buffer der = buffer_with_maximum(KIB);
-    if (lines.count != 3 || !from_base64(lines.items[1], &der) || der.length < sizeof key->bytes)
-        return false;
-    memcpy(key->bytes, der.data + der.length - sizeof key->bytes, sizeof key->bytes);
-    return strcmp(key_id(key).hex, json_text_at(listing, "key_id")) == 0;
+    PublicKey key = {0};
+    if (lines.count == 3 && from_base64(lines.items[1], &der) && der.length >= sizeof key.bytes)
+        memcpy(key.bytes, der.data + der.length - sizeof key.bytes, sizeof key.bytes);
+    if (strcmp(key_id(&key).hex, id) != 0)
+        return fail(error, "the key listed as %.16s is another", id);
+    if (!keys_hold(&audit->vouched, id))
+        *APPEND(&audit->vouched) = key;
+    return audit->vouched.count <= MOST_VOUCHED_KEYS ||
+           fail(error, "the bundle lists more than %d keys", MOST_VOUCHED_KEYS);
 }
 
 static bool load_vouched_keys(Audit *audit, Error *error)
 {
     size_t index;
-    const json_t *listing;
-    json_array_foreach (json_at(audit->sealed, "keys"), index, listing)
-        if (!key_from_listing(listing, APPEND(&audit->vouched)))
-            return fail(error, "key %zu of the claim's result does not match its id", index + 1);
+    const char *id;
+    const json_t *key;
+    json_array_foreach (json_at(audit->sealed, "keys"), index, key)
+        if (!vouch(audit, json_text_at(key, "key_id"), json_text_at(key, "pem"), error))
+            return false;
+    json_object_foreach (json_at(audit->manifest, "erasers"), id, key)
+        if (!vouch(audit, id, json_string_value(key) ?: "", error))
+            return false;
     return true;
 }
 
@@ -85,6 +87,8 @@ bool audit_claim_record(Audit *audit, Error *error)
     if (!sha256_named(folder, SEAL_FILE, &audit->seal, error) ||
         !(audit->sealed = json_read_object(folder, RESULT_FILE, LARGEST_RESULT, error)))
         return fail_within(error, "the claim's record");
+    if (json_array_size(json_at(audit->sealed, "evidence")) > MOST_BUNDLED_FILES)
+        return fail(error, "the claim names more than %d records", MOST_BUNDLED_FILES);
     strings_take(&audit->checked, format("the claim's seal, by the key %.16s", audit->signer.hex));
     return load_vouched_keys(audit, error);
 }

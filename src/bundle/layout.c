@@ -6,6 +6,11 @@
 #include "base/path.h"
 #include "record/seal.h"
 
+bool is_usable(const json_t *piece)
+{
+    return strcmp(json_text_at(piece, "standing"), "unusable") != 0;
+}
+
 char *evidence_folder(uint64_t index)
 {
     return format(EVIDENCE_FOLDER "/%" PRIu64, index + 1);

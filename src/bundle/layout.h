@@ -1,8 +1,7 @@
 // What a bundle holds, in format 1. docs/bundles.md describes it.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "record/json.h"
 
 #define MANIFEST_FILE "manifest.json"
 #define MANIFEST_TYPE "urn:cloche:bundle:v1"
@@ -15,9 +14,14 @@
 #define LARGEST_PROOFS (64 * MIB)
 enum {
     BUNDLE_FORMAT = 1,
+    MOST_VOUCHED_KEYS = 1000,
     MOST_BUNDLED_FILES = 10000,
 };
 
+#define AUTO_RUN __attribute__((cleanup(run_ref_free)))
+
+// Of a piece of evidence in a claim's result.
+bool is_usable(const json_t *piece);
 // For the manifest's evidence at this place, counted from 0.
 char *evidence_folder(uint64_t index);
 // Whether a file of a record can go into a bundle under this name.

@@ -1,32 +1,77 @@
 // Gathers what a claim's bundle holds.
 #include <string.h>
+#include <unistd.h>
 
+#include "base/files.h"
 #include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
 #include "bundle/bundle.h"
 #include "bundle/layout.h"
 #include "bundle/pack.h"
 #include "lab/work.h"
 #include "ledger/history.h"
+#include "record/erasure.h"
+#include "record/reader.h"
+#include "record/trust.h"
 
-static bool find_evidence(const State *state, const json_t *piece, RunRef *run, Error *error)
+typedef struct {
+    const State *state;
+    const json_t *result;
+    json_t *start; // of the claim's record
+    Pack pack;
+    json_t *evidence, *erasers; // for the manifest
+    TrustedKeys trusted;        // as they were for the claim
+} Gathering;
+
+// As the claim found it: a relative path starts from the claim's file, unless it came from
+// --evidence. `last` and prefixes may mean another run by now, so those go by their id.
+static char *locate(const Gathering *gathering, const json_t *piece)
 {
-    const char *path = json_text_at(piece, "record");
-    *run = (RunRef){.folder = -1};
-    return !*path || state_find_run(state, path, run, error);
+    const char *name = json_text_at(piece, "name"), *id = json_text_at(piece, "run");
+    const json_t *input = json_array_get(json_at(gathering->start, "inputs"), 0);
+    AUTO_STRINGS Strings added = json_to_texts(json_at(gathering->result, "options.evidence"));
+    AUTO_FREE char *claim = expand_path(json_text_at(input, "path"));
+    AUTO_FREE char *folder = path_parent(claim);
+    AUTO_FREE char *beside = path_join(folder, name);
+    bool is_as_typed = strings_has(&added, name) || *name == '/' || starts_with(name, "~/");
+    if (strcasecmp(name, "last") == 0)
+        return copy_text(id);
+    if (!is_as_typed && (strchr(name, '/') || access(beside, F_OK) == 0))
+        return copy_text(beside);
+    bool is_in_state = is_run_id(id) && strncasecmp(id, name, strlen(name)) == 0 &&
+                       faccessat(gathering->state->runs, id, F_OK, 0) == 0;
+    return is_in_state ? copy_text(id) : is_as_typed ? expand_path(name) : copy_text("");
 }
 
-// Adds the manifest's line for it to `listed`.
-static bool add_evidence(const State *state, const json_t *piece, Pack *pack, json_t *listed,
-                         Error *error)
+// A note of erasure can be from a key that sealed nothing, and that the result does not list.
+static void add_erasers(Gathering *gathering, int folder)
 {
-    __attribute__((cleanup(run_ref_free))) RunRef run;
-    if (!find_evidence(state, piece, &run, error))
-        return false;
-    AUTO_FREE char *folder = run.folder >= 0 ? evidence_folder(json_array_size(listed)) : NULL;
-    json_array_append_new(listed, json_pack("{ss so? ss? sb}", "name", json_text_at(piece, "name"),
-                                            "run", run.id ? json_text(run.id) : NULL, "folder",
-                                            folder, "in_state", run.in_state));
-    return !folder || pack_add_record(pack, folder, run.path, error);
+    AUTO_JSON json_t *notes = erasures_as_stated(folder);
+    size_t index;
+    const json_t *note;
+    json_array_foreach (notes, index, note)
+        EACH (key, &gathering->trusted) {
+            Digest id = key_id(key);
+            AUTO_FREE char *pem = key_public_pem(key);
+            if (strcmp(id.hex, json_text_at(note, "key_id")) == 0)
+                json_object_set_new(gathering->erasers, id.hex, json_string(pem));
+        }
+}
+
+static bool add_evidence(Gathering *gathering, const json_t *piece, Error *error)
+{
+    AUTO_RUN RunRef run = {.folder = -1};
+    AUTO_FREE char *place = locate(gathering, piece);
+    const char *name = json_text_at(piece, "name");
+    if (!state_find_run(gathering->state, place, &run, error))
+        return !is_usable(piece) || fail_within(error, "evidence %s is gone", name);
+    AUTO_FREE char *folder = evidence_folder(json_array_size(gathering->evidence));
+    json_array_append_new(gathering->evidence,
+                          json_pack("{ss so ss sb}", "name", name, "run", json_text(run.id),
+                                    "folder", folder, "in_state", run.in_state));
+    add_erasers(gathering, run.folder);
+    return pack_add_record(&gathering->pack, folder, run.path, error);
 }
 
 static bool is_named(const LoggedRun *run, void *ids)
@@ -77,35 +122,55 @@ static bool add_proofs(const History *history, const json_t *result, Pack *pack,
     return pack_add_spool(pack, PROOFS_FILE, spool, error);
 }
 
-static bool gather(const State *state, const json_t *result, Pack *pack, json_t *listed,
-                   Error *error)
+static bool gather(Gathering *gathering, Error *error)
 {
+    const State *state = gathering->state;
+    const json_t *result = gathering->result;
     if (json_at(result, "ledger.problem"))
         return fail(error, "a bundle needs a sound ledger: %s",
                     json_text_at(result, "ledger.problem"));
-    __attribute__((cleanup(history_close))) History history = {.fd = -1};
     AUTO_FREE char *claim = format("%s/runs/%s", state->path, json_text_at(result, "run"));
-    if (!history_open(state, &history, error) || !add_ledger(&history, pack, error) ||
-        !add_proofs(&history, result, pack, error) ||
-        !pack_add_record(pack, CLAIM_FOLDER, claim, error))
+    AUTO_CLOSE int folder = open(claim, OPEN_FOLDER);
+    gathering->start = record_first_event(folder);
+    AUTO_STRINGS Strings keys = json_to_texts(json_at(gathering->start, "options.key"));
+    __attribute__((cleanup(history_close))) History history = {.fd = -1};
+    if (!trust_load(state, &keys, &gathering->trusted, error) ||
+        !history_open(state, &history, error) || !add_ledger(&history, &gathering->pack, error) ||
+        !add_proofs(&history, result, &gathering->pack, error) ||
+        !pack_add_record(&gathering->pack, CLAIM_FOLDER, claim, error))
         return false;
     size_t index;
     const json_t *piece;
     json_array_foreach (json_at(result, "evidence"), index, piece)
-        if (!add_evidence(state, piece, pack, listed, error))
+        if (!add_evidence(gathering, piece, error))
             return false;
     return true;
 }
 
+static bool spares_inputs(const Draft *draft, const Gathering *gathering, Error *error)
+{
+    AUTO_STRINGS Strings inputs = json_to_paths(json_at(gathering->start, "inputs"));
+    strings_add(&inputs, gathering->state->key_path);
+    return draft_spares(draft, &inputs, error);
+}
+
 bool bundle_write(const State *state, const json_t *result, const char *path, Error *error)
 {
-    __attribute__((cleanup(pack_free))) Pack pack = {0};
-    __attribute__((cleanup(draft_discard))) Draft draft = {0};
-    AUTO_JSON json_t *listed = json_array();
-    return draft_open(&draft, path, error) && gather(state, result, &pack, listed, error) &&
-           pack_write(&pack,
-                      json_pack("{si ss sO}", "format", BUNDLE_FORMAT, "run",
-                                json_text_at(result, "run"), "evidence", listed),
-                      state->key_path, draft.file, error) &&
-           draft_deliver(&draft, error);
+    Gathering gathering = {state, result, .evidence = json_array(), .erasers = json_object()};
+    Draft draft = {0};
+    const char *id = json_text_at(result, "run");
+    bool ok = draft_open(&draft, path, error) && gather(&gathering, error) &&
+              spares_inputs(&draft, &gathering, error) &&
+              pack_write(&gathering.pack,
+                         json_pack("{si ss sO sO}", "format", BUNDLE_FORMAT, "run", id, "evidence",
+                                   gathering.evidence, "erasers", gathering.erasers),
+                         state->key_path, draft.file, error) &&
+              draft_deliver(&draft, error);
+    draft_discard(&draft);
+    pack_free(&gathering.pack);
+    json_decref(gathering.start);
+    json_decref(gathering.evidence);
+    json_decref(gathering.erasers);
+    free(gathering.trusted.items);
+    return ok || fail_within(error, "the claim is sealed as run %s, but no bundle was written", id);
 }

@@ -20,8 +20,10 @@ enum {
     LINES_SHOWN = 8,
 };
 
-static char *outcome_of(const json_t *summary)
+static char *outcome_of(const json_t *summary, const json_t *result)
 {
+    if (result)
+        return copy_text(result_outcome(summary, result));
     const char *reason = json_text_at(summary, "outcome.reason");
     if (strcmp(reason, "exited") == 0)
         return format("exited %" PRId64, json_number_at(summary, "outcome.exit_code"));
@@ -30,11 +32,11 @@ static char *outcome_of(const json_t *summary)
     return text_for_terminal(reason);
 }
 
-static void print_row(const json_t *summary)
+static void print_row(const json_t *summary, const json_t *result)
 {
-    AUTO_FREE char *outcome = outcome_of(summary);
+    AUTO_FREE char *outcome = outcome_of(summary, result);
     AUTO_FREE char *time = time_of(summary);
-    AUTO_FREE char *command = command_line_of(summary);
+    AUTO_FREE char *command = claim_headline(summary, result) ?: command_line_of(summary);
     AUTO_FREE char *shown = shortened(command);
     printf("%-12s  %-19s  %-11s  %-7s  %s\n", json_text_at(summary, "id"), time, outcome,
            json_is_true(json_at(summary, "changes_pending")) ? "kept" : "-", shown);
@@ -56,19 +58,20 @@ static int ls(Call *call)
         AUTO_JSON json_t *summary = state_find_run(&call->state, ids.items[i], &run, &error)
                                         ? describe_run(&call->state, &run, &error)
                                         : NULL;
+        AUTO_JSON json_t *result = call->options.json ? NULL : read_result(run.folder, summary);
         run_ref_free(&run);
         if (!summary)
             summary = json_pack("{ss s{sn ss}}", "id", ids.items[i], "outcome", "exit_code",
                                 "reason", "unreadable");
         if (call->options.json)
             json_array_append_new(
-                runs, json_pack("{sO sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "started",
+                runs, json_pack("{sO sO? sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "kind", json_at(summary, "kind"), "started",
                                 json_at(summary, "started"), "command", json_at(summary, "command"),
                                 "outcome", json_at(summary, "outcome"), "changes_pending",
                                 json_at(summary, "changes_pending"), "record",
                                 json_at(summary, "record")));
         else
-            print_row(summary);
+            print_row(summary, result);
     }
     if (call->options.json)
         print_json(json_pack("{sO}", "runs", runs));
@@ -229,14 +232,17 @@ static int show(Call *call)
     AUTO_FREE char *time = time_of(summary);
     print_line("run", format("%s, started %s UTC", call->run.id, time));
     print_line("command", command_line_of(summary));
+    AUTO_JSON json_t *result = read_result(call->run.folder, summary);
     print_line("workspace", copy_text(json_text_at(summary, "policy.workspace")));
     print_line("home", copy_text(json_text_at(summary, "policy.home")));
     print_grants(summary);
-    print_line("outcome", outcome_of(summary));
+    print_line("outcome", outcome_of(summary, result));
     AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");
     EACH (line, &message)
         print_line("", copy_text(*line));
     print_evaluation(summary);
+    if (result)
+        print_result_of(summary, result);
     print_usage(summary);
     print_output(summary);
     print_programs(summary);
