@@ -69,7 +69,8 @@ static bool same_result(Pair pair, Error *error)
                      "claim grade measured_grade rests_on_declarations bottlenecks needs gate "
                      "narrower.grade narrower.dimensions left_out_count related_count",
                      error) ||
-        !same_items(pair, "evidence", "name standing run kind verdict plan system logged erased", error) ||
+        !same_items(pair, "evidence", "name standing run kind verdict plan system logged erased",
+                    error) ||
         !same_items(pair, "left_out", "run verdict removed", error) ||
         !same_items(pair, "related", "run verdict removed", error) ||
         !same_items(pair, "dimensions", OF_A_DIMENSION, error) ||
@@ -92,7 +93,8 @@ static json_t *judge_anew(Audit *audit, Error *error)
     AUTO_STRINGS Strings more = json_to_texts(json_at(options, "evidence"));
     AUTO_STRINGS Strings resumed = json_to_texts(json_at(options, "resumed"));
     EACH (id, &resumed)
-        strings_take(&audit->unchecked, format("that run %s was resumed, and not dropped: the signer says so", *id));
+        strings_take(&audit->unchecked,
+                     format("that run %s was resumed, and not dropped: the signer says so", *id));
     Hearing hearing = {.name = CLAIM_FILE,
                        .contents = &contents,
                        .more_evidence = more,
@@ -100,7 +102,8 @@ static json_t *judge_anew(Audit *audit, Error *error)
                        .trusted = audit->vouched,
                        .history = &audit->ledger_at_claim,
                        .find = audit_find_record,
-                       .context = audit, .resumed = resumed};
+                       .context = audit,
+                       .resumed = resumed};
     return claim_judge(&hearing, error);
 }
 

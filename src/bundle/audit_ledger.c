@@ -57,8 +57,7 @@ static bool is_listed(const LoggedRun *run, void *seals)
 
 // A proof alone would also hold for a second seal of the same run, so the ledger says which
 // entries count.
-static bool check_run(const LoggedRun *run, const char *seal,
-                      const json_t *proven, Error *error)
+static bool check_run(const LoggedRun *run, const char *seal, const json_t *proven, Error *error)
 {
     if (strcmp(run->seal.hex, seal) != 0)
         return fail(error, "the ledger holds %s seal for run %s",
@@ -84,7 +83,8 @@ static bool check_freshness(const Audit *audit, const LoggedRun *claim, Error *e
     int64_t seen = (int64_t)audit->ledger_at_claim.size;
     LoggedRuns runs = {0};
     bool ok = seen >= claim->start_index ||
-              history_runs(&audit->ledger, is_like_evidence, json_at(audit->sealed, "evidence"), &runs, error);
+              history_runs(&audit->ledger, is_like_evidence, json_at(audit->sealed, "evidence"),
+                           &runs, error);
     EACH (run, &runs) {
         bool began = run->start_index >= seen && run->start_index < claim->start_index;
         bool ended = run->seal_index >= seen && run->seal_index < claim->start_index;

@@ -65,9 +65,10 @@ static int ls(Call *call)
                                 "reason", "unreadable");
         if (call->options.json)
             json_array_append_new(
-                runs, json_pack("{sO sO? sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "kind", json_at(summary, "kind"), "started",
-                                json_at(summary, "started"), "command", json_at(summary, "command"),
-                                "outcome", json_at(summary, "outcome"), "changes_pending",
+                runs, json_pack("{sO sO? sO? sO? sO sO? sO?}", "id", json_at(summary, "id"), "kind",
+                                json_at(summary, "kind"), "started", json_at(summary, "started"),
+                                "command", json_at(summary, "command"), "outcome",
+                                json_at(summary, "outcome"), "changes_pending",
                                 json_at(summary, "changes_pending"), "record",
                                 json_at(summary, "record")));
         else
