@@ -22,10 +22,9 @@ bool keys_hold(const TrustedKeys *keys, const char *id)
 
 static const json_t *entry_named(const json_t *list, const char *name, size_t *index)
 {
-    const json_t *entry;
-    json_array_foreach (list, *index, entry)
-        if (strcmp(json_text_at(entry, "name"), name) == 0)
-            return entry;
+    for (*index = 0; *index < json_array_size(list); ++*index)
+        if (strcmp(json_text_at(json_array_get(list, *index), "name"), name) == 0)
+            return json_array_get(list, *index);
     return NULL;
 }
 
