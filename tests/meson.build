@@ -51,7 +51,7 @@ foreach name : [
 endforeach
 
 # One list for each part of assurance.
-ledger_units = []
+ledger_units = ['ledger_proofs']
 
 bundle_units = ['plain_json']
 
@@ -79,6 +79,7 @@ static_library(
     'fuzz/hdf5.c',
     'fuzz/hello.c',
     'fuzz/http.c',
+    'fuzz/ledger.c',
     'fuzz/npy.c',
     'fuzz/onnx.c',
     'fuzz/pickle.c',

@@ -28,10 +28,18 @@ typedef struct {
 static void note_import(const Entry *entry, Spans *imported)
 {
     AUTO_JSON json_t *fields = json_parse_object(entry->line, entry->length);
-    uint64_t from = (uint64_t)json_number_at(fields, "from");
-    while (imported->count && imported->items[imported->count - 1].start >= from)
-        imported->count--;
-    *APPEND(imported) = (Subtree){from, entry->index};
+    *APPEND(imported) = (Subtree){(uint64_t)json_number_at(fields, "from"), entry->index};
+}
+
+// The last import is this state folder's. One that lies within it came along, and is another's.
+static void keep_own_imports(Spans *imported)
+{
+    Spans own = {0};
+    for (size_t i = imported->count; i--;)
+        if (!own.count || imported->items[i].end < own.items[own.count - 1].start)
+            *APPEND(&own) = imported->items[i];
+    free(imported->items);
+    *imported = own;
 }
 
 static bool look_at(const Entry *entry, void *context)
@@ -126,7 +134,9 @@ Audit audit_state(const State *state, const TrustedKeys *trusted, const Checkpoi
         !checkpoint_open(snapshot.note, trusted, &snapshot.checkpoint, NULL, &error))
         findings_take(&audit.problems, format("its last checkpoint: %s", error.text));
     Walk walk = {&audit, snapshot.note ? &snapshot.checkpoint : NULL, held};
-    if (audit_entries(snapshot.entries, &walk))
+    bool is_linked = audit_entries(snapshot.entries, &walk);
+    keep_own_imports(&walk.imported);
+    if (is_linked)
         audit_records(state, snapshot.entries, &walk.imported, trusted, &audit);
     free(walk.imported.items);
     return audit;

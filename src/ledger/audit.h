@@ -1,5 +1,5 @@
 // Checks a ledger against itself, its checkpoints and the records. It writes nothing, takes no
-// lock, and needs the same memory at any size.
+// lock, and keeps nothing in memory for each run.
 #pragma once
 
 #include "ledger/store.h"
@@ -33,6 +33,6 @@ void audit_free(Audit *audit);
 typedef LIST(Subtree) Spans;
 // Takes `text` over.
 void findings_take(Findings *findings, char *text);
-// `imported` holds the entries that were made in another state folder, in order.
+// `imported` holds the entries that were made in another state folder.
 void audit_records(const State *state, Stretch entries, const Spans *imported,
                    const TrustedKeys *trusted, Audit *audit);

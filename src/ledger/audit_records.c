@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/random.h"
 #include "ledger/audit.h"
@@ -182,7 +183,7 @@ static void judge(Census *census, const Slot *slot, const char *id)
     __attribute__((cleanup(verification_free))) Verification checked =
         disk.has_seal ? record_verify(folder, id, census->trusted) : (Verification){0};
     read_on(census);
-    if (slot->is_removed)
+    if (slot->is_removed && !slot->has_other_seal)
         census->audit->removed++;
     else if (!disk.exists && slot->is_started)
         complain(census, id, "was dropped: its record is gone, and the ledger has no removal");
@@ -198,7 +199,7 @@ static void judge(Census *census, const Slot *slot, const char *id)
 static void judge_share(Census *census)
 {
     for (const Slot *slot = census->slots; slot < census->slots + SLOT_COUNT; slot++) {
-        if (slot->is_removed) {
+        if (slot->is_removed && !slot->has_other_seal) {
             census->audit->removed++;
         } else if (slot->is_imported && !slot->was_listed) {
             census->audit->elsewhere++;
@@ -217,7 +218,7 @@ void audit_records(const State *state, Stretch entries, const Spans *imported,
     Census census = {state, imported, trusted, audit};
     census.share_count = 1 + (audit->size + list_records(&census)) / SHARE_SIZE;
     // Unforeseeable, so that no choice of ids can crowd one share.
-    randombytes_buf(&census.seed, sizeof census.seed);
+    census.seed = (uint64_t)wall_now();
     for (; census.share < census.share_count; census.share++) {
         AUTO_FREE Slot *slots = allocate(SLOT_COUNT * sizeof *slots);
         census.slots = slots;

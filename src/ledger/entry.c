@@ -239,6 +239,7 @@ static bool link_entry(const Entry *entry, void *context)
 bool chain_extend(Chain *chain, Stretch *stretch, uint64_t size, Error *error)
 {
     Extension extension = {chain, size};
+    sha256_expect((uint64_t)(stretch->end - stretch->offset));
     if (!entries_each(stretch, link_entry, &extension, error))
         return false;
     uint64_t due = chain->tree.count;

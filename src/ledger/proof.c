@@ -2,23 +2,25 @@
 
 #include <string.h>
 
+static Hash hash_of(unsigned char lead, const void *bytes, size_t length)
+{
+    Sha256 state;
+    Hash hash;
+    sha256_begin(&state);
+    sha256_add(&state, &lead, 1);
+    sha256_add(&state, bytes, length);
+    sha256_end_raw(&state, hash.bytes);
+    return hash;
+}
+
 Hash leaf_hash(const void *leaf, size_t length)
 {
-    Merkle tree;
-    tree.count = 0;
-    merkle_add(&tree, leaf, length);
-    Hash hash;
-    memcpy(hash.bytes, tree.peaks[0], sizeof hash);
-    return hash;
+    return hash_of(0, leaf, length);
 }
 
 static Hash join(Hash left, Hash right)
 {
-    unsigned char pair[65] = {1};
-    memcpy(pair + 1, left.bytes, sizeof left);
-    memcpy(pair + 33, right.bytes, sizeof right);
-    crypto_hash_sha256(left.bytes, pair, sizeof pair);
-    return left;
+    return hash_of(1, (Hash[]){left, right}, 2 * sizeof(Hash));
 }
 
 void tree_add(Merkle *tree, Hash leaf)
