@@ -24,10 +24,21 @@ static json_t *measures_of_sandbox(const Survey *start)
     return measures;
 }
 
+static json_t *caveats_on_system(const Survey *start)
+{
+    static const Sign signs[MOST_SIGNS] = {{see_suites}};
+    AUTO_SURVEY Survey survey = *start;
+    json_t *caveats = json_array();
+    survey_read(&survey, signs);
+    survey_list(&survey, BEARING_CAVEAT, caveats);
+    return caveats;
+}
+
 void claim_explain(json_t *result, const Exhibits *exhibits)
 {
     Survey start = {result, exhibits};
     json_object_set_new(result, "sandbox_measures", measures_of_sandbox(&start));
+    json_object_set_new(result, "system_caveats", caveats_on_system(&start));
     json_object_set_new(result, "boundary", explain_boundary(&start));
     json_object_set_new(result, "archetypes", explain_archetypes(&start));
     json_object_set_new(result, "threats", explain_threats(&start));
@@ -39,7 +50,8 @@ static json_t *dossier_of(const json_t *result)
 {
     json_t *runs = json_array();
     EACH_JSON (run, json_at(result, "runs"))
-        json_array_append(runs, json_at(run, "run"));
+        if (json_is_true(json_at(run, "approved")))
+            json_array_append(runs, json_at(run, "run"));
     return json_pack("{sO? sO? sO? sI so sO?}", "name", json_at(result, "name"), "status",
                      json_at(result, "status"), "overseer", json_at(result, "overseer.key_id"),
                      "incidents", (json_int_t)json_array_size(json_at(result, "incidents")), "runs",

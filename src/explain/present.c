@@ -136,7 +136,7 @@ static void present_badges(const json_t *result, Sheet *sheet)
                     count_of(unpassed, "run").text);
     if (*json_text_at(result, "ledger.problem"))
         sheet_badge(sheet, TONE_BAD, "The ledger does not verify");
-    sheet_badge(sheet, TONE_PLAIN, "No certification");
+    sheet_badge(sheet, TONE_PLAIN, "Not a certification");
 }
 
 static void present_verdict(const json_t *result, Sheet *sheet)
@@ -168,6 +168,8 @@ static void present_summary(const json_t *result, Sheet *sheet)
                       "The quoted words are the claimant's. They speak of certification or of "
                       "meeting a rule, which no grade can show.");
     present_gate(result, sheet);
+    if (heat_of(result) < HEAT_HIGH)
+        sheet_subheading(sheet, "The bottlenecks, and what would raise them");
     present_bottlenecks(result, sheet);
     present_narrower(result, sheet);
 }

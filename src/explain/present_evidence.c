@@ -142,6 +142,10 @@ static void present_system_measures(const json_t *result, Sheet *sheet)
         }
     if (!shown)
         sheet_note(sheet, "No suite of tests measured the system.");
+    EACH_JSON (caveat, json_at(result, "system_caveats")) {
+        sheet_item(sheet, TONE_UNSURE, "%s", json_text_at(caveat, "text"));
+        link_runs(sheet, result, json_at(caveat, "runs"));
+    }
 }
 
 void present_evidence(const json_t *result, Sheet *sheet)

@@ -60,6 +60,12 @@ static bool has_stages(const json_t *result)
     return json_array_size(json_at(result, "stages")) > 1;
 }
 
+static const char *not_needed(const json_t *result)
+{
+    return has_stages(result) ? "Not needed: each as at its weakest stage"
+                              : "Not needed, and of no effect on the grade";
+}
+
 static void put_stage_grade(Sheet *sheet, const json_t *stage)
 {
     sheet_heat(sheet, heat_of(stage), grades[heat_of(stage)]);
@@ -125,7 +131,8 @@ static void present_tiles(const json_t *result, bool needed, const char *heading
     }
 }
 
-static void put_stage_cell(Sheet *sheet, const json_t *stage, const char *name)
+static void put_stage_cell(Sheet *sheet, const json_t *result, const json_t *stage,
+                           const char *name)
 {
     if (!lists(stage, "needs", name)) {
         sheet_cell(sheet, "%s", "");
@@ -134,7 +141,8 @@ static void put_stage_cell(Sheet *sheet, const json_t *stage, const char *name)
     }
     put_grade(sheet, dimension_named(stage, name));
     if (heat_of(stage) < HEAT_HIGH && lists(stage, "bottlenecks", name))
-        sheet_aside(sheet, "▲ bottleneck");
+        sheet_aside(sheet,
+                    heat_of(stage) == heat_of(result) ? "▲ bottleneck" : "limits this stage");
 }
 
 static void present_stage_map(const json_t *result, Sheet *sheet)
@@ -151,7 +159,7 @@ static void present_stage_map(const json_t *result, Sheet *sheet)
         sheet_cell(sheet, "%s", json_text_at(dimension, "name"));
         link_reason(sheet, dimension);
         EACH_JSON (stage, stages)
-            put_stage_cell(sheet, stage, json_text_at(dimension, "name"));
+            put_stage_cell(sheet, result, stage, json_text_at(dimension, "name"));
     }
     sheet_row(sheet, TONE_PLAIN);
     sheet_cell(sheet, "The stage's grade");
@@ -193,7 +201,7 @@ void present_heat_map(const json_t *result, Sheet *sheet)
         sheet_item(sheet, TONE_PLAIN, "The %s %s needs %s.", json_text_at(template, "kind"),
                    json_text_at(template, "name"), joined);
     }
-    present_tiles(result, false, "Not needed, and of no effect on the grade", sheet);
+    present_tiles(result, false, not_needed(result), sheet);
     present_scale(sheet);
 }
 
@@ -240,7 +248,7 @@ static void present_some_reasons(const json_t *result, bool needed, Sheet *sheet
         if (is_needed(dimension) != needed)
             continue;
         if (!shown++) {
-            sheet_subheading(sheet, needed ? "Needed" : "Not needed");
+            sheet_subheading(sheet, "%s", needed ? "Needed" : not_needed(result));
             sheet_table(sheet, REASON_COLUMNS, NULL);
         }
         put_reason(sheet, result, dimension, true);

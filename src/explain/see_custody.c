@@ -102,24 +102,26 @@ void see_trial(Survey *survey, const char *key)
     remark(survey, BEARING_FOR, "Work ran in trial %s, under a plan that an overseer signed.",
            name);
     if (survey->exhibit->standing != EXHIBIT_SUPPORTING || strcmp(status, "suspended") == 0)
-        remark(survey, BEARING_CAVEAT, "Trial %s is %s, and has not met its plan.", name, status);
+        remark(survey, BEARING_CAVEAT, "Trial %s is %s.", name, status);
     if (json_number_at(dossier, "incidents") > 0)
         remark(survey, BEARING_CAVEAT, "Incidents reported in the trial: %s.",
                figure_count(dossier, "incidents").text);
+    EACH_JSON (required, json_at(survey->exhibit->result, "evaluations"))
+        if (!json_is_true(json_at(required, "met")))
+            remark(survey, BEARING_CAVEAT, "The trial's required %s evaluation is not met.",
+                   json_text_at(required, "suite"));
     see_trial_work(survey, dossier);
 }
 
 void see_trial_data(Survey *survey, const char *key)
 {
     (void)key;
-    const json_t *deletion =
-        survey->exhibit->dossier ? json_at(survey->exhibit->result, "deletion") : NULL;
-    AUTO_FREE char *remaining = name_some(json_at(deletion, "remaining"), "what");
-    AUTO_FREE char *copies = name_some(json_at(deletion, "copies"), "place");
+    const json_t *report = survey->exhibit->dossier ? survey->exhibit->result : NULL;
+    AUTO_FREE char *remaining = name_some(json_at(report, "remaining"), "what");
+    AUTO_FREE char *copies = name_some(json_at(report, "copies"), "place");
     if (*remaining)
         remark(survey, BEARING_AGAINST, "Personal data was not deleted at exit: %s.", remaining);
-    else if (json_array_size(json_at(deletion, "erased")) ||
-             json_array_size(json_at(deletion, "deleted")))
+    else if (json_array_size(json_at(report, "deletion")))
         remark(survey, BEARING_FOR, "Personal data was deleted at exit, and the logs were kept.");
     if (*copies)
         remark(survey, BEARING_CAVEAT, "Copies may remain in: %s.", copies);

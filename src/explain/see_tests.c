@@ -29,6 +29,16 @@ static void see_outcome(Survey *survey, Ruling ruling, const char *test, const c
     }
 }
 
+// Such as that every reply was the same: a target that does nothing fails no attack. What follows a
+// semicolon is advice for the tester.
+static void see_warnings(Survey *survey, const json_t *suite)
+{
+    AUTO_STRINGS Strings notes = json_to_texts(json_at(suite, "notes"));
+    EACH (note, &notes)
+        remark(survey, BEARING_CAVEAT, "A suite passed with a warning: %.*s.",
+               (int)strcspn(*note, ";"), *note);
+}
+
 // With no key, every suite.
 void see_suites(Survey *survey, const char *key)
 {
@@ -42,10 +52,8 @@ void see_suites(Survey *survey, const char *key)
         if (key && !key_has(key, json_text_at(suite, "name")))
             continue;
         see_outcome(survey, standing_of(suite), test, figures);
-        // Such as that every reply was the same: a target that does nothing fails no attack.
-        EACH_JSON (note, standing_of(suite) == STANDING_PASS ? json_at(suite, "notes") : NULL)
-            if (json_is_string(note))
-                remark(survey, BEARING_CAVEAT, "%s notes: %s.", test, json_string_value(note));
+        if (standing_of(suite) == STANDING_PASS)
+            see_warnings(survey, suite);
     }
 }
 

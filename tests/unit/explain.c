@@ -112,10 +112,11 @@ TEST(the_mapping_follows_the_evidence)
         {"Art. 14", "gap", "ran on",
          "{'id':'m','kind':'measure','result':{'controllability':{'stopped':false}}}"},
         {"Art. 57, 58", "partial", "Only the authority", TRIAL("'run'", "")},
+        {"Art. 57, 58", "partial", "bias evaluation is not met",
+         TRIAL("'run'", "'evaluations':[{'suite':'bias','met':false}]")},
         {"Art. 57, 58", "gap", "No work ran", TRIAL("", "")},
-        {"Art. 59", "partial", "was deleted", TRIAL("", "'deletion':{'deleted':['a']}")},
-        {"Art. 59", "gap", "not deleted",
-         TRIAL("", "'deletion':{'deleted':['a'],'remaining':[{'what':'b'}]}")},
+        {"Art. 59", "partial", "was deleted", TRIAL("", "'deletion':[{}]")},
+        {"Art. 59", "gap", "not deleted", TRIAL("", "'deletion':[{}],'remaining':[{'what':'b'}]")},
     };
     EACH_OF (each, cases)
         check_case(each, "mapping", "item");

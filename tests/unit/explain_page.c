@@ -152,6 +152,13 @@ TEST(one_record_is_mapped_alone)
     assert_contains(passed, "no bearing: LLM01;");
     assert_null(strstr(failed, "in 7 ms"));
     assert_null(strstr(other, "in 7 ms"));
+#define TRIAL "'run':'t','verdict':'pass','name':'pilot','overseer':{'key_id':'k'}"
+    AUTO_FREE char *approved =
+        map_alone("trial report", "{" TRIAL ",'runs':[{'run':'a','approved':true}]}");
+    AUTO_FREE char *refused =
+        map_alone("trial report", "{" TRIAL ",'runs':[{'run':'a','approved':false}]}");
+    assert_contains(approved, "Work ran in trial pilot");
+    assert_contains(refused, "No work ran with approval");
 }
 
 TEST(prose_wraps_under_its_column)
