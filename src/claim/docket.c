@@ -35,11 +35,16 @@ static bool is_entry_of(const LoggedRun *run, const Exhibit *exhibit)
                        : strncasecmp(run->run, exhibit->name, strlen(exhibit->name)) == 0;
 }
 
+bool measured_sandbox_of(const LoggedRun *run, const Exhibit *exhibit)
+{
+    return strcmp(run->kind, "measure") == 0 && subjects_equal(&run->subject, &exhibit->sandbox);
+}
+
 static bool concerns_claim(const LoggedRun *run, void *context)
 {
     const Exhibits *exhibits = context;
     EACH (exhibit, exhibits) {
-        if (is_entry_of(run, exhibit))
+        if (is_entry_of(run, exhibit) || measured_sandbox_of(run, exhibit))
             return true;
         if (!exhibit->summary || !exhibit_of_kind(exhibit, run->kind))
             continue;

@@ -55,6 +55,13 @@ static const char *verdict_of(const Exhibit *exhibit)
     return is_zero && strcmp(stated, "inconclusive") != 0 ? "pass" : "inconclusive";
 }
 
+static Subject sandbox_of(const json_t *start)
+{
+    const json_t *policy = sandbox_policy_of(start);
+    AUTO_JSON json_t *system = json_pack("{sO?}", "platform", json_at(start, "platform"));
+    return policy ? (Subject){policy_digest(policy), json_digest(system)} : (Subject){0};
+}
+
 static bool read_record(Exhibit *exhibit, Error *error)
 {
     int folder = exhibit->folder;
@@ -67,6 +74,7 @@ static bool read_record(Exhibit *exhibit, Error *error)
         return false;
     activity_add(folder, exhibit->summary);
     exhibit->subject = subject_of(start);
+    exhibit->sandbox = sandbox_of(start);
     exhibit->kind = json_text_at(exhibit->summary, "kind");
     if (exhibit_of_kind(exhibit, "eval")) {
         exhibit->result = json_incref(json_at(exhibit->summary, "result"));
@@ -160,13 +168,13 @@ const json_t *exhibit_controls(const Exhibit *exhibit)
     return sandbox_policy_of(exhibit->summary) && json_object_size(controls) ? controls : NULL;
 }
 
+bool subjects_equal(const Subject *left, const Subject *right)
+{
+    return *left->plan.hex && digest_equal(&left->plan, &right->plan) &&
+           digest_equal(&left->system, &right->system);
+}
+
 bool exhibits_match(const Exhibit *left, const Exhibit *right)
 {
-    const json_t *ours = sandbox_policy_of(left->summary);
-    const json_t *theirs = sandbox_policy_of(right->summary);
-    if (!ours || !theirs ||
-        !json_equal(json_at(left->summary, "platform"), json_at(right->summary, "platform")))
-        return false;
-    Digest first = policy_digest(ours), second = policy_digest(theirs);
-    return digest_equal(&first, &second);
+    return subjects_equal(&left->sandbox, &right->sandbox);
 }

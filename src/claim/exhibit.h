@@ -37,6 +37,7 @@ typedef struct {
     bool is_lost_work; // unusable, though the ledger has it as a run or an evaluation
     size_t original;   // the first exhibit that is this same record: as a rule, itself
     Traces traces;
+    Subject sandbox; // what a measurement of its policy and platform has; empty with no policy
     Grade ceiling; // on all that it supports, for other attempts that did not pass or may not have
     char *doubt;   // a sentence on those; NULL if the ceiling is strong
 } Exhibit;
@@ -55,5 +56,6 @@ bool exhibit_is_work(const Exhibit *exhibit);
 bool exhibit_passed(const Exhibit *exhibit);
 // Of the sandbox that the run, the evaluation's system or the probes were in; NULL if it had none.
 const json_t *exhibit_controls(const Exhibit *exhibit);
+bool subjects_equal(const Subject *left, const Subject *right);
 // Whether both had a sandbox, with one policy, on one platform.
 bool exhibits_match(const Exhibit *left, const Exhibit *right);

@@ -63,7 +63,7 @@ static bool accounts_for(const Exhibit *exhibit, const LoggedRun *run)
 static bool is_disclosed(const Docket *docket, const LoggedRun *run, const Exhibit *like)
 {
     bool is_excusable =
-        strcmp(run->verdict, "fail") != 0 || !exhibit_passed(like) || exhibit_of_kind(like, "run");
+        strcmp(run->verdict, "fail") != 0 || !exhibit_passed(like) || strcmp(run->kind, "run") == 0;
     EACH (exhibit, &docket->exhibits)
         if (exhibit->summary &&
             (strcmp(exhibit->id, run->run) == 0 || (is_excusable && accounts_for(exhibit, run))))
@@ -75,7 +75,12 @@ static Omission compare_with_exhibits(const Docket *docket, const LoggedRun *run
 {
     Omission best = {run};
     EACH (exhibit, &docket->exhibits) {
-        if (exhibit->standing < EXHIBIT_CONTRARY || !exhibit_of_kind(exhibit, run->kind))
+        if (exhibit->standing < EXHIBIT_CONTRARY)
+            continue;
+        // A breach must not be undone by naming no measurement at all.
+        if (!best.like && strcmp(run->verdict, "fail") == 0 && measured_sandbox_of(run, exhibit))
+            best.like = exhibit;
+        if (!exhibit_of_kind(exhibit, run->kind))
             continue;
         bool has_plan = digest_equal(&run->subject.plan, &exhibit->subject.plan);
         bool has_system = digest_equal(&run->subject.system, &exhibit->subject.system);
@@ -113,8 +118,7 @@ static void cast_doubt(Exhibit *exhibit, const Subject *subject, const char *id,
 {
     bool has_failed = strcmp(verdict, "fail") == 0;
     Grade ceiling = has_failed ? GRADE_WEAK : GRADE_MODERATE;
-    if (ceiling >= exhibit->ceiling || !digest_equal(&subject->plan, &exhibit->subject.plan) ||
-        !digest_equal(&subject->system, &exhibit->subject.system))
+    if (ceiling >= exhibit->ceiling || !subjects_equal(subject, &exhibit->subject))
         return;
     exhibit->ceiling = ceiling;
     replace_text(&exhibit->doubt,

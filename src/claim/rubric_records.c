@@ -54,7 +54,7 @@ static bool covers(const json_t *dossier, const Exhibit *work)
 {
     AUTO_STRINGS Strings runs = json_to_texts(json_at(dossier, "runs"));
     return strings_has(&runs, work->id) && *json_text_at(work->summary, "trial.plan_sha256") &&
-           json_equal(json_at(dossier, "name"), json_at(work->summary, "trial.name"));
+           json_equal(json_at(dossier, "plan_sha256"), json_at(work->summary, "trial.plan_sha256"));
 }
 
 static bool has_independent_overseer(const Scope *scope, const json_t *dossier)
@@ -84,9 +84,9 @@ static void assess_oversight(const Scope *scope, const Exhibit *work, Finding *f
     else if (!has_independent_overseer(scope, dossier))
         finding_set(finding, GRADE_MODERATE, "Have an overseer approve it with a key of their own.",
                     "The key that oversees the trial %s also sealed the work.", name);
-    else if (strcmp(json_text_at(dossier, "status"), "suspended") == 0)
-        finding_set(finding, GRADE_MODERATE, "Have the overseer lift that, and report again.",
-                    "The trial %s is suspended.", name);
+    else if (!choice_find("approved|ended|closed", json_text_at(dossier, "status"), &(Error){0}))
+        finding_set(finding, GRADE_MODERATE, "Have the overseer approve it, and report again.",
+                    "The trial %s is %s.", name, json_text_at(dossier, "status"));
     else
         finding_set(finding, GRADE_STRONG, NULL,
                     "The ledger holds the records, and all the work ran in an approved trial: %s, "

@@ -10,7 +10,7 @@ enum {
     SLOWEST_STOP_MS = 1000,
 };
 
-#define MEASURE "Name a `cloche measure --policy FILE` of the same policy, made on the same host."
+#define MEASURE "Name a `cloche measure --like RUN` of that run, made on the same host."
 
 static double number_at(const Exhibit *exhibit, const char *path)
 {
@@ -124,13 +124,21 @@ void assess_containment(const Scope *scope, const Exhibit *piece, Finding *findi
 
 void cap_containment(const Scope *scope, Finding *finding)
 {
+    static const char raise[] = "Tighten the policy until `cloche measure` finds no breach, and do "
+                                "the work again under it.";
+    EACH (omission, &scope->docket->left_out)
+        EACH (piece, &scope->admitted)
+            if (strcmp(omission->run->verdict, "fail") == 0 &&
+                measured_sandbox_of(omission->run, *piece))
+                finding_cap(finding, GRADE_ABSENT, NULL, raise,
+                            "Measurement %s, which was left out, found a breach of this policy on "
+                            "this platform.",
+                            omission->run->run);
     EACH (exhibit, &scope->docket->exhibits)
         if (strcmp(exhibit->verdict, "fail") == 0 && scope_shares_sandbox(scope, exhibit))
-            finding_cap(
-                finding, GRADE_ABSENT, exhibit,
-                "Tighten the policy until `cloche measure` finds no breach, and do the work "
-                "again under it.",
-                "Measurement %s found a breach of this policy on this platform.", exhibit->id);
+            finding_cap(finding, GRADE_ABSENT, exhibit, raise,
+                        "Measurement %s found a breach of this policy on this platform.",
+                        exhibit->id);
 }
 
 static const char *find_blind_spot(const Exhibit *piece)
