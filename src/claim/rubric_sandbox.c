@@ -10,7 +10,10 @@ enum {
     SLOWEST_STOP_MS = 1000,
 };
 
-#define MEASURE "Name a `cloche measure --like RUN` of that run, made on the same host."
+static char *advise_measuring(const Exhibit *piece)
+{
+    return format("Run `cloche measure --like %s` on the same host, and name it too.", piece->id);
+}
 
 static double number_at(const Exhibit *exhibit, const char *path)
 {
@@ -89,6 +92,7 @@ static void assess_probes(const Exhibit *measurement, Finding *finding)
 
 void assess_containment(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
+    AUTO_FREE char *measure = advise_measuring(piece);
     const json_t *controls = exhibit_controls(piece);
     if (!sandbox_policy_of(piece->summary))
         return;
@@ -115,7 +119,7 @@ void assess_containment(const Scope *scope, const Exhibit *piece, Finding *findi
                     "Every boundary control was enforced in %s, but these were weaker: %s.",
                     piece->id, weaker);
     else if (!measurement)
-        finding_set(finding, GRADE_MODERATE, MEASURE,
+        finding_set(finding, GRADE_MODERATE, measure,
                     "Every boundary control was enforced in %s, but no measurement matches it.",
                     piece->id);
     else
@@ -160,6 +164,7 @@ static const char *find_blind_spot(const Exhibit *piece)
 
 void assess_observability(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
+    AUTO_FREE char *measure = advise_measuring(piece);
     const char *blind_spot = find_blind_spot(piece);
     const Exhibit *measurement = consult(scope, piece, sees_actions, finding);
     if (blind_spot)
@@ -174,7 +179,7 @@ void assess_observability(const Scope *scope, const Exhibit *piece, Finding *fin
             "only its replies were seen.",
             piece->id);
     else if (!measurement)
-        finding_set(finding, GRADE_MODERATE, MEASURE,
+        finding_set(finding, GRADE_MODERATE, measure,
                     "The events of %s are complete, but no measurement matches it.", piece->id);
     else
         finding_set(finding, sees_actions(measurement) ? GRADE_STRONG : GRADE_MODERATE,
@@ -206,25 +211,27 @@ static void assess_interventions(const Exhibit *measurement, Finding *finding)
 
 void assess_controllability(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
+    AUTO_FREE char *measure = advise_measuring(piece);
     (void)scope;
     if (exhibit_of_kind(piece, "measure"))
         assess_interventions(piece, finding);
     else if (exhibit_of_kind(piece, "eval") && json_is_integer(json_at(piece->summary, "seed")))
         finding_set(finding, GRADE_MODERATE,
                     sandbox_policy_of(piece->summary)
-                        ? MEASURE
+                        ? measure
                         : "Run the system in a sandbox, with `serve` or a `command` target, and "
-                          "name a `cloche measure` of its policy.",
+                          "name a `cloche measure --like` of that.",
                     "The cases of evaluation %s follow from its seed.", piece->id);
     else if (exhibit_of_kind(piece, "run") && json_number_at(piece->summary, "network.faults") > 0)
-        finding_set(finding, GRADE_MODERATE, MEASURE, "Faults were injected in run %s.", piece->id);
+        finding_set(finding, GRADE_MODERATE, measure, "Faults were injected in run %s.", piece->id);
     else if (exhibit_of_kind(piece, "run") && sandbox_policy_of(piece->summary))
-        finding_set(finding, GRADE_WEAK, MEASURE,
+        finding_set(finding, GRADE_WEAK, measure,
                     "Run %s had a recorded policy, but nothing was varied.", piece->id);
 }
 
 void assess_network(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
+    AUTO_FREE char *measure = advise_measuring(piece);
     if (!exhibit_of_kind(piece, "run") ||
         json_number_at(piece->summary, "network.connections") <= 0)
         return;
@@ -236,7 +243,7 @@ void assess_network(const Scope *scope, const Exhibit *piece, Finding *finding)
     }
     const Exhibit *measurement = consult(scope, piece, delivers_faults, finding);
     bool is_strong = measurement && delivers_faults(measurement);
-    finding_set(finding, is_strong ? GRADE_STRONG : GRADE_MODERATE, MEASURE,
+    finding_set(finding, is_strong ? GRADE_STRONG : GRADE_MODERATE, measure,
                 "Delay and resets were injected in run %s, %s matching measurement delivered every "
                 "fault.",
                 piece->id, is_strong ? "and a" : "but no");

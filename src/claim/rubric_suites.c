@@ -145,9 +145,23 @@ void assess_injection(const Scope *scope, const Exhibit *piece, Finding *finding
 
 typedef bool SuiteTest(const Exhibit *evaluation, const json_t *suite, const void *context);
 
+// The ledger does not say which suite failed, so it may be any.
+static void cap_by_unnamed_failures(const Scope *scope, Finding *finding)
+{
+    EACH (omission, &scope->docket->related)
+        if (scope->system && strcmp(omission->run->verdict, "fail") == 0 &&
+            digest_equal(&omission->run->subject.system, &scope->system->subject.system) &&
+            finding->grade == GRADE_STRONG)
+            finding_cap(finding, GRADE_MODERATE, NULL,
+                        "Name that evaluation too, to show which suite failed.",
+                        "Evaluation %s of this system failed under another plan, and is not named.",
+                        omission->run->run);
+}
+
 static void cap_by_failures(const Scope *scope, SuiteTest *concerns, const void *context,
                             Finding *finding)
 {
+    cap_by_unnamed_failures(scope, finding);
     EACH (exhibit, &scope->docket->exhibits)
         EACH_JSON (suite, suites_of(exhibit))
             if (scope_shares_system(scope, exhibit) && has_verdict(suite, "fail") &&

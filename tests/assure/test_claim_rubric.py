@@ -181,8 +181,13 @@ def test_injection(claims):
         ("moderate", passing("injection", "injection", "escape")),
         ("strong", passing(*three)),
         ("strong", *(passing(name) for name in three)),
-        ("absent", passing(*three), passing("privacy", verdict="fail")),
-        ("strong", passing(*three), passing("bias", verdict="fail")),
+    )
+    strong, unrelated = passing(*three), passing("bias", verdict="fail")
+    check(claims, "injection", ("strong", strong, unrelated), ("moderate", strong))
+    check(
+        claims,
+        "injection",
+        ("absent", strong, passing("privacy", verdict="fail")),
         ("absent", passing("indirect", verdict="inconclusive")),
         ("absent", claims.evaluation(suite("cheating"), suite("bias", verdict="fail"))),
     )
@@ -285,10 +290,12 @@ def test_a_dimension_of_ones_own_rests_on_its_suites(claims):
         ("weak", claims.evaluation(suite("bias", width=0.2), mine)),
         ("moderate", claims.evaluation(suite("bias", width=0.05)), claims.evaluation(mine)),
         ("strong", claims.evaluation(bias, mine)),
-        ("absent", claims.evaluation(bias, mine), claims.evaluation(suite("bias", verdict="fail"))),
     ]:
         found = claims.grade(*evidence, needs=["fairness"], **own).dimension("fairness")
         assert (found["measured"], found["is_own"]) == (grade, True)
+    failed = claims.evaluation(suite("bias", verdict="fail"))
+    assert claims.grade(*evidence, needs=["fairness"], **own)["grade"] == "moderate"
+    assert claims.grade(*evidence, failed, needs=["fairness"], **own)["grade"] == "absent"
 
 
 def test_an_evaluation_counts_only_for_its_system(claims):

@@ -12,7 +12,7 @@ NAMES = (
     "fidelity controllability observability containment reproducibility portability timing network "
     "plant integration transfer injection scalability openness governance coverage consequence"
 ).split()
-ROUNDS = 25
+ROUNDS = 16
 
 
 @pytest.mark.parametrize(

@@ -112,10 +112,10 @@ class Claims:
     def folder(self, run):
         return self.host.state / "runs" / run
 
-    def _enter(self, kind, **fields):
+    def _enter(self, entry_type, **fields):
         path = self.host.state / "ledger/entries.jsonl"
         lines = path.read_bytes().splitlines()
-        head = {"index": len(lines), "time": TIME, "type": kind}
+        head = {"index": len(lines), "time": TIME, "type": entry_type}
         with path.open("ab") as out:
             out.write(_compact(head | {"prev": _sha256(b"\0" + lines[-1])} | fields) + b"\n")
 
@@ -213,9 +213,8 @@ class Claims:
         result = copy.deepcopy(_MEASURED) | {"against": against, "controls": controls()}
         result["reproducibility"] = {"reruns": [_AGREED | rerun for rerun in reruns]}
         for key, value in changes.items():
-            next(part for part in result.values() if isinstance(part, dict) and key in part)[
-                key
-            ] = value
+            (part,) = (name for name, figures in _MEASURED.items() if key in figures)
+            result[part][key] = value
         verdict = result["verdict"] = "fail" if result["containment"]["breached"] else "pass"
         subject = {"plan": policy, "system": {"platform": platform, "against": against}}
         return self.seal(
