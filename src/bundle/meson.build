@@ -1,4 +1,9 @@
-core_sources += files('../record/erasure.c', '../record/plain_json.c', 'request.c')
+core_sources += files(
+  '../record/erasure.c',
+  '../record/plain_json.c',
+  '../record/tally.c',
+  'request.c',
+)
 cli_sources += files('../cli/show_result.c')
 lab_sources += files(
   'audit.c',

@@ -6,94 +6,51 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "record/erasure.h"
-#include "record/merkle.h"
-#include "record/plain_json.h"
-#include "record/reader.h"
+#include "record/tally.h"
 
-typedef struct {
-    Merkle tree;
-    Sha256 file;
-    uint64_t first_stray; // a line number, or 0
-} EventCheck;
-
-static bool starts_with_seq(const char *line, uint64_t seq)
+static void check_events(const Tally *found, const Statement *statement, Strings *problems)
 {
-    static const char opening[] = "{\"seq\":";
-    char *end;
-    return starts_with(line, opening) && strtoull(line + strlen(opening), &end, 10) == seq &&
-           *end == ',';
+    if (found->count != statement->event_count)
+        strings_take(problems, format("%" PRIu64 " events were sealed, but there are %" PRIu64,
+                                      statement->event_count, found->count));
+    else if (!digest_equal(&found->root, &statement->event_root))
+        strings_add(problems, "the events do not match the sealed root");
+    if (found->first_stray)
+        strings_take(problems, format(EVENTS_FILE ":%" PRIu64 " is broken or out of order",
+                                      found->first_stray));
 }
 
-static bool is_event(const char *line, size_t length, uint64_t seq)
+static void check_contents(int folder, int fd, const SealedFile *file, Verification *result)
 {
-    if (is_plain_json_object(line, length) && starts_with_seq(line, seq))
-        return true;
-    AUTO_JSON json_t *event = json_parse_object(line, length);
-    return json_is_integer(json_at(event, "seq")) && (uint64_t)json_number_at(event, "seq") == seq;
-}
-
-static bool check_event(const char *line, size_t length, bool ended, void *context)
-{
-    EventCheck *check = context;
-    if (!check->first_stray && !(ended && is_event(line, length, check->tree.count)))
-        check->first_stray = check->tree.count + 1;
-    merkle_add(&check->tree, line, length);
-    sha256_add(&check->file, line, length);
-    sha256_add(&check->file, "\n", ended);
-    return true;
-}
-
-static void check_digest(const SealedFile *file, const Digest *found, Strings *problems)
-{
-    if (!digest_equal(found, &file->digest))
-        strings_take(problems, format("%s was changed after sealing", file->name));
-}
-
-// One pass yields the file's digest, the root and the order.
-static void check_events(int fd, const SealedFile *file, const Statement *statement,
-                         Strings *problems)
-{
-    EventCheck check = {0};
+    bool is_events = strcmp(file->name, EVENTS_FILE) == 0;
+    struct stat status;
+    Tally found;
     Error error;
-    sha256_begin(&check.file);
-    if (!each_line(fd, EVENTS_FILE, check_event, &check, &error)) {
-        strings_add(problems, error.text);
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+        (!is_events && !sha256_file(fd, &found.digest))) {
+        strings_take(&result->problems, format("%s is not a readable plain file", file->name));
         return;
     }
-    Digest found = sha256_end(&check.file), root = merkle_root(&check.tree);
-    check_digest(file, &found, problems);
-    if (check.tree.count != statement->event_count)
-        strings_take(problems, format("%" PRIu64 " events were sealed, but there are %" PRIu64,
-                                      statement->event_count, check.tree.count));
-    else if (!digest_equal(&root, &statement->event_root))
-        strings_add(problems, "the events do not match the sealed root");
-    if (check.first_stray)
-        strings_take(problems, format(EVENTS_FILE ":%" PRIu64 " is broken or out of order",
-                                      check.first_stray));
+    if (is_events && !tally_events(folder, fd, status.st_size, &found, &error)) {
+        strings_add(&result->problems, error.text);
+        return;
+    }
+    if (!digest_equal(&found.digest, &file->digest))
+        strings_take(&result->problems, format("%s was changed after sealing", file->name));
+    if (is_events)
+        check_events(&found, &result->statement, &result->problems);
 }
 
 static void check_file(int folder, const SealedFile *file, Verification *result)
 {
-    Strings *problems = &result->problems;
     AUTO_CLOSE int fd = open_beneath(folder, file->name, OPEN_TO_READ);
-    bool is_missing = fd < 0 && errno == ENOENT;
-    struct stat status;
-    bool is_plain = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    Digest found;
-    if (is_missing && erasures_cover(result->erasures, file->name)) {
+    if (fd >= 0 || errno != ENOENT)
+        check_contents(folder, fd, file, result);
+    else if (erasures_cover(result->erasures, file->name))
         strings_add(&result->erased, file->name);
-    } else if (is_missing) {
-        strings_take(problems, format("%s is missing", file->name));
-    } else if (is_plain && strcmp(file->name, EVENTS_FILE) == 0) {
-        sha256_expect((uint64_t)status.st_size);
-        check_events(fd, file, &result->statement, problems);
-    } else if (is_plain && sha256_file(fd, &found)) {
-        check_digest(file, &found, problems);
-    } else {
-        strings_take(problems, format("%s is not a readable plain file", file->name));
-    }
+    else
+        strings_take(&result->problems, format("%s is missing", file->name));
 }
 
 static void check_files(int folder, Verification *result)
