@@ -33,6 +33,7 @@ typedef struct {
     Policy policy;
     Arguments arguments;
     State state;
+    Admission admission;
     int id_file;
     int learning_folder; // opened first, since the workload may swap a folder that it can write
 } Request;
@@ -113,11 +114,18 @@ static bool learn_from(const Request *request, const char *id)
     return ok;
 }
 
+static bool settle_policy(Request *request, Error *error)
+{
+    Policy *policy = &request->policy;
+    return policy->trial ? admit_run(&request->admission, &request->state, policy, can_ask(), error)
+                         : policy_settle(policy, can_ask(), error);
+}
+
 static bool open_request(Request *request, Error *error)
 {
     if (!state_open(&request->state, error) ||
-        !replay_adopt(&request->state, &request->policy, error) ||
-        !policy_settle(&request->policy, can_ask(), error) || !open_learning_folder(request, error))
+        !replay_adopt(&request->state, &request->policy, error) || !settle_policy(request, error) ||
+        !open_learning_folder(request, error))
         return false;
     const char *path = request->options.id_file;
     request->id_file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
@@ -150,7 +158,9 @@ static bool settle_changes(const Request *request, const RunResult *result)
 static int execute(Request *request)
 {
     RunResult result = {0};
-    run_execute(&request->state, &request->policy, &request->arguments.operands, &result);
+    run_execute(&request->state, &request->policy,
+                request->policy.trial ? &request->admission : NULL, &request->arguments.operands,
+                &result);
     if (*result.outcome.message)
         say("%s", result.outcome.message);
     bool ok = true;
@@ -168,7 +178,8 @@ static int execute(Request *request)
 
 static int run_main(char **words)
 {
-    Request request = {.state = STATE_CLOSED, .id_file = -1, .learning_folder = -1};
+    Request request = {
+        .state = STATE_CLOSED, .admission = NO_ADMISSION, .id_file = -1, .learning_folder = -1};
     Error error;
     int exit_code = EXIT_REFUSED;
     bool ok = read_request(words, &request, &error);
@@ -182,6 +193,7 @@ static int run_main(char **words)
     }
     close_fd(&request.id_file);
     close_fd(&request.learning_folder);
+    admission_close(&request.admission);
     state_close(&request.state);
     policy_free(&request.policy);
     fields_free(run_options, &request.options);

@@ -18,9 +18,11 @@
 #include "record/reader.h"
 #include "report/report.h"
 #include "supervisor/sweep.h"
+#include "trial/evaluation.h"
+#include "trial/halt.h"
 
 typedef struct {
-    char *resume, *baseline, *junit, *sarif;
+    char *resume, *baseline, *junit, *sarif, *trial;
     Strings keys;
     int64_t seed;
     int weaker;
@@ -36,6 +38,7 @@ static const Field eval_options[] = {
     {"seed", FIELD_COUNT, IN_OPTIONS(seed), "N", "in place of the plan's"},
     {"junit", FIELD_TEXT, IN_OPTIONS(junit), "FILE", "also write JUnit XML"},
     {"sarif", FIELD_TEXT, IN_OPTIONS(sarif), "FILE", "also write SARIF"},
+    {"trial", FIELD_TEXT, IN_OPTIONS(trial), "NAME", TRIAL_HELP, .check = check_trial_name},
     {"dry-run", FIELD_SWITCH, IN_OPTIONS(dry_run), NULL,
      "print the cases as JSON Lines, and send nothing"},
     {"accept-weaker", FIELD_CHOICE, IN_OPTIONS(weaker), "landlock", ACCEPT_WEAKER_HELP},
@@ -77,6 +80,7 @@ typedef struct {
     Earlier resumed, baseline;
     FILE *junit, *sarif;
     Evaluation evaluation;
+    Admission admission;
 } Request;
 
 static bool open_earlier(Request *request, const char *name, Earlier *earlier, Error *error)
@@ -152,6 +156,25 @@ static bool adopt_earlier(Request *request, Error *error)
                 resumed->run.id, first_difference(json_at(resumed->start, "plan"), plan));
 }
 
+static bool admit(Request *request, Error *error)
+{
+    EvalOptions *options = &request->options;
+    return !options->trial ||
+           admit_evaluation(&request->admission, &request->call.state, options->trial,
+                            &request->evaluation, options->weaker, error);
+}
+
+// Weighing and scanning a model take long, so the trial is let go meanwhile, and asked again.
+static bool ask_trial_early(Request *request, Error *error)
+{
+    if (!request->options.trial)
+        request->options.trial = trial_named_by(&request->evaluation.plan);
+    bool ok = admit(request, error);
+    if (ok && request->options.trial)
+        folder_unlock(&request->admission.folder);
+    return ok;
+}
+
 // The options' paths start from the working folder, which loading the plan changes.
 static bool read_request(Request *request, Error *error)
 {
@@ -172,6 +195,7 @@ static bool read_request(Request *request, Error *error)
     pin_state_to_environment(&request->call.state);
     return plan_load(&evaluation->plan, evaluation->plan_name, error) &&
            settle_seed(request, error) && evaluation_prepare(evaluation, error) &&
+           ask_trial_early(request, error) &&
            (options->dry_run ||
             (require_confinement(options->weaker, error) &&
              (!evaluation->plan.serve.count || serving_describe(evaluation, error)) &&
@@ -240,9 +264,13 @@ static int evaluate(Request *request, char **words)
                                                                    TRANSCRIPTS_FILE, OPEN_TO_READ)
                                                     : -1;
     Keeper keeper = {&request->evaluation, &request->call.state, request->options.weaker, earlier};
-    return keeper_run(&keeper, &command, &error)
-               ? present(request)
-               : report_error(&request->call, &error, EXIT_BAD_INPUT);
+    Timekeeper timekeeper = {.tether = -1};
+    bool ok =
+        admit(request, &error) &&
+        (!request->options.trial || timekeeper_start(&timekeeper, &request->admission, &error)) &&
+        keeper_run(&keeper, &command, &error);
+    timekeeper_end(&timekeeper);
+    return ok ? present(request) : report_error(&request->call, &error, EXIT_BAD_INPUT);
 }
 
 static void earlier_free(Earlier *earlier)
@@ -255,6 +283,7 @@ int eval_main(char **words)
 {
     Request request = {.options.seed = -1,
                        .call = {.state = STATE_CLOSED, .run.folder = -1},
+                       .admission = NO_ADMISSION,
                        .resumed.run.folder = -1,
                        .baseline.run.folder = -1,
                        .evaluation = {.record = {.folder = -1, .events = -1},
@@ -268,6 +297,7 @@ int eval_main(char **words)
     close_output("", &request.sarif, &(Error){0});
     earlier_free(&request.resumed);
     earlier_free(&request.baseline);
+    admission_close(&request.admission);
     evaluation_free(&request.evaluation);
     fields_free(eval_options, &request.options);
     return end_call(&request.call, exit_code);

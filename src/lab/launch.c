@@ -1,13 +1,65 @@
 #include "lab/launch.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/text.h"
+#include "trial/admit.h"
 
 #define HELPER_TIMEOUT (60 * SECOND)
+
+static struct {
+    const char *name;
+    const json_t *ceiling;
+} trial;
+
+void launch_under_trial(const char *name, const json_t *ceiling)
+{
+    trial.name = name;
+    trial.ceiling = ceiling;
+}
+
+static int64_t at_most_ceiling(const char *key, int64_t wanted)
+{
+    int64_t most = ceiling_number(trial.ceiling, key);
+    return most && most < wanted ? most : wanted;
+}
+
+static bool has_flag(const Strings *words, const char *name)
+{
+    AUTO_FREE char *start = format("--%s=", name);
+    EACH (word, words)
+        if (starts_with(*word, start))
+            return true;
+    return false;
+}
+
+// The sandbox would take these from the ceiling by itself. As flags, they also reach the policy
+// that the evaluation records.
+static void add_trial(Strings *words, const Program *program)
+{
+    __attribute__((cleanup(policy_free))) Policy policy = {0};
+    EACH (file, &program->policy)
+        policy_load(&policy, *file, &(Error){0});
+    AUTO_JSON json_t *stated = ceiling_form(&policy);
+    ceiling_lend(trial.ceiling, &policy);
+    AUTO_JSON json_t *lent = ceiling_form(&policy);
+    const char *key;
+    json_t *value;
+    json_object_foreach (lent, key, value) {
+        AUTO_FREE char *text = json_is_string(value)
+                                   ? copy_text(json_string_value(value))
+                                   : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        if (!json_object_get(stated, key) &&
+            !choice_find("changes|proxy|timeout", key, &(Error){0}) && !has_flag(words, key))
+            strings_take(words, format("--%s=%s", key, text));
+    }
+    strings_take(words, format("--trial=%s", trial.name));
+}
 
 static void add_each(Strings *words, const char *flag, const Strings *values)
 {
@@ -36,7 +88,10 @@ static void add_program(Strings *words, const Program *program, int64_t timeout,
     add_each(words, "ro", &program->ro);
     add_each(words, "env", &program->env);
     if (timeout)
-        strings_take(words, format("--timeout=%" PRId64 "ms", timeout / MILLISECOND));
+        strings_take(words, format("--timeout=%" PRId64 "ms",
+                                   at_most_ceiling("timeout", timeout) / MILLISECOND));
+    if (trial.name)
+        add_trial(words, program);
     strings_add(words, "--");
     EACH (word, &program->command)
         strings_take(words, with_prompt(*word, input));
@@ -77,9 +132,9 @@ static bool add_shell(Strings *words, const Scene *scene, SandboxOrder order, in
     if (!scene->root || (is_check && !(fact && fact->kind == FACT_HOLDS)))
         return false;
     scene_add_flags(scene, !is_check, words);
-    strings_add(words, "--memory=1G");
-    strings_add(words, "--pids=256");
-    strings_add(words, "--disk=256M");
+    strings_take(words, format("--memory=%" PRId64, at_most_ceiling("memory", 1024 * MIB)));
+    strings_take(words, format("--pids=%" PRId64, at_most_ceiling("pids", 256)));
+    strings_take(words, format("--disk=%" PRId64, at_most_ceiling("disk", 256 * MIB)));
     char *command[] = {"sh", "-c", is_check ? fact->value : PROMPT_WORD};
     add_program(words, &(Program){{command, COUNT(command)}}, HELPER_TIMEOUT, input);
     return true;
@@ -100,6 +155,8 @@ static void add_server(Strings *words, const Server *server, int input)
 bool launch_words(const Plan *plan, const Scene *scene, SandboxOrder order, int input,
                   Strings *words)
 {
+    if (trial.name)
+        setenv(SCENE_VARIABLE, scene->root ? scene->root : "", true);
     if (order.purpose != PURPOSE_SERVER)
         strings_add(words, "--no-output");
     switch (order.purpose) {

@@ -7,17 +7,19 @@
 #include "base/text.h"
 #include "eval/progress.h"
 #include "lab/lab.h"
+#include "policy/policy.h"
 #include "record/json.h"
 #include "record/settings.h"
 #include "record/tell.h"
+#include "trial/report.h"
 
 static const Task *const tasks[] = {&data_scan_task,     &data_mask_task,  &data_synth_task,
                                     &data_fairness_task, &data_drift_task, &model_scan_task,
-                                    &measure_task,       &claim_task};
+                                    &measure_task,       &claim_task,      &trial_report_task};
 
 typedef struct {
     TableOptions table;
-    char *output, *report;
+    char *output, *report, *trial;
     bool record, json;
 } Common;
 
@@ -26,6 +28,7 @@ enum {
     READING_FIELDS = 3, // how many of the first are for reading, and then for typing too
     TABLE_FIELDS = 6,
     RECORD_FIELD = 8,
+    TRIAL_FIELD,
 };
 static const Field common_fields[] = {
     {"format", FIELD_CHOICE, IN_COMMON(table.format), TABLE_FORMATS,
@@ -44,6 +47,8 @@ static const Field common_fields[] = {
      "write here, whole or not at all; also -o (default: stdout)"},
     {"report", FIELD_TEXT, IN_COMMON(report), "FILE", "also write an HTML page, with charts"},
     {"record", FIELD_SWITCH, IN_COMMON(record), NULL, "leave a sealed record"},
+    {"trial", FIELD_TEXT, IN_COMMON(trial), "NAME", "work under this trial, and leave a record",
+     .check = check_trial_name},
     {"json", FIELD_SWITCH, IN_COMMON(json), NULL, "print one JSON object"},
     {0},
 };
@@ -87,7 +92,8 @@ static bool open_work(Request *request, Error *error)
     work->table.show_progress = work_show_progress;
     work->state = &request->call.state;
     work->output_path = common->output;
-    if (!state_open(&request->call.state, error) ||
+    request->place.trial = common->trial;
+    if (!state_open(&request->call.state, error) || !task_ask_trial(&request->place, error) ||
         (task->items && !(work->items = open_spool(error))) ||
         (common->report && !draft_open(&request->page, common->report, error)) ||
         (task->writes_data && !draft_open(&request->place.data, common->output, error)))
@@ -131,7 +137,8 @@ static bool do_work(Request *request, Error *error)
     if (ok && task->items)
         workplace_keep_items(place);
     // The output may be about to replace an input.
-    return ok && (!request->common.record || work_begin_record(&place->work, NULL, error)) &&
+    bool records = request->common.record || request->common.trial;
+    return ok && (!records || work_begin_record(&place->work, NULL, error)) &&
            (!task->writes_data || draft_deliver(&place->data, error)) &&
            (!place->has_record || task_seal_record(place, error)) &&
            (!task->conclude || task->conclude(&place->work, error)) &&
@@ -161,7 +168,7 @@ static void choose_fields(const Task *task, Field *fields)
         if (i < READING_FIELDS  ? task->reads_tables
             : i < TABLE_FIELDS  ? task->types_columns
             : i == TABLE_FIELDS ? task->writes_data
-                                : i != RECORD_FIELD || !task->always_records)
+                                : (i != RECORD_FIELD && i != TRIAL_FIELD) || !task->always_records)
             *fields++ = common_fields[i];
 }
 

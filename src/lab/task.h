@@ -13,6 +13,8 @@ const Task *task_named(const char *name);
 int task_main(const Task *task, char **words);
 // `words` starts with what follows `cloche data`.
 int data_main(char **words);
+// Asks the trial, if there is one, before the task reads anything.
+bool task_ask_trial(Workplace *place, Error *error);
 bool task_seal_record(Workplace *place, Error *error);
 void task_close_record(Workplace *place);
 void task_write_page(const Task *task, const json_t *result, const char *command, const char *seal,

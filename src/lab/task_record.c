@@ -9,6 +9,7 @@
 #include "record/json.h"
 #include "record/key.h"
 #include "record/settings.h"
+#include "trial/admit.h"
 
 // A pipe cannot be read again, so it has no digest.
 static json_t *describe_file(const char *path, int fd)
@@ -53,14 +54,49 @@ static json_t *describe_end(const Workplace *place)
                                 : NULL);
 }
 
+static void add_reads(const Workplace *place, Admission *admission)
+{
+    EACH (path, place->work.operands)
+        admission_add_read(admission, *path);
+    EACH (path, &place->inputs)
+        admission_add_read(admission, *path);
+    for (const Field *field = place->task->options; field->name; field++) {
+        char *const *value = (void *)((char *)place->work.options + field->offset);
+        if (field->kind == FIELD_TEXT && strcmp(field->placeholder, "FILE") == 0 && *value)
+            admission_add_read(admission, *value);
+    }
+}
+
+// `policy` is that of the task's sandboxes, or NULL.
+static bool admit(const Workplace *place, json_t *policy, Admission *admission, Error *error)
+{
+    const char *name = place->trial ? place->trial : json_text_at(policy, "trial");
+    if (!*name)
+        return true;
+    if (!admission_open(admission, place->work.state, name, place->task->name, error))
+        return false;
+    if (policy)
+        admission_add(admission, (Need){NULL, json_incref(policy)}, NULL);
+    add_reads(place, admission);
+    return admission_decide(admission, error);
+}
+
+bool task_ask_trial(Workplace *place, Error *error)
+{
+    AUTO_ADMISSION Admission admission = NO_ADMISSION;
+    return admit(place, NULL, &admission, error);
+}
+
 bool work_begin_record(Work *work, json_t *more, Error *error)
 {
     static const Strings no_secrets;
     Workplace *place = (Workplace *)work;
     const State *state = work->state;
     AUTO_JSON json_t *further = more;
+    AUTO_ADMISSION Admission admission = NO_ADMISSION;
     RunId id;
-    if (!key_check(state->key_path, error) || !run_id_draw(&id, error) ||
+    if (!admit(place, json_at(further, "policy"), &admission, error) ||
+        !key_check(state->key_path, error) || !run_id_draw(&id, error) ||
         (place->marker = marker_create(state, id.text, error)) < 0)
         return false;
     place->has_record = true;
@@ -71,6 +107,8 @@ bool work_begin_record(Work *work, json_t *more, Error *error)
                            json_pack("{ss so}", "run", id.text, "record", json_text(path)));
     json_t *start = describe_start(place);
     json_object_update(start, further);
+    if (admission.stamp)
+        json_object_set(start, "trial", admission.stamp);
     return ledger_begin_record(state, &place->record, start, error);
 }
 

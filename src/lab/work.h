@@ -25,6 +25,7 @@ typedef struct {
     Draft data;
     Strings inputs;
     Strings command;
+    const char *trial; // as --trial names it, or NULL
     Record record;
     bool has_record;
     int marker;

@@ -1,5 +1,6 @@
 #include "policy/policy.h"
 
+#include <ctype.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@
 static const char share_separator[] = "://";
 
 enum {
-    LONGEST_HOME = 64
+    LONGEST_NAME = 64
 };
 
 static bool check_workspace(char **value, Error *error)
@@ -103,11 +104,21 @@ static bool check_weaker(char **value, Error *error)
 static bool check_home(char **value, Error *error)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-    return (!(*value)[strspn(*value, plain)] && **value != '.' && strlen(*value) <= LONGEST_HOME) ||
+    return (!(*value)[strspn(*value, plain)] && **value != '.' && strlen(*value) <= LONGEST_NAME) ||
            fail(error,
                 "'%.100s' is no name for a home; write up to %d letters, digits and dashes. To "
                 "share a folder, use --rw",
-                *value, LONGEST_HOME);
+                *value, LONGEST_NAME);
+}
+
+bool check_trial_name(char **value, Error *error)
+{
+    for (char *letter = *value; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return (isalnum((unsigned char)**value) && strlen(*value) <= LONGEST_NAME &&
+            !(*value)[strspn(*value, "abcdefghijklmnopqrstuvwxyz0123456789-_")]) ||
+           fail(error, "'%.100s' is no name; write up to %d letters, digits and dashes", *value,
+                LONGEST_NAME);
 }
 
 static bool check_hook(char **value, Error *error)
@@ -214,6 +225,7 @@ const Field policy_fields[] = {
      "serve that run's exchanges, with no network"},
     {"replay-key", FIELD_LIST, AT(network.replay_key), "PEM",
      "trust this public key for that run's record", .check = check_file},
+    {"trial", FIELD_TEXT, AT(trial), "NAME", TRIAL_HELP, .check = check_trial_name},
     {0},
 };
 

@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     char *workspace; // absolute, with links resolved
     char *home;
+    char *trial;
     bool no_workspace;
     bool nested;
     int changes; // a ChangesMode
@@ -52,6 +53,9 @@ typedef struct {
 } SharedPath;
 
 extern const Field policy_fields[];
+// Settles it in lower case.
+FieldCheck check_trial_name;
+#define TRIAL_HELP "work under this trial, within its dates and ceiling"
 
 // Adds a file's settings. `file_or_name` is a name if it has no slash and no YAML ending.
 bool policy_load(Policy *policy, const char *file_or_name, Error *error);

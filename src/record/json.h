@@ -10,6 +10,11 @@
 
 #define AUTO_JSON __attribute__((cleanup(json_decrefp)))
 
+// Visits the items of what may be no array at all.
+#define EACH_JSON(item, array)                                                                     \
+    for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0)                      \
+        for (const json_t *item; (item = json_array_get(array, item##_at)); item##_at++)
+
 // A string from any bytes: those that are not UTF-8 become \xNN.
 json_t *json_text(const char *text);
 // Where json_text would lose bytes, also sets `key`_hex, which json_exact_text prefers.

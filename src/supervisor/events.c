@@ -27,13 +27,14 @@ bool record_start(Sandbox *sandbox, Error *error)
     json_object_set_new(policy, "env", names_only(&sandbox->policy->env));
     json_object_set_new(policy, "ro", shares(record, &sandbox->policy->ro));
     json_object_set_new(policy, "rw", shares(record, &sandbox->policy->rw));
-    return ledger_begin_record(sandbox->state, record,
-                               json_pack("{si ss ss so so so so}", "format", RECORD_FORMAT, "id",
-                                         sandbox->id.text, "kind", "run", "command",
-                                         record_texts(record, sandbox->command), "policy", policy,
-                                         "environment", names_only(&sandbox->orders.environment),
-                                         "platform", describe_platform(sandbox->landlock_abi)),
-                               error);
+    return ledger_begin_record(
+        sandbox->state, record,
+        json_pack("{si ss ss so so so so sO*}", "format", RECORD_FORMAT, "id", sandbox->id.text,
+                  "kind", "run", "command", record_texts(record, sandbox->command), "policy",
+                  policy, "environment", names_only(&sandbox->orders.environment), "platform",
+                  describe_platform(sandbox->landlock_abi), "trial",
+                  sandbox->admission ? sandbox->admission->stamp : NULL),
+        error);
 }
 
 static json_t *outcome(const Sandbox *sandbox)

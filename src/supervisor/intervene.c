@@ -36,7 +36,7 @@ static char *credit(const Actor *actor)
 {
     AUTO_FREE char *who = actor->process ? name_of(actor->process) : format("a %s", actor->by);
     bool has_reason = actor->reason && *actor->reason;
-    if (strcmp(actor->by, "tripwire") == 0 || strcmp(actor->by, "decoy") == 0)
+    if (choice_find("tripwire|decoy|trial", actor->by, &(Error){0}))
         return format(": %s", actor->reason);
     if (strcmp(actor->by, "signal") == 0)
         return copy_text(" by a signal to cloche");

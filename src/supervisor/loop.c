@@ -200,6 +200,15 @@ static void keep_running_time(Loop *loop, int64_t now, int64_t *wake)
     }
 }
 
+// By the calendar, so a pause does not put it off.
+static void keep_trial_time(Loop *loop)
+{
+    Admission *admission = loop->sandbox->admission;
+    AUTO_FREE char *reason = wall_now() >= admission->until ? admission_renew(admission) : NULL;
+    if (reason)
+        intervene_stop(loop, &(Actor){"trial", NULL, reason});
+}
+
 // Returns how long the loop may wait.
 static int64_t keep_time(Loop *loop)
 {
@@ -208,6 +217,8 @@ static int64_t keep_time(Loop *loop)
     int64_t wake = now + 100 * MILLISECOND;
     if (sandbox->emptied)
         return wake - now;
+    if (sandbox->admission && !loop->give_up_at)
+        keep_trial_time(loop);
     if (sandbox->started && !loop->give_up_at && !loop->paused_at)
         keep_running_time(loop, now, &wake);
     is_due(questions_tend(loop), now, &wake);

@@ -35,7 +35,7 @@ typedef struct {
 
 // Who steps in, and why.
 typedef struct {
-    const char *by; // user, signal, rule, tripwire, decoy, hook or timeout
+    const char *by; // user, signal, rule, tripwire, decoy, hook, trial or timeout
     const struct ucred *process;
     const char *reason;
 } Actor;

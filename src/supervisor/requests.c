@@ -129,7 +129,10 @@ static bool serve(Loop *loop, Visit *visit, json_t *reply, Error *error)
         {"pause", serve_pause, true},    {"resume", serve_resume, true},
         {"answer", serve_answer, true},  {"exec", serve_exec, true},
     };
-    Actor actor = {"user", &visit->peer, json_text_at(visit->request, "reason")};
+    bool is_for_trial =
+        loop->sandbox->admission && strcmp(json_text_at(visit->request, "by"), "trial") == 0;
+    Actor actor = {is_for_trial ? "trial" : "user", &visit->peer,
+                   json_text_at(visit->request, "reason")};
     for (size_t i = 0; i < COUNT(services); i++) {
         if (strcmp(services[i].name, json_text_at(visit->request, "do")) != 0)
             continue;

@@ -219,6 +219,8 @@ static bool start(Sandbox *sandbox, Error *error)
         !record_start(sandbox, error))
         return false;
     sandbox->has_record = true;
+    if (sandbox->admission)
+        folder_unlock(&sandbox->admission->folder);
     if (ok) {
         notices_give(sandbox->policy, &sandbox->view, sandbox->command->items[0]);
         take_inventories(sandbox);
@@ -306,13 +308,14 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     mount_table_free(&sandbox->mounts);
 }
 
-void run_execute(const State *state, const Policy *policy, const Strings *command,
-                 RunResult *result)
+void run_execute(const State *state, const Policy *policy, Admission *admission,
+                 const Strings *command, RunResult *result)
 {
     // Static, because the pages of its stream buffers then cost nothing until they are used.
     static Sandbox sandbox;
     sandbox.state = state;
     sandbox.policy = policy;
+    sandbox.admission = admission;
     sandbox.command = command;
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =

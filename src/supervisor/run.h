@@ -3,6 +3,7 @@
 
 #include "policy/policy.h"
 #include "record/state.h"
+#include "trial/admit.h"
 #include "workspace/change.h"
 
 enum {
@@ -26,6 +27,7 @@ typedef struct {
     bool is_flagged;
 } RunResult;
 
-// Runs the command with the caller's standard streams. Only one run a process.
-void run_execute(const State *state, const Policy *policy, const Strings *command,
-                 RunResult *result);
+// Runs the command with the caller's standard streams. Only one run a process. `admission` is
+// NULL outside a trial.
+void run_execute(const State *state, const Policy *policy, Admission *admission,
+                 const Strings *command, RunResult *result);

@@ -21,6 +21,7 @@
 typedef struct {
     const State *state;
     const Policy *policy;
+    Admission *admission; // NULL outside a trial
     const Strings *command;
     RunId id;
     int64_t began; // monotonic

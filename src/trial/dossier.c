@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "lab/lab.h"
 #include "lab/task.h"
-#include "report/figures.h"
 #include "trial/dates.h"
 #include "trial/trial.h"
 
@@ -40,7 +40,7 @@ static char *status_of(const Trial *trial, const json_t *result)
 json_t *trial_dossier(int folder, Error *error)
 {
     AUTO_TRIAL Trial trial = {0};
-    AUTO_JSON json_t *result = json_read_object(folder, RESULT_FILE, 256 * MIB, error);
+    AUTO_JSON json_t *result = json_read_object(folder, RESULT_FILE, LARGEST_RESULT, error);
     if (!result || !read_attached(folder, &trial, error))
         return NULL;
     AUTO_JSON json_t *signed_part = trial_describe(&trial);

@@ -176,6 +176,37 @@ json_t *trial_describe(const Trial *trial)
                   json_text_at(trial->plan, "overseer.name"), "key_id",
                   key_id(&trial->overseer).hex, "pem", pem, "waivers", describe_waivers(trial),
                   "decisions", trial->decisions, "incidents", notes_of_kind(trial, "incident"),
-                  "closed", json_at(trial_last(trial->notes, "note", "close"), "time")));
+                  "closed", trial_last(trial->notes, "note", "close")));
     return description;
+}
+
+void trial_explain(const Trial *trial, TrialStatus status, Error *error)
+{
+    const char *name = trial->name;
+    const char *reason =
+        json_text_at(trial_last(trial->decisions, "decision", "suspend"), "reason");
+    if (status == TRIAL_PROPOSED)
+        error_set(
+            error,
+            "trial %s is not approved; its overseer signs with: cloche trial approve %s --key KEY",
+            name, name);
+    else if (status == TRIAL_SUSPENDED)
+        error_set(
+            error,
+            "trial %s is suspended (%.500s); its overseer can lift that with `cloche trial resume`",
+            name, reason);
+    else if (status == TRIAL_PENDING)
+        error_set(error, "trial %s starts on %s; wait until then", name,
+                  date_shown(json_text_at(trial->plan, "start")).text);
+    else if (status == TRIAL_ENDED)
+        error_set(error,
+                  "trial %s ended on %s; its overseer can move that with `cloche trial extend`",
+                  name, date_shown(trial_expiry(trial, NULL)).text);
+    else if (status == TRIAL_CLOSED)
+        error_set(error, "trial %s is closed; propose a new one", name);
+    else
+        error_set(error,
+                  "trial %s is void: %.600s; put that back (`cloche trial import` restores "
+                  "decisions), or propose a new trial",
+                  name, trial->problem);
 }

@@ -11,7 +11,7 @@
 #define LARGEST_TRIAL_FILE (32 * MIB)
 enum {
     TRIAL_FORMAT = 1,
-    MOST_STEPS = 1000, // decisions, and likewise notes
+    MOST_STEPS = 1000, // decisions, and likewise incidents
 };
 
 #define TRIAL_STATUSES "proposed|approved|suspended|pending|ended|closed|void"
@@ -67,3 +67,5 @@ const char *trial_expiry(const Trial *trial, const char *waiver);
 const json_t *trial_last(const json_t *steps, const char *key, const char *kind);
 // As `cloche trial show --json` prints it.
 json_t *trial_describe(const Trial *trial);
+// Why no work is admitted with that status, and what would change it.
+void trial_explain(const Trial *trial, TrialStatus status, Error *error);
