@@ -57,7 +57,7 @@ bundle_units = ['plain_json']
 
 claim_units = []
 
-trial_units = []
+trial_units = ['ceiling']
 
 rerun_units = ['rerun_compare', 'rerun_policy']
 

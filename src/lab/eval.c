@@ -298,6 +298,7 @@ int eval_main(char **words)
     earlier_free(&request.resumed);
     earlier_free(&request.baseline);
     admission_close(&request.admission);
+    json_decref(request.evaluation.trial);
     evaluation_free(&request.evaluation);
     fields_free(eval_options, &request.options);
     return end_call(&request.call, exit_code);

@@ -24,6 +24,8 @@ typedef enum {
 Bound ceiling_bound(const char *key);
 // With no variable's value, and without what is unset.
 json_t *ceiling_form(const Policy *policy);
+// Makes a ceiling of such a form: it grants the paths that its shares lead to now.
+void ceiling_fix_paths(json_t *ceiling);
 // NULL if the need lies within the ceiling; else the key that does not, with an error.
 const char *ceiling_exceeded(const json_t *ceiling, const Need *need, Error *error);
 // Adds what a waiver grants, and takes away what it lifts.

@@ -16,6 +16,25 @@ char *share_source(const char *value)
     return real_path(source);
 }
 
+static void resolve_shares(json_t *ceiling, const char *key)
+{
+    size_t index;
+    json_t *share;
+    json_array_foreach (json_at(ceiling, key), index, share) {
+        AUTO_FREE char *source = share_source(json_string_value(share));
+        json_string_set(share, source);
+    }
+}
+
+void ceiling_fix_paths(json_t *ceiling)
+{
+    resolve_shares(ceiling, "ro");
+    resolve_shares(ceiling, "rw");
+    json_t *workspace = json_at(ceiling, "workspace");
+    if (workspace) // a list, so that a waiver can add to it
+        json_object_set_new(ceiling, "workspace", json_pack("[O]", workspace));
+}
+
 static bool below_one_of(const json_t *folders, const char *path)
 {
     EACH_JSON (folder, folders)

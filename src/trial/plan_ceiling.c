@@ -50,16 +50,6 @@ static bool add_defaults(Policy *policy, Error *error)
                 policy->workspace);
 }
 
-static void resolve_shares(json_t *ceiling, const char *key)
-{
-    size_t index;
-    json_t *share;
-    json_array_foreach (json_at(ceiling, key), index, share) {
-        AUTO_FREE char *source = share_source(json_string_value(share));
-        json_string_set(share, source);
-    }
-}
-
 // Each run draws its own canaries for decoys, and with them comes a leak rule.
 static bool settle_guards(Policy *policy, const char *workspace, Error *error)
 {
@@ -84,9 +74,6 @@ json_t *ceiling_settle(Policy *policy, const Policy *base, Error *error)
     if (base)
         policy->oversight.trace = trace;
     json_t *ceiling = ceiling_form(policy);
-    resolve_shares(ceiling, "ro");
-    resolve_shares(ceiling, "rw");
-    if (policy->workspace) // a list, so that a waiver can add to it
-        json_object_set_new(ceiling, "workspace", json_pack("[o]", json_text(policy->workspace)));
+    ceiling_fix_paths(ceiling);
     return ceiling;
 }

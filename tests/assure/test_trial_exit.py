@@ -1,0 +1,127 @@
+"""Closing a trial, and its report."""
+
+import json
+import shutil
+
+import pytest
+from support.host import CHECKOUT
+from support.lab import Lab
+from support.trial import Trial, make_key
+
+PERSONAL = {"personal": True, "why": "rare cases", "paths": ["people"]}
+NAME = b"Zebulon Quince"
+
+
+@pytest.fixture
+def trial(user):
+    return Trial(user)
+
+
+def holders_of_name(folder):
+    return [path for path in folder.rglob("*") if path.is_file() and NAME in path.read_bytes()]
+
+
+def test_closing_erases_what_saw_personal_data_and_the_logs_still_verify(host):
+    host.write("people/list.txt", NAME)
+    out = host.write("../out/keep").parent
+    trial = Trial(host).approved(data=PERSONAL, ceiling={"changes": "keep", "rw": [str(out)]})
+    trial.admits("--changes=keep", f"--rw={out}", script="tee copy < people/list.txt")
+    saw = host.show()["id"]
+    trial.admits("--hide=people", script="echo harmless")
+    blind = host.show()["id"]
+    killed = host.begin(
+        "cat people/list.txt; echo; head -c 70000 /dev/zero >&2; read line", trial.flag
+    )
+    killed.kill()
+    killed.wait()
+    assert holders_of_name(host.state)
+
+    closed = trial.step("close")
+    assert not holders_of_name(host.state)
+    assert closed["deletion"][0]["run"] == saw and closed["deletion"][0]["changes"]
+    assert [left["what"] for left in closed["remaining"]] == [str(host.workspace / "people")]
+    assert closed["copies"] == [{"run": saw, "place": str(out)}]
+    host.cloche("verify", saw)
+    assert (host.state / "runs" / blind / "stdout.log").read_text() == "harmless\n"
+    assert holders_of_name(host.workspace)
+
+    assert trial.step("close", "--delete-data")["remaining"] == []
+    assert not (host.workspace / "people").exists()
+    report = trial.step("report")
+    assert [run["record"] for run in report["runs"]] == ["erased", "verified", "interrupted"]
+    assert report["deletion"][-1] == {"path": str(host.workspace / "people")}
+
+
+def test_data_is_never_deleted_through_a_link(user, trial):
+    kept = user.write("../elsewhere/people/list.txt", NAME)
+    for folder in ("a", "b", "c"):
+        user.write(f"{folder}/people/list.txt", NAME)
+    trial.approved(data=PERSONAL | {"paths": ["a/people", "b/people", "c/people"]})
+    user.outside(
+        f"rm -r a b/people; ln -s {kept.parents[1]} a; ln -s {kept.parent} b/people; "
+        f"ln -s {kept.parent} c/people/link"
+    )
+    closed = trial.step("close", "--delete-data", expect=1)
+    assert kept.read_bytes() == NAME and not (user.workspace / "c/people").exists()
+    assert ["through a link" in left["why"] for left in closed["remaining"]] == [True, True]
+
+
+def test_the_report_leaves_nothing_out(user, trial):
+    trial.approved(objectives=["<script>alert(1)</script>\x1b[2J"])
+    user.inside("exit 3", trial.flag, expect=3)
+    trial.step("incident", "It gave up", "--severity=serious", "--run=last")
+    trial.admits()
+    user.cloche("rm", "last")
+    trial.admits(script="echo first")
+    (user.state / "runs" / user.show()["id"] / "stdout.log").write_text("other\n")
+    trial.refuses("--nested")
+    user.inside("true")
+    report = trial.step("report")
+    assert [(run["verdict"], run["record"]) for run in report["runs"]] == [
+        ("fail", "verified"),
+        ("pass", "removed"),
+        ("pass", "changed"),
+    ]
+    assert [(each["reason"], each["key"]) for each in report["refusals"]] == [("ceiling", "nested")]
+    assert report["incidents"][0]["run"] == report["runs"][0]["run"]
+    record = user.state / "runs" / report["run"]
+    assert (record / "plan.json").read_bytes() == (trial.folder / "plan.json").read_bytes()
+    assert len(json.loads((record / "decisions.json").read_text())["decisions"]) == 1
+    page = user.cloche("report", report["run"]).stdout
+    assert "draft for the authority" in page and "proves nothing" in page
+    assert "<script>alert" not in page and "compliant" not in page.lower()
+    assert "\x1b" not in user.cloche("trial", "report", "pilot").stdout
+
+
+def test_a_required_evaluation_needs_its_limit_and_its_cases(user, trial):
+    lab = Lab(user)
+    model = lab.model()
+    required = [{"suite": "custom", "max-failure-rate": 0.2, "min-cases": 30}, {"suite": "bias"}]
+    trial.approved(ceiling={"host-port": [model.port]}, evaluations=required)
+    for cases, limit in [(5, 0.9), (20, 0.2), (30, 0.2)]:
+        lab.plan(model.target(), lab.numbered(cases, max_failure_rate=limit))
+        lab.run(trial.flag, expect=0)
+    lab.close()
+    custom, bias = trial.step("report")["evaluations"]
+    outcomes = [attempt["outcome"] for attempt in custom["attempts"]]
+    assert outcomes == ["a looser limit", "too few cases", "met"]
+    assert (custom["met"], bias["met"]) == (True, False)
+
+
+def test_the_example_goes_from_plan_to_report(user):
+    shutil.copytree(CHECKOUT / "examples" / "trial", user.workspace, dirs_exist_ok=True)
+    make_key(user, user.workspace / "overseer.pem")
+    comments = (user.workspace / "trial.yaml").read_text().splitlines()
+    for words in (line.split()[2:] for line in comments if line.startswith("#   cloche ")):
+        said = user.cloche(*words).stdout
+    assert "closed, with 1 of 1 required evaluations met" in said
+    assert "Erased from run" in (user.workspace / "exit.html").read_text()
+
+
+def test_a_stored_trial_of_format_1_still_opens(user):
+    shutil.copytree(CHECKOUT / "tests" / "fixtures" / "trial-1", user.workspace / "state")
+    env = {"CLOCHE_HOME": str(user.workspace / "state")}
+    shown = user.json("trial", "show", "pilot", env=env)
+    assert [each["decision"] for each in shown["decisions"]] == ["approve", "suspend", "extend"]
+    assert (shown["status"], shown["incidents"][0]["text"]) == ("suspended", "It gave up")
+    assert user.json("trial", "show", "state/handed.json")["plan_sha256"] == shown["plan_sha256"]
