@@ -146,7 +146,7 @@ static void present_verdict(const json_t *result, Sheet *sheet)
     Tone tone = rests_on_declarations(result) ? TONE_UNSURE : tones[heat];
     const char *verdict = json_text_at(result, "verdict");
     AUTO_FREE char *word =
-        format("%s%s", heat_word(heat), rests_on_declarations(result) ? " (declared)" : "");
+        format("%s%s", heat_word(heat), is_set_by_declarations(result) ? " (declared)" : "");
     AUTO_FREE char *quoted = format("“%s”", json_text_at(result, "claim"));
     sheet_verdict(sheet, "the evidence for this claim is", word, quoted);
     sheet_conclude(sheet, has_gate(result) && gate_tone(result) == TONE_BAD ? TONE_BAD : tone, "%s",

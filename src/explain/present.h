@@ -23,6 +23,8 @@ Quantity count_of(size_t count, const char *noun);
 // An unknown grade is absent, so that it never looks good.
 Heat heat_of(const json_t *holder);
 const char *heat_word(Heat heat);
+// Whether a claim's or a stage's grade is raised by declarations, or held down by them alone.
+bool is_set_by_declarations(const json_t *holder);
 // Marked if it is declared.
 void put_grade(Sheet *sheet, const json_t *dimension);
 

@@ -42,6 +42,16 @@ static const json_t *dimension_named(const json_t *holder, const char *name)
     return NULL;
 }
 
+bool is_set_by_declarations(const json_t *holder)
+{
+    AUTO_STRINGS Strings bottlenecks = json_to_texts(json_at(holder, "bottlenecks"));
+    bool are_all_declared = bottlenecks.count > 0;
+    EACH (name, &bottlenecks)
+        are_all_declared &= is_declared(dimension_named(holder, *name));
+    return are_all_declared ||
+           strcmp(json_text_at(holder, "grade"), json_text_at(holder, "measured_grade")) != 0;
+}
+
 void put_grade(Sheet *sheet, const json_t *dimension)
 {
     sheet_heat(sheet, heat_of(dimension), grades[heat_of(dimension)]);
@@ -69,7 +79,7 @@ static const char *not_needed(const json_t *result)
 static void put_stage_grade(Sheet *sheet, const json_t *stage)
 {
     sheet_heat(sheet, heat_of(stage), grades[heat_of(stage)]);
-    if (strcmp(json_text_at(stage, "grade"), json_text_at(stage, "measured_grade")) != 0)
+    if (is_set_by_declarations(stage))
         sheet_tag(sheet, "declared");
 }
 

@@ -125,6 +125,14 @@ def test_a_terminal_is_short_and_ends_with_the_verdict(user):
     assert max(map(len, shown.splitlines())) <= 100 and "OWASP" not in shown
 
 
+def test_a_grade_that_a_declaration_lowers_is_marked(user):
+    declared = {"openness": {"grade": "weak", "source": "a review"}}
+    assert not claim(user, ran(user), needs=["openness"], declared=declared)[
+        "rests_on_declarations"
+    ]
+    assert "<h1><b>weak (declared)</b>" in user.cloche("report", "last").stdout
+
+
 def chromium(path, profile, *flags):
     command = ["chromium", "--headless", f"--user-data-dir={profile}", *flags]
     command += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
