@@ -123,7 +123,7 @@ bool checkpoint_open(const char *note, const TrustedKeys *trusted, Checkpoint *c
 {
     const char *gap = is_note_text(note) ? strstr(note, "\n\n") : NULL;
     AUTO_STRINGS Strings lines = strings_split(gap ? gap : "", "\n");
-    bool is_signed = lines.count && !strstr(gap + 1, "\n\n");
+    bool is_signed = gap && lines.count && !strstr(gap + 1, "\n\n");
     EACH (line, &lines)
         is_signed &= starts_with(*line, SIGNATURE_LEAD);
     if (!is_signed)

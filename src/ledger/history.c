@@ -70,7 +70,7 @@ static json_t *read_heading(Stretch *entries, Error *error)
     AUTO_JSON json_t *heading = json_parse_object(line, length);
     entries->offset = line + length + 1 - bytes;
     int64_t version = json_number_at(heading, "format");
-    if (strcmp(json_text_at(heading, "type"), SAVED_TYPE) != 0)
+    if (strcmp(json_text_at(heading, "type"), SAVED_TYPE) != 0 || version < 1)
         error_set(error, "%s is not a ledger as `cloche ledger save` writes it", entries->name);
     else if (version != LEDGER_FORMAT)
         error_set(error, "%s has format %" PRId64 "; upgrade cloche to read it", entries->name,
@@ -78,6 +78,14 @@ static json_t *read_heading(Stretch *entries, Error *error)
     else
         return json_incref(heading);
     return NULL;
+}
+
+// An editor may have added a line end or two.
+static bool is_blank(int fd, int64_t offset, int64_t end)
+{
+    char rest[64] = "";
+    return pread(fd, rest, sizeof rest - 1, offset) >= 0 &&
+           (int64_t)strspn(rest, " \r\n") == end - offset;
 }
 
 bool history_load(int fd, const char *name, const TrustedKeys *trusted, History *history,
@@ -95,7 +103,7 @@ bool history_load(int fd, const char *name, const TrustedKeys *trusted, History 
     int64_t end = entries.end;
     if (!match(&entries, &checkpoint, error))
         return false;
-    if (entries.end != end)
+    if (!is_blank(fd, entries.end, end))
         return fail(error, "%s has entries that its checkpoint does not cover", name);
     return settle(entries, note, &checkpoint, history, error);
 }

@@ -61,7 +61,7 @@ def test_runners_hand_the_ledger_on(host):
     held = hold(host)
     host.cloche("ledger", "save", "saved.jsonl")
     saved = host.workspace / "saved.jsonl"
-    saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b"\r\n"))
+    saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     runner = fresh_runner(host, "runner")
     assert host.json("ledger", "continue", saved, **runner)["added"] == 3
     host.inside("true", **runner)
