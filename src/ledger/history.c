@@ -81,11 +81,15 @@ static json_t *read_heading(Stretch *entries, Error *error)
 }
 
 // An editor may have added a line end or two.
-static bool is_blank(int fd, int64_t offset, int64_t end)
+static void drop_blank_lines(Stretch *entries)
 {
-    char rest[64] = "";
-    return pread(fd, rest, sizeof rest - 1, offset) >= 0 &&
-           (int64_t)strspn(rest, " \r\n") == end - offset;
+    char tail[64];
+    off_t start = entries->end - (off_t)sizeof tail;
+    if (start < entries->offset || pread(entries->fd, tail, sizeof tail, start) != sizeof tail)
+        return;
+    for (size_t i = sizeof tail; i-- && (tail[i] == '\n' || tail[i] == '\r');)
+        if (tail[i] == '\n')
+            entries->end = start + (off_t)i + 1;
 }
 
 bool history_load(int fd, const char *name, const TrustedKeys *trusted, History *history,
@@ -100,10 +104,11 @@ bool history_load(int fd, const char *name, const TrustedKeys *trusted, History 
     Checkpoint checkpoint;
     if (!checkpoint_open(note, trusted, &checkpoint, NULL, error))
         return fail_within(error, "%s", name);
+    drop_blank_lines(&entries);
     int64_t end = entries.end;
     if (!match(&entries, &checkpoint, error))
         return false;
-    if (!is_blank(fd, entries.end, end))
+    if (entries.end != end)
         return fail(error, "%s has entries that its checkpoint does not cover", name);
     return settle(entries, note, &checkpoint, history, error);
 }
