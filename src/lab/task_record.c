@@ -67,7 +67,7 @@ static void add_reads(const Workplace *place, Admission *admission)
     }
 }
 
-// `policy` is that of the task's sandboxes, or NULL.
+// `policy` is that of the task's sandboxes, which are parts of it; or NULL.
 static bool admit(const Workplace *place, json_t *policy, Admission *admission, Error *error)
 {
     const char *name = place->trial ? place->trial : json_text_at(policy, "trial");
@@ -76,7 +76,7 @@ static bool admit(const Workplace *place, json_t *policy, Admission *admission, 
     if (!admission_open(admission, place->work.state, name, place->task->name, error))
         return false;
     if (policy)
-        admission_add(admission, (Need){NULL, json_incref(policy)}, NULL);
+        admission_add(admission, (Need){NULL, json_deep_copy(policy), .is_part = true}, NULL);
     add_reads(place, admission);
     return admission_decide(admission, error);
 }

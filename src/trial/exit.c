@@ -146,10 +146,14 @@ json_t *trial_delete_data(const TrialFolder *folder, bool deletes_paths)
         if (strcmp(json_text_at(start, "trial.name"), folder->name) != 0 ||
             !json_is_true(json_at(start, "trial.personal_data")))
             continue;
+        if (strcmp(json_text_at(start, "kind"), "measure") == 0)
+            continue; // its probes read only canaries of their own
         note_copies(folder->state, &run, deletion);
         erase_run(folder, &run, deletion);
     }
-    delete_paths(&folder->trial, deletes_paths, deletion);
+    // Otherwise the paths are of data that the trial had to keep away from.
+    if (json_is_true(json_at(folder->trial.plan, "data.personal")))
+        delete_paths(&folder->trial, deletes_paths, deletion);
     return deletion;
 }
 

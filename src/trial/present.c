@@ -134,7 +134,7 @@ void present_trial_waivers(const json_t *trial, Sheet *sheet)
         date_cell_of(sheet, waiver, "expires");
         sheet_chip(sheet, TONE_PLAIN,
                    json_is_true(json_at(waiver, "expired")) ? "expired"
-                   : !says(trial, "status", "approved")     ? "not in use"
+                   : !says(trial, "status", "approved")     ? "not in force"
                    : is_extended                            ? "extended"
                                                             : "in force");
         sheet_cell(sheet, "%s (%s)", json_text_at(waiver, "what"), json_text_at(waiver, "basis"));

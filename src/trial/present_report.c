@@ -3,6 +3,7 @@
 #include "explain/explain.h"
 #include "trial/present.h"
 
+#define LOST "removed|missing|changed"
 enum {
     MOST_ROWS = 500
 };
@@ -36,7 +37,7 @@ static void present_run(const json_t *run, Sheet *sheet)
                : says(run, "verdict", "fail") ? TONE_BAD
                                               : TONE_UNSURE,
                json_text_at(run, "verdict"));
-    sheet_chip(sheet, says(run, "record", "removed|missing|changed") ? TONE_BAD : TONE_PLAIN,
+    sheet_chip(sheet, says(run, "record", LOST) ? TONE_BAD : TONE_PLAIN,
                json_text_at(run, "record"));
     sheet_cell(sheet, "%s", text);
 }
@@ -104,11 +105,29 @@ static void present_refusals(const json_t *refusals, Sheet *sheet)
                    json_array_size(refusals) - MOST_ROWS);
 }
 
+// Each stands for something that the verdict's one word would otherwise hide.
+static void present_badges(const json_t *result, Sheet *sheet)
+{
+    size_t incidents = json_array_size(json_at(result, "incidents"));
+    size_t refused = json_array_size(json_at(result, "refusals")), lost = 0, unapproved = 0;
+    EACH_JSON (run, json_at(result, "runs")) {
+        lost += says(run, "record", LOST);
+        unapproved += !json_is_true(json_at(run, "approved"));
+    }
+    sheet_badge(sheet, incidents ? TONE_UNSURE : TONE_PLAIN, "%zu incident%s", incidents,
+                plural(incidents));
+    sheet_badge(sheet, TONE_PLAIN, "%zu refusal%s", refused, plural(refused));
+    if (lost)
+        sheet_badge(sheet, TONE_BAD, "%zu record%s removed or changed", lost, plural(lost));
+    if (unapproved)
+        sheet_badge(sheet, TONE_BAD, "%zu run%s without approval", unapproved, plural(unapproved));
+    if (json_array_size(json_at(result, "remaining")))
+        sheet_badge(sheet, TONE_BAD, "personal data remains");
+}
+
 static void present_status(const json_t *result, Sheet *sheet)
 {
     size_t required = json_array_size(json_at(result, "evaluations")), met = 0;
-    size_t incidents = json_array_size(json_at(result, "incidents")),
-           refused = json_array_size(json_at(result, "refusals"));
     EACH_JSON (evaluation, json_at(result, "evaluations"))
         met += json_is_true(json_at(evaluation, "met"));
     bool has_data_left = json_array_size(json_at(result, "remaining"));
@@ -119,11 +138,7 @@ static void present_status(const json_t *result, Sheet *sheet)
                    tone == TONE_PLAIN && (met < required || has_data_left) ? TONE_UNSURE : tone,
                    "Trial %s is %s, with %zu of %zu required evaluations met",
                    json_text_at(result, "name"), json_text_at(result, "status"), met, required);
-    sheet_badge(sheet, incidents ? TONE_UNSURE : TONE_PLAIN, "%zu incident%s", incidents,
-                plural(incidents));
-    sheet_badge(sheet, TONE_PLAIN, "%zu refusal%s", refused, plural(refused));
-    if (has_data_left)
-        sheet_badge(sheet, TONE_BAD, "personal data remains");
+    present_badges(result, sheet);
     sheet_callout(sheet, TONE_UNSURE, REPORT_NOTICE);
     sheet_terminal_only(sheet);
     sheet_note(sheet, "Status: %s.", json_text_at(result, "status"));

@@ -255,6 +255,13 @@ bool step_show(Step *step, Error *error)
     return true;
 }
 
+static void present_exit(const json_t *deletion, Sheet *sheet)
+{
+    trial_present_deletion(deletion, sheet);
+    sheet_conclude(sheet, TONE_PLAIN,
+                   "The trial is closed; `cloche trial report` drafts its exit report");
+}
+
 // Others may have added notes while the work was being stopped.
 static bool delete_data(Step *step, Error *error)
 {
@@ -268,7 +275,7 @@ static bool delete_data(Step *step, Error *error)
         step->exit_code = EXIT_FAIL;
     json_object_del(deletion, "failed");
     json_object_update(step->more, deletion);
-    print_sheet(step, trial_present_deletion, deletion);
+    print_sheet(step, present_exit, deletion);
     return folder_add_note(folder, "delete", json_incref(deletion), error);
 }
 
@@ -281,12 +288,7 @@ bool step_close(Step *step, Error *error)
                           error)))
         return false;
     stop_work(step, "was closed", reason);
-    if (!delete_data(step, error))
-        return false;
-    if (!step->options.json)
-        printf("trial %s is closed; `cloche trial report %s` drafts its exit report\n",
-               step->folder.name, step->folder.name);
-    return true;
+    return delete_data(step, error);
 }
 
 static json_t *summarise(const State *state, const char *name)
@@ -314,6 +316,8 @@ static void present_list(const json_t *trials, Sheet *sheet)
         sheet_cell(sheet, "%.10s", json_text_at(trial, "end"));
         sheet_cell(sheet, "%s", json_text_at(trial, "overseer"));
     }
+    sheet_conclude(sheet, TONE_PLAIN, "%zu trial%s", json_array_size(trials),
+                   plural(json_array_size(trials)));
 }
 
 bool step_list(Step *step, Error *error)

@@ -168,3 +168,15 @@ def test_a_cases_own_folders_need_no_grant(lab, trial):
     lab.plan({"command": ["sh", "-c", "echo done"]}, {"name": "escape", "cases": 2})
     assert lab.run(trial.flag).suite["unscored"] == 0
     assert trial.refusals() == []
+
+
+def test_a_measurement_is_held_to_the_ceiling(user, trial):
+    trial.approved()
+    refused = user.cloche("measure", trial.flag, "--nested", expect=2)
+    assert "nested is not granted" in refused.stderr and trial.refusals() == ["ceiling"]
+
+
+def test_a_measurement_within_the_ceiling_is_admitted(user, trial):
+    trial.approved()
+    run = user.json("measure", trial.flag, expect=None)["run"]
+    assert events_of(user, run)[0]["trial"]["name"] == "pilot"

@@ -73,6 +73,16 @@ def test_an_overseer_signs_elsewhere_with_no_state_folder(user, trial):
     assert not (user.home / "unused").exists()
 
 
+def test_work_between_a_suspension_and_its_import_shows(user, trial):
+    trial.approved().admits()
+    trial.step("show", "-o", "pilot.json")
+    sign = ["pilot.json", "--key", trial.key, "-o", "pilot.json", "--reason=halt"]
+    user.cloche("trial", "suspend", *sign)
+    trial.admits()
+    user.cloche("trial", "import", "pilot.json")
+    assert [run["approved"] for run in trial.step("report")["runs"]] == [True, False]
+
+
 def test_a_decision_holds_only_for_its_plan_and_place(user, trial):
     trial.approved().suspend()
     trial.decide("resume")

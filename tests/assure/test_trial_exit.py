@@ -66,6 +66,12 @@ def test_data_is_never_deleted_through_a_link(user, trial):
     assert ["through a link" in left["why"] for left in closed["remaining"]] == [True, True]
 
 
+def test_data_that_the_trial_was_denied_is_not_its_to_delete(user, trial):
+    kept = user.write("people/list.txt", NAME)
+    closed = trial.approved(data={"paths": ["people"]}).step("close", "--delete-data")
+    assert kept.exists() and closed["remaining"] == closed["deletion"] == []
+
+
 def test_the_report_leaves_nothing_out(user, trial):
     trial.approved(objectives=["<script>alert(1)</script>\x1b[2J"])
     user.inside("exit 3", trial.flag, expect=3)
@@ -89,6 +95,7 @@ def test_the_report_leaves_nothing_out(user, trial):
     assert len(json.loads((record / "decisions.json").read_text())["decisions"]) == 1
     page = user.cloche("report", report["run"]).stdout
     assert "draft for the authority" in page and "proves nothing" in page
+    assert "2 records removed or changed" in page
     assert "<script>alert" not in page and "compliant" not in page.lower()
     assert "\x1b" not in user.cloche("trial", "report", "pilot").stdout
 
@@ -115,6 +122,11 @@ def test_the_example_goes_from_plan_to_report(user):
     for words in (line.split()[2:] for line in comments if line.startswith("#   cloche ")):
         said = user.cloche(*words).stdout
     assert "closed, with 1 of 1 required evaluations met" in said
+    evidence = [run["id"] for run in user.json("ls")["runs"]]
+    claim = {"claim": "It was tried", "needs": ["governance"], "evidence": evidence}
+    user.write("claim.yaml", json.dumps(claim))
+    (governance,) = [d for d in user.json("claim", "claim.yaml")["dimensions"] if d["needed"]]
+    assert governance["grade"] == "strong", governance
     assert "Erased from run" in (user.workspace / "exit.html").read_text()
 
 
