@@ -5,7 +5,8 @@
 #include "claim/rubric.h"
 
 #define GRADE_IT_THERE                                                                             \
-    "Grade the claim where the work ran, or bring that ledger along with `cloche ledger`."
+    "Grade the claim where the work ran, or carry that ledger over with `cloche ledger save` and " \
+    "`continue`."
 
 static const char *find_loss(const Exhibit *piece)
 {
@@ -66,12 +67,20 @@ static bool has_independent_overseer(const Scope *scope, const json_t *dossier)
     return *overseer;
 }
 
+static const Exhibit *find_latest_report(const Scope *scope, const Exhibit *work)
+{
+    const Exhibit *latest = NULL;
+    EACH (piece, &scope->admitted)
+        if (exhibit_passed(*piece) && covers((*piece)->dossier, work) &&
+            (!latest || strcmp(json_text_at((*piece)->summary, "started"),
+                               json_text_at(latest->summary, "started")) > 0))
+            latest = *piece;
+    return latest;
+}
+
 static void assess_oversight(const Scope *scope, const Exhibit *work, Finding *finding)
 {
-    const Exhibit *trial = NULL;
-    EACH (piece, &scope->admitted)
-        if (exhibit_passed(*piece) && covers((*piece)->dossier, work))
-            trial = *piece;
+    const Exhibit *trial = find_latest_report(scope, work);
     const json_t *dossier = trial ? trial->dossier : NULL;
     const char *name = json_text_at(dossier, "name");
     if (!trial)
@@ -128,7 +137,8 @@ void cap_governance(const Scope *scope, Finding *finding)
                     "The ledger does not verify: %s.", docket->ledger_problem);
     else if (docket->hearing->history->unseen)
         finding_cap(finding, GRADE_WEAK, NULL,
-                    "Continue the ledger from its entries, and not from a checkpoint alone.",
+                    "Give `cloche ledger continue` the file of `cloche ledger save`, which has the "
+                    "entries too.",
                     "The ledger's first %llu entries are not at hand, and may hold other attempts.",
                     (unsigned long long)docket->hearing->history->unseen);
 }

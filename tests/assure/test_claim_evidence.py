@@ -165,3 +165,13 @@ def test_a_record_of_rubric_1_still_opens_and_grades_the_same(user):
         assert new[field] == old[field]
     for digest in ("system", "plan", "policy", "platform", "seal"):
         assert new["evidence"][0][digest] == old["evidence"][0][digest]
+
+
+def test_a_ledger_that_goes_on_from_a_bare_checkpoint_is_not_whole(claims, user):
+    user.write("held.txt", user.cloche("ledger", "checkpoint").stdout)
+    user.env |= {"CLOCHE_HOME": str(user.home / "fresh"), "CLOCHE_KEY": str(user.state / "key.pem")}
+    user.cloche("ledger", "continue", "held.txt")
+    user.inside("true")
+    graded = claims.grade("last", needs=["governance"])
+    assert (graded["grade"], graded["ledger"]["unseen"]) == ("weak", 3)
+    assert "cannot show whether there were other attempts" in graded["verdict"]
