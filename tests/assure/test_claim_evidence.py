@@ -7,6 +7,7 @@ import pytest
 from support.claim import Claims, Graded, suite
 from support.host import CHECKOUT
 from support.lab import Lab, secret_in
+from support.trial import Trial
 
 
 @pytest.fixture
@@ -175,3 +176,18 @@ def test_a_ledger_that_goes_on_from_a_bare_checkpoint_is_not_whole(claims, user)
     graded = claims.grade("last", needs=["governance"])
     assert (graded["grade"], graded["ledger"]["unseen"]) == ("weak", 3)
     assert "cannot show whether there were other attempts" in graded["verdict"]
+
+
+def test_governance_is_strong_only_for_work_in_an_approved_trial(claims, user):
+    def governance(*evidence):
+        return claims.grade(*evidence).measured("governance")
+
+    outside, trial = user.show()["id"], Trial(user).approved()
+    trial.admits()
+    inside = user.show()["id"]
+    report = trial.step("report")["run"]
+    assert governance(inside, report) == "strong"
+    assert governance(inside) == governance(report) == "moderate"
+    assert governance(inside, outside, report) == "moderate"
+    trial.suspend()
+    assert governance(inside, trial.step("report")["run"], report) == "moderate"
