@@ -103,14 +103,15 @@ static bool have_same(const json_t *left, const json_t *right, const char *key)
 // A measurement speaks only for work with its own policy and platform.
 static void see_unmeasured_work(Survey *survey)
 {
-    const json_t *evidence = json_at(survey->claim, "evidence"), *work = NULL;
+    const json_t *evidence = json_at(survey->claim, "evidence");
+    // The result lists the evidence in the exhibits' order.
+    const json_t *work =
+        json_array_get(evidence, (size_t)(survey->exhibit - survey->exhibits->items));
     bool has_measurement = false, has_match = false;
-    EACH_JSON (piece, evidence)
-        if (strcmp(json_text_at(piece, "run"), survey->exhibit->id) == 0)
-            work = piece;
-    EACH_JSON (piece, evidence) {
-        if (strcmp(json_text_at(piece, "kind"), "measure") != 0 ||
-            strcmp(json_text_at(piece, "standing"), "supporting") != 0)
+    for (size_t i = 0; i < survey->exhibits->count && i < json_array_size(evidence); i++) {
+        const Exhibit *other = &survey->exhibits->items[i];
+        const json_t *piece = json_array_get(evidence, i);
+        if (other->standing != EXHIBIT_SUPPORTING || !is_kind(other, "measure"))
             continue;
         has_measurement = true;
         has_match |= have_same(piece, work, "policy") && have_same(piece, work, "platform");

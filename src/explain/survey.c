@@ -143,8 +143,11 @@ json_t *survey_runs(const Survey *survey)
 
 bool key_has(const char *key, const char *name)
 {
-    AUTO_STRINGS Strings names = strings_split(key, "|");
-    return strings_has(&names, name);
+    size_t length = strlen(name);
+    for (const char *at = key; length && (at = strstr(at, name)); at++)
+        if ((at == key || at[-1] == '|') && (!at[length] || at[length] == '|'))
+            return !strchr(name, '|');
+    return false;
 }
 
 bool is_kind(const Exhibit *exhibit, const char *kinds)
