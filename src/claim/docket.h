@@ -26,7 +26,7 @@ bool docket_open(const Hearing *hearing, const Claim *claim, Docket *docket, Err
 // Those of a stage, each record once, with what the claim and the flags name for all stages.
 Strings docket_names(const Hearing *hearing, const Claim *claim, const Stage *stage);
 // The first exhibit that is the record so named.
-Exhibit *docket_find(const Docket *docket, const char *name) __attribute__((returns_nonnull));
+Exhibit *docket_find(const Docket *docket, const char *name);
 // Once every stage has admitted its exhibits: finds what was left out, and sets their ceilings.
 void docket_find_omissions(Docket *docket);
 void docket_close(Docket *docket);

@@ -138,14 +138,20 @@ static void add_once(Pieces *pieces, Exhibit *exhibit)
     *APPEND(pieces) = exhibit;
 }
 
+static const Exhibit *find_first_evaluation(const Pieces *pieces)
+{
+    EACH (piece, pieces)
+        if (exhibit_of_kind(*piece, "eval"))
+            return *piece;
+    return NULL;
+}
+
 Scope scope_open(const Docket *docket, const Strings *names)
 {
-    Scope scope = {docket, .system = docket->system};
+    Scope scope = {docket};
     EACH (name, names)
         add_once(&scope.named, docket_find(docket, *name));
-    EACH (piece, &scope.named)
-        if (!scope.system && exhibit_of_kind(*piece, "eval"))
-            scope.system = *piece;
+    scope.system = docket->system ? docket->system : find_first_evaluation(&scope.named);
     EACH (piece, &scope.named)
         if (exhibit_is_work(*piece))
             rule_on(&scope, *piece, object_to_work(&scope, *piece));
