@@ -8,6 +8,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "lab/work.h"
+#include "trial/ceiling.h"
 #include "trial/dates.h"
 #include "trial/exit.h"
 #include "trial/halt.h"
@@ -147,6 +148,15 @@ static bool check_decision(const Step *step, Error *error)
                "a decision on a file goes into a file; add -o FILE, and hand that to the operator");
 }
 
+static void warn_if_key_is_granted(const Trial *trial, const char *key)
+{
+    AUTO_FREE char *path = expand_path(key);
+    AUTO_JSON json_t *sharing = json_pack("{s[o]}", "ro", json_text(path));
+    if (!ceiling_exceeded(json_at(trial->plan, "ceiling"),
+                          &(Need){NULL, sharing, .is_direct = true}, &(Error){0}))
+        say("the ceiling lets work read %s; keep the overseer's key somewhere else", path);
+}
+
 bool step_decide(Step *step, Error *error)
 {
     const StepOptions *options = &step->options;
@@ -165,6 +175,7 @@ bool step_decide(Step *step, Error *error)
                       options->key, error) ||
         (is_here && !store_decisions(step, index, error)) || !deliver_copy(step, &copy, error))
         return false;
+    warn_if_key_is_granted(trial, options->key);
     if (is_here)
         say_status(step);
     else

@@ -57,6 +57,13 @@ def test_only_the_overseers_own_key_decides(user, trial):
     assert "needs their own" in trial.refuses(env={"CLOCHE_KEY": str(trial.key)})
 
 
+def test_a_key_that_the_work_could_read_is_pointed_out(user, trial):
+    exposed = shutil.copy(trial.key, user.workspace)
+    trial.propose()
+    assert "lets work read" in user.cloche("trial", "approve", "pilot", "--key", exposed).stderr
+    assert not user.cloche("trial", "suspend", "pilot", "--key", trial.key, "--reason=a").stderr
+
+
 def test_an_overseer_signs_elsewhere_with_no_state_folder(user, trial):
     trial.propose("-o", "pilot.json")
     away = {"env": {"CLOCHE_HOME": str(user.home / "unused")}}
