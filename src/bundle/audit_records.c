@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "bundle/audit.h"
 #include "bundle/layout.h"
+#include "claim/file.h"
 #include "lab/lab.h"
 #include "lab/task.h"
 #include "record/erasure.h"
@@ -86,8 +87,8 @@ bool audit_claim_record(Audit *audit, Error *error)
     if (!sha256_named(folder, SEAL_FILE, &audit->seal, error) ||
         !(audit->sealed = json_read_object(folder, RESULT_FILE, LARGEST_RESULT, error)))
         return fail_within(error, "the claim's record");
-    if (json_array_size(json_at(audit->sealed, "evidence")) > MOST_BUNDLED_FILES)
-        return fail(error, "the claim names more than %d records", MOST_BUNDLED_FILES);
+    if (json_array_size(json_at(audit->sealed, "evidence")) > MOST_EVIDENCE)
+        return fail(error, "the claim names more than %d records", MOST_EVIDENCE);
     strings_take(&audit->checked, format("the claim's seal, by the key %.16s", audit->signer.hex));
     return load_vouched_keys(audit, error);
 }

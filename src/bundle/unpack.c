@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "bundle/layout.h"
+#include "claim/file.h"
 #include "record/envelope.h"
 
 enum {
@@ -128,8 +129,9 @@ static bool await_files(Unpacking *unpacking, const json_t *manifest, Error *err
         return false;
     }
     if (json_array_size(json_at(manifest, "subject")) > MOST_BUNDLED_FILES ||
-        json_array_size(evidence) > MOST_BUNDLED_FILES)
-        return fail(error, "the manifest lists more than %d files", MOST_BUNDLED_FILES);
+        json_array_size(evidence) > MOST_EVIDENCE)
+        return fail(error, "the manifest lists more than %d files, or %d records of evidence",
+                    MOST_BUNDLED_FILES, MOST_EVIDENCE);
     AUTO_JSON json_t *folders = json_object();
     if (!make_record_folders(evidence, unpacking->folder, folders, error))
         return false;
