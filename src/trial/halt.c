@@ -101,10 +101,10 @@ static void keep_time(Admission *admission, int tether)
     AUTO_FREE char *reason = NULL;
     while (id && !reason && is_wanted_after(tether, TICK_MILLISECONDS))
         reason = wall_now() >= admission->until ? admission_renew(admission) : NULL;
-    AUTO_CLOSE int socket =
-        reason ? send_stop(admission->folder.state, id, reason, &(Error){0}) : -1;
+    int socket = reason ? send_stop(admission->folder.state, id, reason, &(Error){0}) : -1;
     while (is_wanted_after(tether, -1))
         continue;
+    close_fd(&socket);
 }
 
 bool timekeeper_start(Timekeeper *timekeeper, Admission *admission, Error *error)
