@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "trial/admit.h"
 #include "base/text.h"
 #include "lab/lab.h"
 #include "policy/environment.h"
@@ -87,13 +88,13 @@ static void policy_secrets(const Policy *policy, Strings *secrets)
 json_t *read_policy(const State *state, const Strings *files, const Strings *flags, json_t **stated,
                     Error *error)
 {
-    (void)state;
     __attribute__((cleanup(policy_free))) Policy policy = {0};
     AUTO_STRINGS Strings secrets = {0};
     const Record scrubber = {.secrets = &secrets};
     if (!read_settings(&policy, files, flags, error))
         return NULL;
     *stated = record_policy(&scrubber, &policy);
+    trial_lend(state, &policy);
     if (!policy_settle(&policy, false, error))
         return NULL;
     policy_secrets(&policy, &secrets);
