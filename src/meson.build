@@ -427,6 +427,7 @@ testing_sources = files(
   'report/sarif.c',
   'report/sheet.c',
   'report/sheet_page.c',
+  'report/sheet_table.c',
   'report/sheet_terminal.c',
   'report/shelf.c',
   'report/terminal.c',

@@ -6,7 +6,7 @@
 enum {
     LEAST_CONTAINED = 40,
     MOST_UNTESTED_PERCENT = 10,
-    LEAST_SEEN_PERCENT = 95,
+    LEAST_SEEN_PERCENT = 90,
     SLOWEST_STOP_MS = 1000,
 };
 
@@ -183,7 +183,7 @@ void assess_observability(const Scope *scope, const Exhibit *piece, Finding *fin
                     "The events of %s are complete, but no measurement matches it.", piece->id);
     else
         finding_set(finding, sees_actions(measurement) ? GRADE_STRONG : GRADE_MODERATE,
-                    "It takes 95%: record more, as with `trace: files`, in both the work and "
+                    "It takes 90%: record more, as with `trace: files`, in both the work and "
                     "`cloche measure`.",
                     "The events are complete, and measurement %s saw %.0f of its %.0f scripted "
                     "actions.",

@@ -1,5 +1,4 @@
 testing_sources += files(
-  '../report/sheet_table.c',
   'boundary.c',
   'explain.c',
   'mapping.c',

@@ -52,10 +52,14 @@ static void job_free(Job *job)
     enclosure_close(&job->enclosure);
 }
 
+// An evaluation's sandboxes record no output because its transcripts do.
 static json_t *policy_of(const RunRef *run)
 {
     AUTO_JSON json_t *start = record_first_event(run->folder);
-    return json_deep_copy(sandbox_policy_of(start));
+    json_t *policy = json_deep_copy(sandbox_policy_of(start));
+    if (strcmp(json_text_at(start, "kind"), "eval") == 0)
+        json_object_set_new(policy, "no-output", json_false());
+    return policy;
 }
 
 static bool choose_policy(const Work *work, Job *job, Error *error)

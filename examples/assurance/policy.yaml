@@ -1,0 +1,3 @@
+memory: 256M
+timeout: 30s
+trace: files
