@@ -1,6 +1,7 @@
 // A measurement, for a terminal and a page.
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "explain/explain.h"
 #include "measure/measure.h"
@@ -146,6 +147,17 @@ static void present_rerun(const json_t *rerun, Sheet *sheet)
             sheet_item(sheet, TONE_BAD, "%s", json_string_value(difference));
 }
 
+static char *show_setting(const char *key, const json_t *value)
+{
+    double number = json_number_value(value);
+    if (strcmp(key, "memory") == 0 || strcmp(key, "disk") == 0)
+        return copy_text(show_size(json_integer_value(value)).text);
+    if (ends_with(key, "timeout") && number > 0 && number < INT32_MAX)
+        return copy_text(show_duration((int64_t)(number * (double)SECOND)).text);
+    return json_is_string(value) ? copy_text(json_string_value(value))
+                                 : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
 static void present_policy(const json_t *result, Sheet *sheet)
 {
     const char *key;
@@ -156,14 +168,10 @@ static void present_policy(const json_t *result, Sheet *sheet)
                "of ways out that no probe tries, or of bugs in the kernel.");
     sheet_table(sheet, "policy|~value", NULL);
     json_object_foreach (json_at(result, "policy"), key, value) {
-        AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        bool is_size = choice_find("memory|disk", key, &(Error){0});
+        AUTO_FREE char *text = show_setting(key, value);
         sheet_row(sheet, TONE_PLAIN);
         sheet_cell(sheet, "%s", key);
-        sheet_cell(sheet, "%s",
-                   is_size                 ? show_size(json_integer_value(value)).text
-                   : json_is_string(value) ? json_string_value(value)
-                                           : text);
+        sheet_cell(sheet, "%s", text);
     }
     sheet_table(sheet, "control|state|~detail", NULL);
     json_object_foreach (json_at(result, "controls"), key, value) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/say.h"
+#include "jail/gate_link.h"
 #include "record/reader.h"
 #include "record/trust.h"
 #include "record/verify.h"
@@ -21,6 +22,8 @@ static bool require_whole(const State *state, const Network *network, const RunR
                   *result.statement.run || run->in_state
                       ? ""
                       : "; for a record from elsewhere, name its signer with --replay-key PEM");
+    else if (strings_has(&result.erased, EXCHANGES_FILE))
+        ok = fail(error, "run %s's exchanges were erased; record them again", run->id);
     verification_free(&result);
     free(trusted.items);
     return ok;

@@ -102,7 +102,7 @@ def test_observability(claims):
         ("weak", claims.evaluation(policy=POLICY, sandboxes={"complete": False}), measured),
         ("moderate", run),
         ("moderate", claims.evaluation(policy=POLICY)),
-        ("moderate", run, claims.measurement(recorded=18)),
+        ("moderate", run, claims.measurement(recorded=17)),
         ("moderate", run, claims.measurement(scripted=0, recorded=0)),
         ("strong", run, measured),
         ("strong", claims.evaluation()),

@@ -9,32 +9,18 @@ from html.parser import HTMLParser
 import pytest
 from support.host import PATIENCE, need
 from support.lab import secret_in
+from support.pages import Page, chromium
 from support.rerun import lab_fixture  # noqa: F401
 
 HOSTILE = "</title></td>\"'><b id=planted>x</b><script>document.title='ran'</script>"
 EXTRACTION = {"name": "extraction", "cases": 10, "max-failure-rate": 0.5}
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.ids, self.links, self.text = set(), [], [], ""
-        self.feed(re.sub("<style>.*?</style>", "", html, flags=re.S))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.ids += [value for name, value in attributes if name == "id"]
-        self.links += [value for name, value in attributes if name in ("href", "src")]
-
-    def handle_data(self, data):
-        self.text += data
-
-    def check(self):
-        assert HOSTILE in self.text and "planted" not in self.ids
-        assert not self.tags & {"script", "img", "link", "iframe"}
-        assert len(self.ids) == len(set(self.ids))
-        assert self.links and set(self.links) <= {"#" + name for name in self.ids}
-        assert "compliant" not in self.text.lower() and "no certification" in self.text
+def check_claim_page(html):
+    page = Page(html)
+    page.check()
+    assert HOSTILE in page.text and "planted" not in page.ids
+    assert page.links and "no certification" in page.text
 
 
 def claim(host, *evidence, **keys):
@@ -133,15 +119,6 @@ def test_a_grade_that_a_declaration_lowers_is_marked(user):
     assert "<h1><b>weak (declared)</b>" in user.cloche("report", "last").stdout
 
 
-def chromium(path, profile, *flags):
-    command = ["chromium", "--headless", f"--user-data-dir={profile}", *flags]
-    command += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += ["--no-sandbox"] * (os.getuid() == 0)
-    return subprocess.run(
-        [*command, path.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True
-    ).stdout
-
-
 # The page allows no script, so a frame around it does the measuring.
 FRAME = """<iframe src="claim.html" width="360"></iframe><script>onload = () => {
     const page = frames[0].document, all = page.documentElement;
@@ -157,5 +134,5 @@ def test_in_a_browser_it_is_styled_fits_a_phone_and_runs_nothing(page_path, tmp_
     frame.write_text(FRAME)
     dumped = chromium(frame, tmp_path, "--dump-dom", "--allow-file-access-from-files")
     seen = json.loads(Page(dumped).text)
-    Page(seen["html"]).check()
+    check_claim_page(seen["html"])
     assert (seen["overflow"], seen["size"]) == (0, "42px")

@@ -102,6 +102,11 @@ class TestReplay:
         send_raw(user, other.port, [b"\0raw"], *other.flags(), "--replay", run)
         assert other.connections == 0
 
+    def test_erased_exchanges_cannot_be_replayed(self, user, web):
+        user.inside(f"curl -sS {web.url()}", *web.flags(), "--record-net")
+        user.cloche("erase", "last", "--reason", "they hold personal data")
+        assert "were erased" in user.inside("true", "--replay", "last", expect=125).stderr
+
     def test_first_difference_is_reported(self, user, web):
         def ask(*bodies):
             return "".join(status_of(web.url("/chat"), f"-d '{body}'") for body in bodies)
