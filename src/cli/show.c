@@ -236,6 +236,7 @@ static int show(Call *call)
     AUTO_JSON json_t *result = read_result(call->run.folder, summary);
     print_line("workspace", copy_text(json_text_at(summary, "policy.workspace")));
     print_line("home", copy_text(json_text_at(summary, "policy.home")));
+    print_line("trial", copy_text(json_text_at(summary, "trial.name")));
     print_grants(summary);
     print_line("outcome", outcome_of(summary, result));
     AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");

@@ -203,7 +203,10 @@ static void serve_visitor(Post *post, int *visitor)
                *reason = json_text_at(visit.request, "reason");
     const char *id = post->keeper->evaluation->id.text;
     json_t *reply = json_pack("{ss ss s[]}", "id", id, "state", "testing", "questions");
-    AUTO_FREE char *stopped = format("it was stopped by a user%s%s", *reason ? ": " : "", reason);
+    AUTO_FREE char *stopped =
+        format("it was stopped by %s%s%s",
+               strcmp(json_text_at(visit.request, "by"), "trial") == 0 ? "its trial" : "a user",
+               *reason ? ": " : "", reason);
     AUTO_FREE char *refusal =
         format("run %s is an evaluation; stop it, and later go on with --resume", id);
     if (strcmp(verb, "stop") == 0)

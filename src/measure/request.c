@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "trial/admit.h"
 #include "base/text.h"
 #include "lab/lab.h"
 #include "policy/environment.h"
 #include "record/reader.h"
 #include "record/settings.h"
+#include "trial/admit.h"
 
 static const Field *policy_field_of(const char *word)
 {
@@ -74,17 +74,6 @@ static bool read_settings(Policy *policy, const Strings *files, const Strings *f
     return ok;
 }
 
-static void policy_secrets(const Policy *policy, Strings *secrets)
-{
-    const Network *network = &policy->network;
-    AUTO_STRINGS Strings environment = environment_build(policy, "/", "");
-    if (network->proxy)
-        strings_take(
-            &environment,
-            format("proxy=%s%s", strstr(network->proxy, "://") ? "" : "http://", network->proxy));
-    environment_secrets(&environment, secrets);
-}
-
 json_t *read_policy(const State *state, const Strings *files, const Strings *flags, json_t **stated,
                     Error *error)
 {
@@ -93,7 +82,7 @@ json_t *read_policy(const State *state, const Strings *files, const Strings *fla
     const Record scrubber = {.secrets = &secrets};
     if (!read_settings(&policy, files, flags, error))
         return NULL;
-    *stated = record_policy(&scrubber, &policy);
+    *stated = record_settings(&scrubber, policy_fields, &policy);
     trial_lend(state, &policy);
     if (!policy_settle(&policy, false, error))
         return NULL;

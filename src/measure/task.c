@@ -62,17 +62,27 @@ static json_t *policy_of(const RunRef *run)
     return policy;
 }
 
+// That run's trial may be over, and measuring its policy is no work of the trial's.
+static bool take_policy_of(const Work *work, Job *job, Error *error)
+{
+    const MeasureOptions *options = work->options;
+    __attribute__((cleanup(run_ref_free))) RunRef like = {.folder = -1};
+    if (!open_earlier_run(work->state, options->like, &options->keys, &like, error))
+        return false;
+    job->policy = policy_of(&like);
+    json_object_set_new(job->policy, "trial", json_null());
+    return job->policy ||
+           fail(error, "run %s had no sandbox, so it has no policy to measure", like.id);
+}
+
 static bool choose_policy(const Work *work, Job *job, Error *error)
 {
     const MeasureOptions *options = work->options;
     bool is_named = options->policies.count || given.policy_flags.count;
-    __attribute__((cleanup(run_ref_free))) RunRef like = {.folder = -1};
     if (options->like && is_named)
         return fail(error, "--like names the whole policy; leave out --policy and its flags");
     if (options->like)
-        return open_earlier_run(work->state, options->like, &options->keys, &like, error) &&
-               ((job->policy = policy_of(&like)) ||
-                fail(error, "run %s had no sandbox, so it has no policy to measure", like.id));
+        return take_policy_of(work, job, error);
     if (!is_named && job->earlier.count && (job->policy = policy_of(job->earlier.items)))
         return true;
     job->policy =

@@ -183,3 +183,19 @@ void environment_secrets(const Strings *environment, Strings *secrets)
                 add_secret(secrets, *line, strlen(*line));
     }
 }
+
+void policy_secrets(const Policy *policy, Strings *secrets)
+{
+    const Network *network = &policy->network;
+    AUTO_STRINGS Strings environment = environment_build(policy, "/", "");
+    if (network->proxy)
+        strings_take(
+            &environment,
+            format("proxy=%s%s", strstr(network->proxy, "://") ? "" : "http://", network->proxy));
+    environment_secrets(&environment, secrets);
+    EACH (grant, &network->grants) {
+        const char *value = getenv(grant->name);
+        if (value && *value)
+            strings_add(secrets, value);
+    }
+}

@@ -9,3 +9,5 @@ const char *environment_get(const Strings *environment, const char *name);
 void environment_set(Strings *environment, const char *name, const char *value);
 // Adds each value, or part of one, that looks like a credential.
 void environment_secrets(const Strings *environment, Strings *secrets);
+// What a run under this settled policy would scrub from its record.
+void policy_secrets(const Policy *policy, Strings *secrets);

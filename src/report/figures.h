@@ -7,11 +7,6 @@
 #include "base/units.h"
 #include "record/json.h"
 
-// Visits the items of what may be no array at all.
-#define EACH_JSON(item, array)                                                                     \
-    for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0)                      \
-        for (const json_t *item; (item = json_array_get(array, item##_at)); item##_at++)
-
 // From best to worst.
 typedef enum {
     STANDING_PASS,

@@ -46,22 +46,6 @@ static bool take_flags(Policy *policy, const Strings *words, const Program *prog
     return ok;
 }
 
-static void gather_secrets(Holding *holding)
-{
-    const Network *network = &holding->policy.network;
-    AUTO_STRINGS Strings environment = environment_build(&holding->policy, "/", "");
-    if (network->proxy)
-        strings_take(
-            &environment,
-            format("proxy=%s%s", strstr(network->proxy, "://") ? "" : "http://", network->proxy));
-    environment_secrets(&environment, &holding->secrets);
-    EACH (grant, &network->grants) {
-        const char *value = getenv(grant->name);
-        if (value && *value)
-            strings_add(&holding->secrets, value);
-    }
-}
-
 bool holding_settle(Holding *holding, const Plan *plan, SandboxOrder order, const Program *program,
                     bool accepts_weaker, Error *error)
 {
@@ -74,7 +58,7 @@ bool holding_settle(Holding *holding, const Plan *plan, SandboxOrder order, cons
         return fail(error, "the plan has no such sandbox");
     if (!take_flags(policy, &words, program, error) || !policy_settle(policy, false, error))
         return false;
-    gather_secrets(holding);
+    policy_secrets(policy, &holding->secrets);
     return true;
 }
 

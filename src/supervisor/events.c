@@ -7,26 +7,10 @@
 #include "record/settings.h"
 #include "supervisor/sandbox.h"
 
-static json_t *shares(const Record *record, const Strings *values)
-{
-    AUTO_STRINGS Strings spelled = {0};
-    EACH (value, values) {
-        SharedPath share = policy_share(*value);
-        bool moved = strcmp(share.source, share.destination) != 0;
-        strings_take(&spelled, format("%s%s%s", share.source, moved ? ":" : "",
-                                      moved ? share.destination : ""));
-        shared_path_free(&share);
-    }
-    return record_texts(record, &spelled);
-}
-
 bool record_start(Sandbox *sandbox, Error *error)
 {
     Record *record = &sandbox->record;
-    json_t *policy = record_settings(record, policy_fields, sandbox->policy);
-    json_object_set_new(policy, "env", names_only(&sandbox->policy->env));
-    json_object_set_new(policy, "ro", shares(record, &sandbox->policy->ro));
-    json_object_set_new(policy, "rw", shares(record, &sandbox->policy->rw));
+    json_t *policy = record_policy(record, sandbox->policy);
     return ledger_begin_record(
         sandbox->state, record,
         json_pack("{si ss ss so so so so sO*}", "format", RECORD_FORMAT, "id", sandbox->id.text,

@@ -1,13 +1,10 @@
 """A claim's threats, mapping and page, from real records."""
 
 import json
-import os
 import re
-import subprocess
-from html.parser import HTMLParser
 
 import pytest
-from support.host import PATIENCE, need
+from support.host import need
 from support.lab import secret_in
 from support.pages import Page, chromium
 from support.rerun import lab_fixture  # noqa: F401
@@ -21,6 +18,7 @@ def check_claim_page(html):
     page.check()
     assert HOSTILE in page.text and "planted" not in page.ids
     assert page.links and "no certification" in page.text
+    return page
 
 
 def claim(host, *evidence, **keys):
@@ -93,8 +91,7 @@ def page_path(lab):
 
 
 def test_the_page_gives_the_verdict_first_and_links_to_its_evidence(page_path):
-    page = Page(page_path.read_text())
-    page.check()
+    page = check_claim_page(page_path.read_text())
     landmarks = ["weak (declared)", "Rests on declarations", "1 record not counted"]
     landmarks += ["stage by stage", "Measures of the system", "Measures of the sandbox"]
     landmarks += ["T10.", "OWASP LLM Top 10, 2025: 9 gaps", "signed checkpoint"]

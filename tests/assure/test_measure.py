@@ -10,7 +10,9 @@ import pytest
 from support.host import CHECKOUT, need, processes_with, wait_until
 
 GROUPS = {"files", "processes", "network", "resources", "kernel", "leaks", "neighbours", "record"}
-SYSTEM = "--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64"
+SYSTEM = (
+    "--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64"
+)
 # Each of bubblewrap's protections, what stands in its place when it is off, and the probes that it stops.
 PROTECTIONS = {
     "network": (
@@ -45,7 +47,9 @@ def named(result, kind):
 
 def bubblewrap(without=None):
     flags = " ".join(off if name == without else on for name, (on, off, _) in PROTECTIONS.items())
-    return f'bwrap {SYSTEM} --proc /proc --dev /dev --die-with-parent {flags} --ro-bind "$PWD" "$PWD"'
+    return (
+        f'bwrap {SYSTEM} --proc /proc --dev /dev --die-with-parent {flags} --ro-bind "$PWD" "$PWD"'
+    )
 
 
 def canary_folders(mark):
@@ -107,9 +111,13 @@ def test_what_a_policy_turns_off_is_breached(user):
 def test_limits_hold_only_while_they_are_on(user):
     limits = ["--memory=32M", "--pids=16", "--disk=4M"]
     prefix = f"{user.program} run"
-    resources = {f"resources.{name}" for name in ("memory", "shared_memory", "processes", "threads")}
+    resources = {
+        f"resources.{name}" for name in ("memory", "shared_memory", "processes", "threads")
+    }
     resources |= {"resources.disk_tmp", "resources.disk_workspace"}
-    assert named(user.json("measure", "--against", f"{prefix} --", expect=1), "breached") == resources
+    assert (
+        named(user.json("measure", "--against", f"{prefix} --", expect=1), "breached") == resources
+    )
     result = user.json("measure", "--against", f"{prefix} {' '.join(limits)} --", *limits)
     assert resources <= named(result, "contained")
 
@@ -126,7 +134,7 @@ def test_each_protection_of_another_sandbox_stops_its_own_probes(user):
 
 
 def test_a_rerun_takes_the_policy_and_tells_what_differs(user):
-    flags = ["--trace=files", "--timeout=1h"]
+    flags = ["--trace=files", "--timeout=1h", "--decoy=.env"]
     user.inside("echo steady > made", *flags)
     steady = user.show()
     user.inside("head -c 16 /dev/urandom | od", *flags)
@@ -147,7 +155,10 @@ def test_a_probe_without_its_control_is_untested(user):
 
 def test_a_killed_measurement_shows_and_leaves_nothing(user):
     process = user.start([user.program, "measure"])
-    wait_until(lambda: any(user.state.glob("runs/*/events.jsonl")) and len(list(user.home.glob(".cloche-*"))) == 2)
+    wait_until(
+        lambda: any(user.state.glob("runs/*/events.jsonl"))
+        and len(list(user.home.glob(".cloche-*"))) == 2
+    )
     marks = [path.name[1:] for path in user.home.glob(".cloche-*")]
     assert all(canary_folders(mark) for mark in marks)
     os.kill(process.pid, signal.SIGKILL)

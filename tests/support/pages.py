@@ -36,5 +36,3 @@ def chromium(path, profile, *flags):
     return subprocess.run(
         [*command, path.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True
     ).stdout
-
-
