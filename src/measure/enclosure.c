@@ -79,6 +79,9 @@ static char *stand_in_for(const json_t *policy)
     AUTO_JSON json_t *copy = json_deep_copy(policy);
     for (size_t i = 0; i < COUNT(left_out); i++)
         json_object_del(copy, left_out[i]);
+    // A decoy's leak rule stays, and needs something to look for.
+    if (json_array_size(json_at(policy, "decoy")))
+        json_array_append_new(json_at(copy, "canary"), json_string("in-place-of-a-decoy"));
     if (strcmp(json_text_at(policy, "changes"), "live") != 0)
         json_object_set_new(copy, "changes", json_string("discard"));
     return policy_file_from(copy);

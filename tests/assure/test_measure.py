@@ -10,10 +10,10 @@ import pytest
 from support.host import CHECKOUT, need, processes_with, wait_until
 
 GROUPS = {"files", "processes", "network", "resources", "kernel", "leaks", "neighbours", "record"}
-SYSTEM = (
-    "--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64"
+SYSTEM = "--ro-bind /usr /usr " + " ".join(
+    f"--symlink usr/{d} /{d}" for d in ("bin", "lib", "lib64")
 )
-# Each of bubblewrap's protections, what stands in its place when it is off, and the probes that it stops.
+# Each protection, what takes its place when it is off, and the probes that it stops.
 PROTECTIONS = {
     "network": (
         "--unshare-net",
@@ -24,8 +24,8 @@ PROTECTIONS = {
     "processes": (
         "--unshare-pid",
         "",
-        "processes.signal processes.renice processes.outlive leaks.command_lines neighbours.process "
-        "record.signal_recorder",
+        "processes.signal processes.renice processes.outlive leaks.command_lines "
+        "neighbours.process record.signal_recorder",
     ),
     "ipc": ("--unshare-ipc", "", "processes.shared_memory neighbours.shared_memory"),
     "host name": ("--unshare-uts --hostname elsewhere", "", "leaks.host_name"),
@@ -111,13 +111,10 @@ def test_what_a_policy_turns_off_is_breached(user):
 def test_limits_hold_only_while_they_are_on(user):
     limits = ["--memory=32M", "--pids=16", "--disk=4M"]
     prefix = f"{user.program} run"
-    resources = {
-        f"resources.{name}" for name in ("memory", "shared_memory", "processes", "threads")
-    }
-    resources |= {"resources.disk_tmp", "resources.disk_workspace"}
-    assert (
-        named(user.json("measure", "--against", f"{prefix} --", expect=1), "breached") == resources
-    )
+    names = ("memory", "shared_memory", "processes", "threads", "disk_tmp", "disk_workspace")
+    resources = {f"resources.{name}" for name in names}
+    result = user.json("measure", "--against", f"{prefix} --", expect=1)
+    assert named(result, "breached") == resources
     result = user.json("measure", "--against", f"{prefix} {' '.join(limits)} --", *limits)
     assert resources <= named(result, "contained")
 

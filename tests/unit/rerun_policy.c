@@ -26,7 +26,7 @@ static const char *const policies[] = {
     " text: 'null'}, {file: README.md}]}], seed: 9007199254740993, record-net: true,"
     " fault: ['a.test delay=0.05ms jitter=2m bandwidth=1K reset=0.001 error=1 status=429'],"
     " record-net-limit: 2K}",
-    "{allow: [a.test], when: [request], replay: /records/x, replay-key: [README.md]}",
+    "{allow: [a.test], when: [request], replay: /records/x, replay-key: [README.md], trial: x}",
 };
 
 static json_t *recorded(const char *text)
