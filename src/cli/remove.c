@@ -1,8 +1,10 @@
 // cloche rm and prune. Neither takes a live run, nor kept changes unless forced.
+#include <errno.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/say.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -22,10 +24,38 @@ static bool may_remove(const Call *call, const RunRef *run, Error *error)
     return true;
 }
 
-static bool remove_run(const State *state, const char *id, const char *by, Error *error)
+// The folder stays, so that the run can be named again if its removal is never entered.
+static void empty_run(const State *state, const char *id)
 {
-    return ledger_note(state, "remove", json_pack("{ss ss}", "run", id, "by", by), error) &&
-           kept_remove(state, id, NULL, error) &&
+    AUTO_CLOSE int folder = open_beneath(state->runs, id, OPEN_FOLDER);
+    AUTO_STRINGS Strings names = {0};
+    kept_remove(state, id, NULL, &(Error){0});
+    list_folder(folder, ".", &names);
+    EACH (name, &names)
+        tree_remove(folder, *name);
+}
+
+// On a full disk, room for the entry comes from this run, and then from those that go after it.
+static bool enter_removal(const State *state, const Strings *ids, char **id, const char *by,
+                          Error *error)
+{
+    for (char **next = id;; next++) {
+        if (ledger_note(state, "remove", json_pack("{ss ss}", "run", *id, "by", by), error))
+            return true;
+        if (error->code != ENOSPC && error->code != EDQUOT)
+            return false;
+        if (next == ids->items + ids->count)
+            return fail_with_remedy(error,
+                                    ". The files of run %s are gone, but that freed too little; "
+                                    "free more, and remove it again",
+                                    *id);
+        empty_run(state, *next);
+    }
+}
+
+static bool remove_run(const State *state, const char *id, Error *error)
+{
+    return kept_remove(state, id, NULL, error) &&
            (tree_remove(state->runs, id) || fail_errno(error, "cannot remove run %s", id));
 }
 
@@ -34,7 +64,8 @@ static int remove_runs(const Call *call, const char *by, const Strings *ids, siz
     AUTO_JSON json_t *removed = json_array();
     Error error;
     EACH (id, ids) {
-        if (!call->options.dry_run && !remove_run(&call->state, *id, by, &error))
+        if (!call->options.dry_run && !(enter_removal(&call->state, ids, id, by, &error) &&
+                                        remove_run(&call->state, *id, &error)))
             return report_error(call, &error, EXIT_FAIL);
         json_array_append_new(removed, json_string(*id));
     }
