@@ -1,10 +1,52 @@
 // cloche erase
+#include <errno.h>
 #include <stddef.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/say.h"
 #include "cli/command.h"
 #include "ledger/ledger.h"
+#include "ledger/store.h"
 #include "record/erase.h"
+
+typedef struct {
+    const char *run;
+    Strings names;
+} Entered;
+
+static bool collect_entered(const Entry *entry, void *context)
+{
+    Entered *entered = context;
+    AUTO_JSON json_t *fields =
+        entry_is(entry, "erase") ? json_parse_object(entry->line, entry->length) : NULL;
+    AUTO_STRINGS Strings names = json_to_texts(json_at(fields, "attachments"));
+    if (strcmp(json_text_at(fields, "run"), entered->run) == 0)
+        EACH (name, &names)
+            strings_add(&entered->names, *name);
+    return true;
+}
+
+// Also what an earlier erasure took, if that was cut short before its entry.
+static json_t *list_unentered(const Call *call)
+{
+    AUTO_SNAPSHOT Snapshot snapshot = NO_SNAPSHOT;
+    Entered entered = {call->run.id};
+    if (snapshot_take(&call->state, &snapshot, &(Error){0}))
+        entries_each(&snapshot.entries, collect_entered, &entered, &(Error){0});
+    AUTO_JSON json_t *notes = erasures_as_stated(call->run.folder);
+    json_t *unentered = json_array();
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        AUTO_STRINGS Strings names =
+            json_to_texts(json_at(json_array_get(notes, i), "attachments"));
+        EACH (name, &names)
+            if (!strings_has(&entered.names, *name) &&
+                faccessat(call->run.folder, *name, F_OK, 0) < 0)
+                json_array_append_new(unentered, json_text(*name));
+    }
+    strings_free(&entered.names);
+    return unentered;
+}
 
 static int erase(Call *call)
 {
@@ -16,12 +58,18 @@ static int erase(Call *call)
     AUTO_STRINGS Strings erased = {0};
     bool ok = record_erase(&call->state, &call->run, &names, reason, &erased, &error);
     AUTO_JSON json_t *gone = json_from_texts(&erased);
-    if (erased.count && call->run.in_state &&
+    if (!ok && error.code == ENOSPC)
+        error_append(&error, "; free some room, or remove the whole record with `cloche rm`");
+    AUTO_JSON json_t *unentered =
+        call->run.in_state && (ok || erased.count) ? list_unentered(call) : NULL;
+    if (json_array_size(unentered) &&
         !ledger_note(&call->state, "erase",
-                     json_pack("{ss sO}", "run", call->run.id, "attachments", gone), &error))
-        ok = fail_within(&error, "the attachments are erased, but the ledger does not say so");
+                     json_pack("{ss sO}", "run", call->run.id, "attachments", unentered), &error))
+        ok = fail_within(
+            &error,
+            "the attachments are erased, but the ledger will say so only when you repeat this");
     if (!ok)
-        return report_error(call, &error, erased.count ? EXIT_FAIL : EXIT_BAD_INPUT);
+        return report_error(call, &error, erased.count || unentered ? EXIT_FAIL : EXIT_BAD_INPUT);
     AUTO_FREE char *list = strings_join(&erased, ", ");
     if (call->options.json)
         print_json(json_pack("{so sO}", "run", json_text(call->run.id), "erased", gone));

@@ -8,6 +8,7 @@ import pytest
 from support.bundle import signed_anew, statement_of
 from support.host import finish, snapshot
 from support.lab import Lab
+from support.ledger import entries, entries_file
 
 REASON = ["--reason", "the customer asked"]
 
@@ -112,3 +113,15 @@ def test_an_evaluation_keeps_its_page_but_nothing_builds_on_it(lab):
     assert "transcripts.jsonl was erased" in page and "a private reply" not in page
     for flag in ("--resume", "--baseline"):
         assert "transcripts were erased" in lab.refused(flag, run)
+
+
+def test_repeating_an_erasure_enters_what_the_ledger_missed(user):
+    folder = record(user)
+    entries_file(user).chmod(0o400)
+    assert "repeat this" in user.cloche("erase", "last", *REASON, expect=1).stderr
+    assert not (folder / "stdout.log").exists()
+    entries_file(user).chmod(0o600)
+    for _ in range(2):
+        assert user.json("erase", "last", *REASON)["erased"] == []
+    entered = [sorted(e["attachments"]) for e in entries(user) if e["type"] == "erase"]
+    assert entered == [["stderr.log", "stdout.log"]]
