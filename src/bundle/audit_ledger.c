@@ -125,6 +125,19 @@ static bool check_proofs(Audit *audit, Error *error)
     return ok;
 }
 
+// Anyone with the key can begin a ledger from a checkpoint, and so be rid of the runs before it.
+static void note_hidden(Audit *audit, const char *path, uint64_t size)
+{
+    audit->lacks_held_entries = true;
+    strings_take(
+        &audit->unchecked,
+        format(
+            "the %" PRIu64
+            " entries that your checkpoint %s covers, which may hold failed attempts: the bundle's "
+            "ledger began from that checkpoint alone; ask for the saved ledger that has them",
+            size, path));
+}
+
 // Its reader kept it, so it needs no signature; the key may have been rotated since.
 static void check_held(Audit *audit, const char *path, const char *note)
 {
@@ -143,6 +156,8 @@ static void check_held(Audit *audit, const char *path, const char *note)
     else if (!history_at(&audit->ledger, note, NULL, &then, &error))
         strings_take(&audit->problems,
                      format("the bundle's ledger does not extend %s: %s", path, error.text));
+    else if (then.size < held.size)
+        note_hidden(audit, path, held.size);
     else
         strings_take(&audit->checked,
                      format("it extends your checkpoint %s, which fixes the first %" PRIu64

@@ -18,7 +18,9 @@
 
 static int exit_code_of(const Audit *audit)
 {
-    return audit->problems.count ? EXIT_FAIL : audit->anew ? EXIT_PASS : EXIT_INCONCLUSIVE;
+    return audit->problems.count                       ? EXIT_FAIL
+           : audit->anew && !audit->lacks_held_entries ? EXIT_PASS
+                                                       : EXIT_INCONCLUSIVE;
 }
 
 static const json_t *claim_of(const Audit *audit)
@@ -28,9 +30,10 @@ static const json_t *claim_of(const Audit *audit)
 
 static const char *tell_outcome(const Audit *audit)
 {
-    return audit->problems.count ? "does not verify"
-           : audit->anew         ? "verifies"
-                                 : "is whole, but its claim was not graded anew";
+    return audit->problems.count       ? "does not verify"
+           : !audit->anew              ? "is whole, but its claim was not graded anew"
+           : audit->lacks_held_entries ? "is whole, but lacks the runs that your checkpoint covers"
+                                       : "verifies";
 }
 
 static json_t *describe_keys(const Audit *audit)
@@ -109,6 +112,8 @@ static void print_audit(const Audit *audit, const char *path)
     if (!claim_of(audit))
         return;
     print_claim(claim_of(audit));
+    if (audit->ledger.unseen)
+        puts("unknown   whether there were other attempts: the ledger's start is not at hand");
     print_list("Checked:", &audit->checked);
     print_list("Not checked:", &audit->unchecked);
 }
@@ -158,8 +163,8 @@ static void write_page(const Audit *audit, FILE *out)
     sheet_heading(sheet, "Verification of the bundle", false);
     add_list(sheet, "Problems", TONE_BAD, &audit->problems);
     if (claim_of(audit)) {
-        sheet_badge(sheet, audit->anew ? TONE_GOOD : TONE_UNSURE, "The bundle %s",
-                    tell_outcome(audit));
+        sheet_badge(sheet, exit_code_of(audit) == EXIT_PASS ? TONE_GOOD : TONE_UNSURE,
+                    "The bundle %s", tell_outcome(audit));
         add_list(sheet, "Checked", TONE_GOOD, &audit->checked);
         add_list(sheet, "Not checked", TONE_UNSURE, &audit->unchecked);
         claim_task.present(claim_of(audit), sheet);

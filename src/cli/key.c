@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/family.h"
 #include "ledger/rotation.h"
+#include "ledger/signer.h"
 #include "record/trust.h"
 
 #define AUTO_WIPE __attribute__((cleanup(key_wipe)))
@@ -39,6 +40,16 @@ static int show_own(Call *call)
     return print_key(call, describe(&public));
 }
 
+// Otherwise the ledger would verify only for those who still trust the old key.
+static void renew_checkpoint(const State *state)
+{
+    AUTO_SNAPSHOT Snapshot snapshot = NO_SNAPSHOT;
+    Error error;
+    if (faccessat(state->folder, LEDGER_FOLDER "/" CHECKPOINT_FILE, F_OK, 0) == 0 &&
+        !ledger_sign(state, false, &snapshot, &error))
+        say("the new key signed no checkpoint: %s", error.text);
+}
+
 static int replace_own(Call *call)
 {
     const char *file = call->operands.count ? call->operands.items[0] : NULL;
@@ -52,6 +63,8 @@ static int replace_own(Call *call)
         return report_error(call, &error, EXIT_BAD_INPUT);
     if (!key_replace(&call->state, &next, file != NULL, &retired, &error))
         return report_error(call, &error, EXIT_FAIL);
+    if (*retired.hex)
+        renew_checkpoint(&call->state);
     json_t *result = describe(&next.public);
     json_object_set_new(result, "retired", *retired.hex ? json_string(retired.hex) : json_null());
     if (!call->options.json)

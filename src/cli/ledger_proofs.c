@@ -106,8 +106,8 @@ static bool check_consistency(const Checking *checking, Error *error)
     const Checkpoint *later = &checking->checkpoint;
     Checkpoint earlier;
     Proof path;
-    if (!checkpoint_open(json_text_at(checking->proof, "since"), checking->trusted, &earlier, NULL,
-                         error))
+    if (!checkpoint_open(json_text_at(checking->proof, "since"),
+                         checking->held ? NULL : checking->trusted, &earlier, NULL, error))
         return fail_within(error, "since");
     if (checking->held && !checkpoint_equal(checking->held, &earlier))
         return fail(error, "the proof starts from another checkpoint than the held one");
@@ -188,7 +188,7 @@ static int check(Call *call)
     AUTO_JSON json_t *proof = read_proof(call->operands.items[0], &error);
     AUTO_FREE char *note =
         proof && family->checkpoint
-            ? handed_checkpoint(family->checkpoint, &family->trusted, &held, &error)
+            ? held_checkpoint(family->checkpoint, &family->trusted, &held, &error)
             : NULL;
     if (!proof || (family->checkpoint && !note))
         return report_error(call, &error, EXIT_BAD_INPUT);

@@ -7,6 +7,7 @@
 #include "cli/family.h"
 #include "ledger/audit.h"
 #include "ledger/handed.h"
+#include "supervisor/sweep.h"
 
 static json_t *findings_json(const Findings *findings)
 {
@@ -60,10 +61,35 @@ static void print_audit(const Audit *audit, bool has_held)
     print_count(audit->not_logged, "records from before the ledger, not logged");
     print_count(origin_unseen(&audit->origin), "earlier entries that are not at hand");
     print_findings(&audit->notes, "note: ");
-    if (!audit->is_inconclusive)
+    if (audit->began_from_held)
+        puts("  it began from the held checkpoint alone, so the runs up to then cannot be seen in "
+             "it");
+    else if (!audit->is_inconclusive)
         puts(has_held ? "  it extends the held checkpoint"
                       : "  only a checkpoint kept elsewhere (--checkpoint) shows that the key "
                         "holder rewrote nothing");
+}
+
+static bool check_saved(const char *path, Error *error)
+{
+    if (access(path, R_OK) < 0)
+        return fail_errno(error, "cannot read %s", path);
+    return is_saved_ledger(path) ||
+           fail(error,
+                "%s is not a ledger as `cloche ledger save` writes it, a plain file in UTF-8; a "
+                "checkpoint goes after --checkpoint",
+                path);
+}
+
+// With --key it is not open yet, since a saved ledger needs none.
+static bool open_state(State *state, Error *error)
+{
+    if (state->folder >= 0)
+        return true;
+    if (!state_open(state, error))
+        return false;
+    sweep(state);
+    return true;
 }
 
 static int verify(Call *call)
@@ -74,18 +100,12 @@ static int verify(Call *call)
     Error error;
     AUTO_FREE char *note =
         family->checkpoint
-            ? handed_checkpoint(family->checkpoint, &family->trusted, &checkpoint, &error)
+            ? held_checkpoint(family->checkpoint, &family->trusted, &checkpoint, &error)
             : NULL;
     if (family->checkpoint && !note)
         return report_error(call, &error, EXIT_BAD_INPUT);
-    if (saved && !is_saved_ledger(saved)) {
-        error_set(&error,
-                  access(saved, R_OK) < 0 ? "cannot read %s"
-                                          : "%s is not a ledger as `cloche ledger save` writes it; "
-                                            "a checkpoint goes after --checkpoint",
-                  saved);
+    if (!(saved ? check_saved(saved, &error) : open_state(&call->state, &error)))
         return report_error(call, &error, EXIT_BAD_INPUT);
-    }
     const Checkpoint *held = note ? &checkpoint : NULL;
     __attribute__((cleanup(audit_free))) Audit audit =
         saved ? audit_saved(saved, &family->trusted, held)
@@ -119,5 +139,6 @@ const Command ledger_verify_command = {
                                JSON_OPTION,
                                {0}},
     .most_operands = 1,
+    .needs_no_state = true,
     .perform = verify,
 };

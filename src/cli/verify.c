@@ -53,11 +53,15 @@ static void print_result(const Call *call, const Verification *result, const cha
 
 static bool open_run(Call *call, const VerifyOptions *options, Error *error)
 {
-    if (!check_no_bundle_options(options, call->operands.items[0], error) ||
-        !state_open(&call->state, error))
+    const char *name = call->operands.items[0];
+    if (!check_no_bundle_options(options, name, error))
         return false;
-    sweep(&call->state);
-    return state_find_run(&call->state, call->operands.items[0], &call->run, error);
+    // An auditor, with a record's folder and a key, may have nowhere to write.
+    if (state_open(&call->state, error))
+        sweep(&call->state);
+    else if (!options->keys.count || !strchr(name, '/'))
+        return false;
+    return state_find_run(&call->state, name, &call->run, error);
 }
 
 static int verify_run(Call *call, const VerifyOptions *options)
@@ -114,7 +118,9 @@ const Command verify_command = {
     .summary = "Check a run's record against its seal, or a claim's bundle",
     .details =
         "Exits with 0 if it is whole, 1 if it was changed, interrupted or sealed by an untrusted\n"
-        "key, and 3 while the run goes on, or if a bundle's claim could not be graded anew.\n\n"
+        "key, and 3 while the run goes on, or if a bundle's claim could not be graded anew, or "
+        "its\n"
+        "ledger lacks the entries that your checkpoint covers.\n\n"
         "Examples:\n  cloche verify last\n  cloche verify ./their-record --key their-key.pem\n"
         "  cloche verify claim.tar --key their-key.pem --checkpoint march.checkpoint\n",
     .options = verify_fields,

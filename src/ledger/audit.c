@@ -61,7 +61,8 @@ static bool places_held(Stretch entries, const Checkpoint *held, Audit *audit)
         return true;
     Checkpoint continued;
     bool continues = entries_continue(entries, &continued);
-    if (continues && checkpoint_equal(held, &continued))
+    audit->began_from_held = continues && checkpoint_equal(held, &continued);
+    if (audit->began_from_held)
         return false;
     bool is_related = continues && origin_equal(&held->origin, &continued.origin);
     audit->is_inconclusive =
@@ -111,7 +112,7 @@ static bool audit_entries(Stretch entries, Walk *walk)
     Error error;
     AUTO_JSON json_t *opening =
         entries.end ? entries_opening(entries, &audit->origin, &error) : NULL;
-    if (entries.end && !opening) {
+    if (entries.end && !(opening && admits_unseen(entries, &audit->origin, &error))) {
         findings_take(&audit->problems, copy_text(error.text));
         return false;
     }

@@ -22,6 +22,7 @@ typedef struct {
     Findings problems;
     Findings notes;
     bool is_inconclusive;
+    bool began_from_held; // so it has none of the entries that the held checkpoint covers
 } Audit;
 
 // `held` is a checkpoint that was kept elsewhere, or NULL.

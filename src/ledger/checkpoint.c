@@ -1,5 +1,6 @@
 #include "ledger/checkpoint.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -105,8 +106,10 @@ static bool check_signatures(const char *text, const Strings *lines, const Origi
                    fail(error, "the signature does not match: the checkpoint was changed");
         }
     }
-    return fail(error, "no trusted key signed the checkpoint; if you trust its signer, pass their "
-                       "public key with --key");
+    error_set(error, "no trusted key signed the checkpoint; if you trust its signer, pass their "
+                     "public key with --key, or add it with `cloche key trust`");
+    error->code = ENOKEY;
+    return false;
 }
 
 static bool is_note_text(const char *note)

@@ -18,7 +18,8 @@ typedef struct {
 
 // NULL if the key cannot be read. It is in memory only during this call.
 char *checkpoint_sign(const Checkpoint *checkpoint, const char *key_path, Error *error);
-// With no `trusted`, only its form is checked. `signer` may be NULL.
+// With no `trusted`, only its form is checked. `signer` may be NULL. The error's code is ENOKEY if
+// none of those keys signed it.
 bool checkpoint_open(const char *note, const TrustedKeys *trusted, Checkpoint *checkpoint,
                      Digest *signer, Error *error);
 bool checkpoint_equal(const Checkpoint *left, const Checkpoint *right);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "ledger/store.h"
+#include "ledger/signer.h"
 
 typedef struct {
     const State *state;
@@ -23,8 +23,8 @@ static bool read_local(Local *local, Error *error)
 {
     const Snapshot *snapshot = &local->snapshot;
     Chain chain = {0};
-    if (!snapshot_take(local->state, &local->snapshot, error))
-        return fail_as_unsound(local->state, error);
+    if (!snapshot_take_to_write(local->state, &local->snapshot, error))
+        return false;
     Stretch entries = snapshot->entries;
     AUTO_JSON json_t *opening =
         entries.end ? entries_opening(entries, &local->now.origin, error) : NULL;
@@ -45,6 +45,9 @@ static bool extends(Stretch entries, const Checkpoint *checkpoint)
 
 static bool refuse_fork(const Local *local, Error *error)
 {
+    // Such a ledger cannot be saved, and will take no other work either.
+    if (!ledger_can_be_signed(local->state, error))
+        return false;
     return fail(
         error,
         "the ledger in %s has entries of its own, which that one lacks; continue before any "

@@ -1,5 +1,6 @@
 #include "ledger/handed.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -93,6 +94,17 @@ char *handed_checkpoint(const char *path, const TrustedKeys *trusted, Checkpoint
 {
     char *note = find_note(path, error);
     if (note && !checkpoint_open(note, trusted, checkpoint, NULL, error)) {
+        error_prefix(error, "%s", path);
+        replace_text(&note, NULL);
+    }
+    return note;
+}
+
+char *held_checkpoint(const char *path, const TrustedKeys *trusted, Checkpoint *checkpoint,
+                      Error *error)
+{
+    char *note = handed_checkpoint(path, NULL, checkpoint, error);
+    if (note && !checkpoint_open(note, trusted, checkpoint, NULL, error) && error->code != ENOKEY) {
         error_prefix(error, "%s", path);
         replace_text(&note, NULL);
     }

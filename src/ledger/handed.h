@@ -12,3 +12,6 @@ bool handed_ledger(const char *path, const TrustedKeys *trusted, History *histor
 // The signed note in a checkpoint's file, in a saved ledger, or in a JSON object's `checkpoint`.
 char *handed_checkpoint(const char *path, const TrustedKeys *trusted, Checkpoint *checkpoint,
                         Error *error);
+// Its holder vouches for it, so it may be by a key that has since been rotated out or distrusted.
+char *held_checkpoint(const char *path, const TrustedKeys *trusted, Checkpoint *checkpoint,
+                      Error *error);

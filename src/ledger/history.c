@@ -39,12 +39,22 @@ bool history_open(const State *state, History *history, Error *error)
            settle(snapshot.entries, snapshot.note, &snapshot.checkpoint, history, error);
 }
 
+bool admits_unseen(Stretch entries, const Origin *origin, Error *error)
+{
+    Checkpoint continued;
+    return !entries_continue(entries, &continued) ||
+           origin_unseen(origin) == continued.size + origin_unseen(&continued.origin) ||
+           fail(error,
+                "%s began from a checkpoint alone, but its name hides how many entries came before",
+                entries.name);
+}
+
 // Ends `entries` where the checkpoint does.
 static bool match(Stretch *entries, const Checkpoint *checkpoint, Error *error)
 {
     Origin origin;
     AUTO_JSON json_t *opening = entries_opening(*entries, &origin, error);
-    if (!opening)
+    if (!opening || !admits_unseen(*entries, &origin, error))
         return false;
     if (!origin_equal(&origin, &checkpoint->origin))
         return fail(error, "the checkpoint is of another ledger: %s is %s, not %s", entries->name,
@@ -80,6 +90,12 @@ static json_t *read_heading(Stretch *entries, Error *error)
     return NULL;
 }
 
+static bool ends_with_line_end(const Stretch *entries)
+{
+    char last;
+    return pread(entries->fd, &last, 1, entries->end - 1) == 1 && last == '\n';
+}
+
 // An editor may have added a line end or two.
 static void drop_blank_lines(Stretch *entries)
 {
@@ -105,6 +121,8 @@ bool history_load(int fd, const char *name, const TrustedKeys *trusted, History 
     if (!checkpoint_open(note, trusted, &checkpoint, NULL, error))
         return fail_within(error, "%s", name);
     drop_blank_lines(&entries);
+    if (!ends_with_line_end(&entries))
+        return fail(error, "%s is cut short: its last line has no line end; copy it again", name);
     int64_t end = entries.end;
     if (!match(&entries, &checkpoint, error))
         return false;

@@ -44,11 +44,25 @@ static void resume(const State *state, const Checkpoint *checkpoint, Chain *chai
     rest->offset = frontier.length;
 }
 
+bool snapshot_take_to_write(const State *state, Snapshot *snapshot, Error *error)
+{
+    if (snapshot_take(state, snapshot, error))
+        return true;
+    // The entries are opened only after a sound checkpoint, and may well be whole.
+    return snapshot->note && snapshot->entries.fd < 0 && error->code == 0
+               ? fail_with_remedy(
+                     error,
+                     "; remove %s/" LEDGER_FOLDER "/" CHECKPOINT_FILE
+                     ", and check the entries with `cloche ledger verify --checkpoint HELD`",
+                     state->path)
+               : fail_as_unsound(state, error);
+}
+
 static bool add_up(const State *state, bool is_thorough, Snapshot *snapshot, Chain *chain,
                    Origin *origin, Error *error)
 {
-    if (!snapshot_take(state, snapshot, error))
-        return fail_as_unsound(state, error);
+    if (!snapshot_take_to_write(state, snapshot, error))
+        return false;
     Stretch rest = snapshot->entries;
     if (snapshot->note && !is_thorough)
         resume(state, &snapshot->checkpoint, chain, &rest);

@@ -57,5 +57,7 @@ bool snapshot_take(const State *state, Snapshot *snapshot, Error *error);
 bool stretch_catch_up(Stretch *entries, Error *error);
 void snapshot_close(Snapshot *snapshot);
 Stretch history_entries(const History *history);
+// Claims read that count from the ledger's name, so it must agree with the first entry.
+bool admits_unseen(Stretch entries, const Origin *origin, Error *error);
 // Adds what to do about a ledger that cannot go on, and yields false.
 bool fail_as_unsound(const State *state, Error *error);

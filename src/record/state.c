@@ -196,8 +196,8 @@ static bool find_by_path(const State *state, const char *name, RunRef *run, Erro
     run->folder = open(run->path, OPEN_FOLDER);
     if (run->folder < 0)
         return fail_errno(error, "cannot open the record folder %s", name);
-    AUTO_FREE char *runs = path_join(state->path, "runs");
-    const char *below = path_below(runs, run->path);
+    AUTO_FREE char *runs = state->path ? path_join(state->path, "runs") : NULL;
+    const char *below = runs ? path_below(runs, run->path) : NULL;
     run->in_state = below && is_run_id(below);
     run->id = run->in_state ? copy_text(below) : first_event_text(run->folder, "id");
     if (run->in_state || faccessat(run->folder, EVENTS_FILE, F_OK, 0) == 0 ||

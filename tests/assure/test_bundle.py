@@ -190,6 +190,18 @@ def test_a_held_checkpoint_exposes_a_ledger_that_was_rolled_back(user):
     assert "not a checkpoint" in verify(user, "--checkpoint", "claim.yaml", expect=2)["error"]
 
 
+def test_beginning_anew_from_the_held_checkpoint_does_not_pass(user):
+    run(user, "false")
+    user.write("held.txt", user.cloche("ledger", "checkpoint").stdout)
+    user.outside(f"rm -r {user.state}/ledger {user.state}/runs")
+    user.cloche("ledger", "continue", "held.txt")
+    make(user, run(user))
+    result = verify(user, "--checkpoint", "held.txt", expect=3)
+    assert not result["verified"] and "may hold failed attempts" in str(result["not_checked"])
+    shown = user.cloche("verify", "claim.tar", "--key", "signer.pem").stdout
+    assert "whether there were other attempts" in shown
+
+
 def test_its_page_opens_with_the_verification(user, bundle):
     words = ["report", "claim.tar", "--key", "signer.pem"]
     assert user.json(*words, "-o", "page.html")["verified"]

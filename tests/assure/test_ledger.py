@@ -194,6 +194,32 @@ def test_an_unwritable_ledger_refuses_work_and_removal(user):
     assert [path.name for path in (user.state / "runs").iterdir()] == [kept]
 
 
+@pytest.mark.parametrize("removal", ["rm $(ls $CLOCHE_HOME/runs)", "prune --all"])
+def test_removal_frees_a_full_disk(user, removal):
+    disk = user.write(user.home / "disk" / "empty").parent
+    script = f"""cloche={user.program}
+        $cloche run --no-workspace -- head -c 50000 /dev/zero >/dev/null
+        cat /dev/zero >{disk}/filler || true
+        for _ in $(seq 300); do  # until the ledger's last page is full too
+            $cloche run --no-workspace -- true 2>&1 | grep -q 'write the ledger' && break
+        done
+        $cloche {removal}
+        $cloche ledger verify --json"""
+    mounts = f"mount -t tmpfs -o size=512k,mode=1777 none {disk}"
+    done = user.outside(script, mounts=mounts, env={"CLOCHE_HOME": str(disk / "state")})
+    result = json.loads(done.stdout)
+    assert result["removed"] > 1 and not result["records"]
+
+
+def test_a_damaged_checkpoint_costs_no_entry(user):
+    scan(user)
+    checkpoint = user.state / "ledger" / "checkpoint"
+    checkpoint.write_text("")
+    assert f"remove {checkpoint}" in user.cloche("ledger", "checkpoint", expect=1).stderr
+    checkpoint.unlink()
+    assert user.json("ledger", "checkpoint")["size"] == 3
+
+
 def test_a_stuck_holder_hangs_nobody(user):
     run(user)
     with open(user.state / "ledger" / "lock") as lock:

@@ -119,6 +119,31 @@ def test_a_bare_checkpoint_counts_what_is_not_at_hand(user):
     assert user.json("ledger", "continue", "-", input=note, **third)["unseen"] == 6
 
 
+def test_a_ledger_cannot_hide_that_it_began_from_a_bare_checkpoint(user):
+    run(user, "false", expect=1)
+    held = hold(user)
+    user.outside(f"rm -r {user.state}/ledger {user.state}/runs")
+    user.cloche("ledger", "continue", held)
+    assert "cannot be seen" in user.cloche("ledger", "verify", "--checkpoint", held).stdout
+    write_lines(user, [lines(user)[0].replace(b"/after-3", b"")])
+    (user.state / "ledger" / "checkpoint").unlink()
+    assert "its name hides" in problems(user, "--checkpoint", held)
+    user.cloche("ledger", "save", "saved.jsonl")
+    assert "its name hides" in problems(user, "saved.jsonl")
+
+
+def test_an_auditor_needs_no_state_folder(user):
+    record = user.state / "runs" / run(user)
+    user.cloche("ledger", "save", "saved.jsonl")
+    key = user.write("key.pem", user.cloche("key").stdout)
+    away = {"CLOCHE_HOME": "/nonexistent/state"}
+    assert user.json("ledger", "verify", "saved.jsonl", "--key", key, env=away)["size"] == 3
+    assert user.json("verify", record, "--key", key, env=away)["verified"]
+    user.cloche("verify", record, env=away, expect=2)
+    user.cloche("ledger", "verify", "--key", key, env=away, expect=2)
+    assert user.json("ledger", "verify", "--key", key)["records"] == 1
+
+
 @pytest.mark.full
 @pytest.mark.scripts
 def test_go_accepts_checkpoints_and_proofs(user, tmp_path):

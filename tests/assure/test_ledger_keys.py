@@ -25,6 +25,16 @@ def test_rotation_keeps_old_records_and_drops_the_old_private_key(host):
     host.cloche("verify", before, expect=1)
 
 
+def test_a_held_checkpoint_outlasts_the_key_that_signed_it(user):
+    run(user)
+    held = hold(user)
+    user.cloche("key", "distrust", user.json("key", "rotate")["retired"])
+    user.cloche("ledger", "verify", "--checkpoint", held)
+    proof = user.write("proof.json", user.cloche("ledger", "prove", "--since", held).stdout)
+    assert user.json("ledger", "check", proof, "--checkpoint", held)["since"] == 3
+    user.cloche("ledger", "check", proof, expect=1)
+
+
 def test_both_keys_must_sign_a_rotation(user):
     user.cloche("key", "rotate")
     opening, rotation = entries(user)
