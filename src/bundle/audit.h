@@ -21,6 +21,7 @@ typedef struct {
     json_t *anew;        // NULL unless it was graded anew
     Digest seal;
     History ledger, ledger_at_claim;
+    int64_t held_size;       // how many of its entries the reader's checkpoints fix
     bool lacks_held_entries; // it began from one of the reader's checkpoints alone
 
     Strings problems, checked, unchecked; // sentences

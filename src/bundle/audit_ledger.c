@@ -77,23 +77,34 @@ static bool is_like_evidence(const LoggedRun *run, void *evidence)
     return false;
 }
 
-// A claim that was graded by an old checkpoint would not see the failures since.
-static bool check_freshness(const Audit *audit, const LoggedRun *claim, Error *error)
+// One that began after the claim is no fault of it, unless the reader's checkpoint already has it:
+// then an old claim was packed with a newer ledger.
+static bool check_unpassed(Audit *audit, const LoggedRun *run, const LoggedRun *claim, Error *error)
 {
     int64_t seen = (int64_t)audit->ledger_at_claim.size;
+    int64_t due = claim->start_index > audit->held_size ? claim->start_index : audit->held_size;
+    if ((run->start_index >= seen && run->start_index < due) ||
+        (run->seal_index >= seen && run->seal_index < due))
+        return fail(error,
+                    "the claim was graded by a checkpoint that hides run %s, which has the same "
+                    "plan and system as its evidence and did not pass; ask for a new claim",
+                    run->run);
+    if (run->start_index >= seen)
+        strings_take(&audit->unchecked, format("run %s, of the same plan and system, which began "
+                                               "after the claim and has not passed",
+                                               run->run));
+    return true;
+}
+
+// A claim that was graded by an old checkpoint would not see the failures since.
+static bool check_freshness(Audit *audit, const LoggedRun *claim, Error *error)
+{
     LoggedRuns runs = {0};
-    bool ok = seen >= claim->start_index ||
-              history_runs(&audit->ledger, is_like_evidence, json_at(audit->sealed, "evidence"),
+    bool ok = history_runs(&audit->ledger, is_like_evidence, json_at(audit->sealed, "evidence"),
                            &runs, error);
-    EACH (run, &runs) {
-        bool began = run->start_index >= seen && run->start_index < claim->start_index;
-        bool ended = run->seal_index >= seen && run->seal_index < claim->start_index;
-        if (ok && (began || ended) && strcmp(run->verdict, "pass") != 0)
-            ok = fail(error,
-                      "the claim was graded by a checkpoint that hides run %s, which has the same "
-                      "plan and system as its evidence and did not pass; ask for a new claim",
-                      run->run);
-    }
+    EACH (run, &runs)
+        if (ok && strcmp(run->verdict, "pass") != 0)
+            ok = check_unpassed(audit, run, claim, error);
     free(runs.items);
     return ok;
 }
@@ -163,6 +174,8 @@ static void check_held(Audit *audit, const char *path, const char *note)
                      format("it extends your checkpoint %s, which fixes the first %" PRIu64
                             " of its %" PRIu64 " entries",
                             path, then.size, own.size));
+    if ((int64_t)then.size > audit->held_size)
+        audit->held_size = (int64_t)then.size;
 }
 
 bool audit_ledger(Audit *audit, Error *error)

@@ -202,6 +202,23 @@ def test_beginning_anew_from_the_held_checkpoint_does_not_pass(user):
     assert "whether there were other attempts" in shown
 
 
+def test_an_old_claim_under_a_newer_ledger_hides_no_failure(user):
+    user.write("flag")
+    user.inside("test -e flag")
+    first = user.show()["id"]
+    old = make(user, first)
+    (user.workspace / "flag").unlink()
+    user.inside("test -e flag", expect=1)
+    failed = user.show()["id"]
+    user.write("held.txt", user.cloche("ledger", "checkpoint").stdout)
+    user.cloche("ledger", "save", "now.jsonl")
+    old.files["ledger.jsonl"] = (user.workspace / "now.jsonl").read_bytes()
+    proofs = [user.json("ledger", "prove", name)["entries"] for name in (first, old.result["run"])]
+    old.files["proofs.json"] = json.dumps({"proofs": proofs[0] + proofs[1]}).encode()
+    assert failed in str(verify(user, bundle=old.sign())["not_checked"])
+    assert f"hides run {failed}" in problem(user, "--checkpoint", "held.txt")
+
+
 def test_its_page_opens_with_the_verification(user, bundle):
     words = ["report", "claim.tar", "--key", "signer.pem"]
     assert user.json(*words, "-o", "page.html")["verified"]
