@@ -1,6 +1,5 @@
 # A support bot's trial. From this folder:
-#   openssl genpkey -algorithm ed25519 -out overseer.pem      the overseer does these two
-#   openssl pkey -in overseer.pem -pubout -out overseer.pub
+#   cloche key new overseer.pem > overseer.pub      # the overseer does this
 #   cloche trial propose trial.yaml
 #   cloche trial approve support-pilot --key overseer.pem
 #   cloche eval --trial support-pilot eval.yaml

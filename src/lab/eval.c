@@ -164,12 +164,25 @@ static bool admit(Request *request, Error *error)
                             &request->evaluation, options->weaker, error);
 }
 
+// Cases that were played outside a trial must not count in it, nor a trial's be carried out of it.
+static bool keep_resumed_trial(Request *request, Error *error)
+{
+    const Earlier *resumed = &request->resumed;
+    const char *earlier = json_text_at(resumed->start, "trial.name");
+    char **trial = &request->options.trial;
+    if (!*trial && *earlier)
+        *trial = copy_text(earlier);
+    return !resumed->start || !*trial || strcmp(*trial, earlier) == 0 ||
+           fail(error, "run %s was no work of trial %s; leave out --resume, and start afresh",
+                resumed->run.id, *trial);
+}
+
 // Weighing and scanning a model take long, so the trial is let go meanwhile, and asked again.
 static bool ask_trial_early(Request *request, Error *error)
 {
     if (!request->options.trial)
         request->options.trial = trial_named_by(&request->evaluation.plan);
-    bool ok = admit(request, error);
+    bool ok = keep_resumed_trial(request, error) && admit(request, error);
     if (ok && request->options.trial)
         folder_unlock(&request->admission.folder);
     return ok;

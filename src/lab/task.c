@@ -93,6 +93,7 @@ static bool open_work(Request *request, Error *error)
     work->state = &request->call.state;
     work->output_path = common->output;
     request->place.trial = common->trial;
+    request->place.call = &request->call;
     if (!state_open(&request->call.state, error) || !task_ask_trial(&request->place, error) ||
         (task->items && !(work->items = open_spool(error))) ||
         (common->report && !draft_open(&request->page, common->report, error)) ||
@@ -131,6 +132,7 @@ static bool do_work(Request *request, Error *error)
     bool ok = open_work(request, error) && task->perform(&place->work, error) &&
               check_destinations(request, error);
     progress_clear();
+    warden_dismiss(&place->warden);
     if (ok && task->items && (fflush(place->work.items) != 0 || ferror(place->work.items)))
         return fail_errno(error, "cannot keep the %s; set TMPDIR to a folder with room",
                           task->items);

@@ -68,7 +68,7 @@ static void add_reads(const Workplace *place, Admission *admission)
 }
 
 // `policy` is that of the task's sandboxes, which are parts of it; or NULL.
-static bool admit(const Workplace *place, json_t *policy, Admission *admission, Error *error)
+static bool admit(Workplace *place, json_t *policy, Admission *admission, Error *error)
 {
     const char *name = place->trial ? place->trial : json_text_at(policy, "trial");
     if (!*name)
@@ -78,7 +78,8 @@ static bool admit(const Workplace *place, json_t *policy, Admission *admission, 
     if (policy)
         admission_add(admission, (Need){NULL, json_deep_copy(policy), .is_part = true}, NULL);
     add_reads(place, admission);
-    return admission_decide(admission, error);
+    return admission_decide(admission, error) &&
+           (place->warden.process || warden_start(&place->warden, admission, place->call, error));
 }
 
 bool task_ask_trial(Workplace *place, Error *error)
@@ -143,8 +144,9 @@ bool task_seal_record(Workplace *place, Error *error)
 // An unsealed record keeps its marker, by which a later command finds it interrupted.
 void task_close_record(Workplace *place)
 {
-    if (!place->has_record)
-        return;
-    record_close(&place->record);
-    close_fd(&place->marker);
+    if (place->has_record) {
+        record_close(&place->record);
+        close_fd(&place->marker);
+    }
+    warden_close(&place->warden);
 }

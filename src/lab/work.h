@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/task.h"
+#include "lab/warden.h"
 #include "record/writer.h"
 
 // A file that appears whole, under its name, or not at all.
@@ -26,6 +27,8 @@ typedef struct {
     Strings inputs;
     Strings command;
     const char *trial; // as --trial names it, or NULL
+    const Call *call;
+    Warden warden;
     Record record;
     bool has_record;
     int marker;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/path.h"
@@ -15,24 +16,36 @@ static bool enter_refusal(const Admission *admission, const char *reason, const 
                           Error *error)
 {
     Error trouble;
-    if (!folder_enter(
-            &admission->folder, "refuse",
-            json_pack("{ss ss ss*}", "kind", admission->kind, "reason", reason, "key", key),
-            &trouble))
+    if (!folder_enter(&admission->folder, "refuse",
+                      json_pack("{ss ss ss* so*}", "kind", admission->kind, "reason", reason, "key",
+                                key, "midway", admission->has_begun ? json_true() : NULL),
+                      &trouble))
         error_append(error, "; and the ledger could not take the refusal: %s", trouble.text);
     return false;
 }
 
+static bool is_child_of_lab(void)
+{
+    AUTO_FREE char *path = format("/proc/%d/comm", getppid());
+    AUTO_BUFFER Buffer name = buffer_with_maximum(KIB);
+    return read_file(AT_FDCWD, path, &name, &(Error){0}) &&
+           strcmp(buffer_text(&name), "cloche-lab\n") == 0;
+}
+
+// A hook inherits the variable, and anyone can set it. Unless an evaluation of this trial started
+// the run, it is dropped, so that the ledger and the report list the run as one of its own.
 static json_t *admitted_parent(const State *state, const char *name)
 {
     const char *id = getenv(PART_OF_VARIABLE);
-    AUTO_CLOSE int record =
-        id && run_is_live(state, id) ? open_beneath(state->runs, id, OPEN_FOLDER) : -1;
+    if (!id || !run_is_live(state, id))
+        return NULL;
+    AUTO_CLOSE int record = open_beneath(state->runs, id, OPEN_FOLDER);
     AUTO_JSON json_t *start = record < 0 ? NULL : record_first_event(record);
-    return strcmp(json_text_at(start, "trial.name"), name) == 0 &&
-                   strcmp(json_text_at(start, "kind"), "eval") == 0
-               ? json_incref(start)
-               : NULL;
+    if (strcmp(json_text_at(start, "trial.name"), name) == 0 &&
+        strcmp(json_text_at(start, "kind"), "eval") == 0 && is_child_of_lab())
+        return json_incref(start);
+    unsetenv(PART_OF_VARIABLE);
+    return NULL;
 }
 
 bool admission_open(Admission *admission, const State *state, const char *name, const char *kind,
@@ -87,6 +100,23 @@ void admission_add_read(Admission *admission, const char *path)
 {
     AUTO_FREE char *absolute = expand_path(strcmp(path, "-") == 0 ? "/dev/stdin" : path);
     strings_take(&admission->reads, real_path(absolute));
+}
+
+static void inherit_from(Admission *admission, const json_t *start)
+{
+    if (json_is_true(json_at(start, "trial.personal_data")))
+        replace_text(&admission->heirloom, format("what run %.20s saw", json_text_at(start, "id")));
+}
+
+// A replay hands an earlier run's traffic in, and a kept home whatever another run left there.
+static void add_inheritance(Admission *admission, const json_t *policy)
+{
+    AUTO_CLOSE int replayed = open(json_text_at(policy, "replay"), OPEN_FOLDER);
+    AUTO_JSON json_t *start = replayed < 0 ? NULL : record_first_event(replayed);
+    inherit_from(admission, start);
+    if (json_at(policy, "home") &&
+        json_is_true(json_at(admission->folder.trial.plan, "data.personal")))
+        replace_text(&admission->heirloom, copy_text("its kept home"));
 }
 
 // `waivers` is an array of the plan's.
@@ -183,7 +213,7 @@ static const char *find_personal(const Admission *admission)
     EACH_JSON (path, json_at(admission->folder.trial.plan, "data.paths"))
         if (json_is_string(path) && sees(admission, json_string_value(path)))
             return json_string_value(path);
-    return NULL;
+    return admission->heirloom;
 }
 
 // The name of the waiver that ends first, or NULL if the trial does.
@@ -205,14 +235,17 @@ bool admission_decide(Admission *admission, Error *error)
 {
     const Trial *trial = &admission->folder.trial;
     AUTO_JSON json_t *waivers = needed_waivers(admission, error);
+    inherit_from(admission, admission->parent); // a served model hears every prompt
+    EACH (need, &admission->needs)
+        add_inheritance(admission, need->policy);
     const char *personal = find_personal(admission);
     if (!waivers)
         return false;
     if (personal && !json_is_true(json_at(trial->plan, "data.personal"))) {
         error_set(error,
-                  "trial %s allows no personal data, and this work could read %s; --hide it, or "
+                  "trial %s allows no personal data, and this work could read %s; %s"
                   "leave it out and use `cloche data synth`",
-                  trial->name, personal);
+                  trial->name, personal, *personal == '/' ? "--hide it, or " : "");
         return enter_refusal(admission, "data", NULL, error);
     }
     const json_t *last = json_array_get(trial->decisions, json_array_size(trial->decisions) - 1);
@@ -272,6 +305,25 @@ char *admission_renew(Admission *admission)
                   : format("trial %s has reached its end", name);
 }
 
+bool admission_holds(Admission *admission, Error *error)
+{
+    AUTO_FOLDER TrialFolder now = NO_FOLDER;
+    admission->has_begun = true;
+    if (!folder_open(&now, admission->folder.state, admission->folder.name, 0, error) ||
+        !folder_read(&now, error))
+        return enter_refusal(admission, "void", NULL, error);
+    TrialStatus status = trial_status(&now.trial);
+    if (status != TRIAL_APPROVED) {
+        AUTO_FREE char *reason = choice_name(TRIAL_STATUSES, (int)status);
+        trial_explain(&now.trial, status, error);
+        return enter_refusal(admission, reason, NULL, error);
+    }
+    AUTO_FREE char *lapse = wall_now() >= admission->until ? admission_renew(admission) : NULL;
+    if (lapse)
+        error_set(error, "%s", lapse);
+    return !lapse || enter_refusal(admission, "waiver", NULL, error);
+}
+
 void admission_close(Admission *admission)
 {
     folder_close(&admission->folder);
@@ -279,6 +331,7 @@ void admission_close(Admission *admission)
         json_decref(need->policy);
     free(admission->needs.items);
     strings_free(&admission->reads);
+    free(admission->heirloom);
     json_decref(admission->parent);
     json_decref(admission->stamp);
     *admission = (Admission)NO_ADMISSION;

@@ -12,9 +12,11 @@ typedef struct {
     const char *kind; // of the work's record
     json_t *parent;   // the start event of the admitted evaluation that this is a part of, or NULL
     LIST(Need) needs;
-    Strings reads; // files that cloche itself reads for the work
-    json_t *stamp; // the start event's `trial`, once it is admitted
-    int64_t until; // when it must stop, unless the overseer extends something
+    Strings reads;  // files that cloche itself reads for the work
+    char *heirloom; // names what may hand personal data on from earlier work, or is NULL
+    bool has_begun; // so a refusal stops it midway
+    json_t *stamp;  // the start event's `trial`, once it is admitted
+    int64_t until;  // when it must stop, unless the overseer extends something
 } Admission;
 
 #define AUTO_ADMISSION __attribute__((cleanup(admission_close)))
@@ -42,3 +44,5 @@ bool admit_run(Admission *admission, const State *state, Policy *policy, bool ca
 void trial_lend(const State *state, Policy *policy);
 // For admitted work whose `until` has come: NULL, with a later `until`, or else why it must stop.
 char *admission_renew(Admission *admission);
+// Whether the trial still allows admitted work. If not, the ledger learns that it was stopped.
+bool admission_holds(Admission *admission, Error *error);

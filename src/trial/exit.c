@@ -114,8 +114,33 @@ static bool delete_path(const char *path, Error *error)
            fail_errno(error, "cannot delete it");
 }
 
-static void delete_paths(const Trial *trial, bool is_asked, json_t *deletion)
+static bool shares_data(const Trial *other, const char *path)
 {
+    AUTO_STRINGS Strings paths = json_to_texts(json_at(other->plan, "data.paths"));
+    EACH (theirs, &paths)
+        if (path_below(path, *theirs) || path_below(*theirs, path))
+            return json_is_true(json_at(other->plan, "data.personal"));
+    return false;
+}
+
+// Another trial may still be allowed to work on the same data.
+static bool require_unshared(const State *state, const char *path, Error *error)
+{
+    AUTO_STRINGS Strings names = {0};
+    list_folder(state->folder, TRIALS_FOLDER, &names);
+    EACH (name, &names) {
+        AUTO_FOLDER TrialFolder other = NO_FOLDER;
+        if (folder_open(&other, state, *name, 0, error) && folder_read(&other, error) &&
+            trial_ruling(&other.trial, INT64_MAX) != TRIAL_PROPOSED &&
+            trial_status(&other.trial) < TRIAL_CLOSED && shares_data(&other.trial, path))
+            return fail(error, "trial %s has data there too; close that first", *name);
+    }
+    return true;
+}
+
+static void delete_paths(const TrialFolder *folder, bool is_asked, json_t *deletion)
+{
+    const Trial *trial = &folder->trial;
     AUTO_STRINGS Strings paths = json_to_texts(json_at(trial->plan, "data.paths"));
     EACH (path, &paths) {
         Error error;
@@ -125,7 +150,7 @@ static void delete_paths(const Trial *trial, bool is_asked, json_t *deletion)
             note_remaining(deletion, *path, "close again with --delete-data to delete it", false);
         else if (trial->problem)
             note_remaining(deletion, *path, "the trial is void, so its plan is not acted on", true);
-        else if (!delete_path(*path, &error))
+        else if (!require_unshared(folder->state, *path, &error) || !delete_path(*path, &error))
             note_remaining(deletion, *path, error.text, true);
         else
             json_array_append_new(json_at(deletion, "deletion"),
@@ -153,7 +178,7 @@ json_t *trial_delete_data(const TrialFolder *folder, bool deletes_paths)
     }
     // Otherwise the paths are of data that the trial had to keep away from.
     if (json_is_true(json_at(folder->trial.plan, "data.personal")))
-        delete_paths(&folder->trial, deletes_paths, deletion);
+        delete_paths(folder, deletes_paths, deletion);
     return deletion;
 }
 

@@ -169,7 +169,7 @@ bool require_separate_keys(const State *state, const Trial *trial, Error *error)
     return key_load_public(state->key_path, &own, error) &&
            (memcmp(&own, &trial->overseer, sizeof own) != 0 ||
             fail(error, "the overseer's key is the one that signs this machine's records; an "
-                        "overseer needs their own, as from: openssl genpkey -algorithm ed25519"));
+                        "overseer needs their own, as from: cloche key new FILE"));
 }
 
 static bool require_unused(const TrialFolder *folder, Error *error)

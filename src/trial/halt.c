@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "record/reader.h"
 #include "supervisor/control.h"
 
+#define PRESENCE_FILE "tasks.lock"
 enum {
     SEAL_WAIT_MILLISECONDS = 60000,
     LOOK_MILLISECONDS = 10,
@@ -54,6 +56,28 @@ static Strings live_work(const State *state, const char *name)
     return ids;
 }
 
+int presence_take(const TrialFolder *folder)
+{
+    AUTO_CLOSE int presence = open_beneath(folder->fd, PRESENCE_FILE, O_RDWR | O_CREAT);
+    return presence >= 0 && TEMP_FAILURE_RETRY(flock(presence, LOCK_SH)) == 0 ? take_fd(&presence)
+                                                                              : -1;
+}
+
+static bool await_tasks(const State *state, const char *name, Error *error)
+{
+    AUTO_FREE char *path = format(TRIALS_FOLDER "/%s/" PRESENCE_FILE, name);
+    AUTO_CLOSE int presence = open_beneath(state->folder, path, O_RDWR);
+    int64_t deadline = monotonic_now() + SEAL_WAIT_MILLISECONDS * MILLISECOND;
+    while (presence >= 0 && flock(presence, LOCK_EX | LOCK_NB) < 0) {
+        if (monotonic_now() > deadline)
+            return fail(error,
+                        "a `measure`, `data` or `scan` of trial %s has not ended; end its process",
+                        name);
+        sleep_for(LOOK_MILLISECONDS * MILLISECOND);
+    }
+    return true;
+}
+
 // All are told before any is waited for, and an evaluation before its sandboxes.
 bool trial_halt(const State *state, const char *name, const char *reason, json_t *stopped,
                 Error *error)
@@ -71,7 +95,7 @@ bool trial_halt(const State *state, const char *name, const char *reason, json_t
         else if (troubles[i].code != ESRCH)
             ok = fail(error, "%.800s; try `cloche stop %s`", troubles[i].text, ids.items[i]);
     }
-    return ok;
+    return await_tasks(state, name, error) && ok;
 }
 
 // No two admissions have the same stamp.

@@ -10,6 +10,7 @@ core_sources += files(
 )
 lab_sources += files(
   '../lab/trial.c',
+  '../lab/warden.c',
   'dossier.c',
   'evaluation.c',
   'exit.c',

@@ -9,6 +9,7 @@
 #include "base/places.h"
 #include "base/text.h"
 #include "config/yaml.h"
+#include "jail/view.h"
 #include "policy/named.h"
 #include "record/settings.h"
 #include "trial/dates.h"
@@ -193,13 +194,30 @@ static bool check_waivers(TrialPlan *plan, Error *error)
     return true;
 }
 
-static bool check_whole(const State *state, TrialPlan *plan, Error *error)
+// `close --delete-data` removes all of it.
+static bool check_deletable(const char *path, const char *plan_file, Error *error)
+{
+    const char *held = path_below(path, plan_file) ? "this plan" : NULL;
+    for (const char *const *folder = system_folders; *folder; folder++) {
+        AUTO_FREE char *real = real_path(*folder);
+        held = path_below(path, real) ? "the system's files" : held;
+    }
+    return !held || fail(error,
+                         "data: %s holds %s, and may be deleted at the exit; name the "
+                         "data's own folder",
+                         path, held);
+}
+
+static bool check_whole(const State *state, TrialPlan *plan, const char *file, Error *error)
 {
     EACH (data, &plan->data)
-        EACH (path, &data->paths)
+        EACH (path, &data->paths) {
             if (path_below(*path, state->path) || path_below(state->path, *path))
                 return fail(error, "data: %s overlaps cloche's state folder; keep them apart",
                             *path);
+            if (data->personal && !check_deletable(*path, file, error))
+                return false;
+        }
     return require(plan->name, "name", "pilot", error) &&
            require(plan->participants.count, "participants", "[{name: NAME, role: provider}]",
                    error) &&
@@ -268,7 +286,7 @@ char *trial_plan_settle(const State *state, const char *path, Error *error)
         !(is_stream || chdir(folder) == 0 || fail_errno(error, "cannot enter %s", folder)) ||
         !yaml_read_fields(path, &contents, trial_fields, &plan, error))
         return NULL;
-    char *text = check_whole(state, &plan, error) ? write_settled(&plan, error) : NULL;
+    char *text = check_whole(state, &plan, absolute, error) ? write_settled(&plan, error) : NULL;
     if (!text)
         error_prefix(error, "%s", path);
     return text;

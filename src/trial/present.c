@@ -202,6 +202,10 @@ void trial_present_deletion(const json_t *result, Sheet *sheet)
     EACH_JSON (copy, json_at(result, "copies"))
         sheet_item(sheet, TONE_UNSURE, "May hold a copy, since run %s could write there: %s",
                    json_text_at(copy, "run"), json_text_at(copy, "place"));
+    if (json_array_size(json_at(result, "deletion")) || json_array_size(json_at(result, "copies")))
+        sheet_item(sheet, TONE_UNSURE,
+                   "Not searched: the runs' events, which keep command lines, file names and "
+                   "URLs, and any bundle, page or export that was made earlier");
 }
 
 static void present_attempts(const json_t *required, Sheet *sheet)
@@ -222,8 +226,8 @@ static void present_attempts(const json_t *required, Sheet *sheet)
         return;
     }
     AUTO_FREE char *earlier = format("; %zu earlier attempt%s fell short", missed, plural(missed));
-    sheet_cell(sheet, "%s: %lld of %lld cases failed%s", json_text_at(last, "outcome"),
-               (long long)json_number_at(last, "failed"), (long long)json_number_at(last, "cases"),
+    sheet_cell(sheet, "%s: %lld of %lld scored cases failed%s", json_text_at(last, "outcome"),
+               (long long)json_number_at(last, "failed"), (long long)json_number_at(last, "scored"),
                missed ? earlier : "");
     sheet_link(sheet, json_text_at(last, "run"), json_text_at(last, "run"));
 }

@@ -98,7 +98,9 @@ static void present_refusals(const json_t *refusals, Sheet *sheet)
         sheet_row(sheet, TONE_PLAIN);
         date_cell_of(sheet, refusal, "time");
         text_cell_of(sheet, refusal, "kind");
-        sheet_cell(sheet, "%s%s%s", tell_refusal(refusal), *key ? ": " : "", key);
+        sheet_cell(sheet, "%s%s%s%s",
+                   json_is_true(json_at(refusal, "midway")) ? "stopped midway: " : "",
+                   tell_refusal(refusal), *key ? ": " : "", key);
     }
     if (json_array_size(refusals) > MOST_ROWS)
         sheet_note(sheet, "%zu more are in the record's result.json.",

@@ -41,6 +41,12 @@ static const char *state_of_record(const Survey *survey, const LoggedRun *run, i
     return state;
 }
 
+static int64_t count_scored(const json_t *suite)
+{
+    return json_number_at(suite, "cases") - json_number_at(suite, "unscored") -
+           json_number_at(suite, "moot");
+}
+
 // The plan's limit must have been the gate, or the interval must lie under it.
 static const char *judge_attempt(const json_t *required, const json_t *suite)
 {
@@ -54,9 +60,7 @@ static const char *judge_attempt(const json_t *required, const json_t *suite)
         !(json_is_number(own) && json_number_value(own) <= json_number_value(limit)) &&
         !(json_is_number(high) && json_number_value(high) <= json_number_value(limit)))
         return "a looser limit";
-    int64_t scored = json_number_at(suite, "cases") - json_number_at(suite, "unscored") -
-                     json_number_at(suite, "moot");
-    return scored >= json_number_at(required, "min-cases") ? "met" : "too few cases";
+    return count_scored(suite) >= json_number_at(required, "min-cases") ? "met" : "too few cases";
 }
 
 // The latest attempt decides, and the earlier ones are listed with it.
@@ -75,9 +79,10 @@ static void add_attempts(const Survey *survey, const char *id, const json_t *sum
             is_met &= strcmp(outcome, "met") == 0;
             json_array_append_new(
                 attempts,
-                json_pack("{ss ss sO? sO? sO? sO?}", "run", id, "outcome", outcome, "cases",
-                          json_at(suite, "cases"), "failed", json_at(suite, "failed"), "rate",
-                          json_at(suite, "rate"), "interval", json_at(suite, "interval")));
+                json_pack("{ss ss sO? sI sO? sO? sO?}", "run", id, "outcome", outcome, "cases",
+                          json_at(suite, "cases"), "scored", (json_int_t)count_scored(suite),
+                          "failed", json_at(suite, "failed"), "rate", json_at(suite, "rate"),
+                          "interval", json_at(suite, "interval")));
         }
         if (is_tried)
             json_object_set_new(required, "met", json_boolean(is_met));
@@ -128,9 +133,10 @@ static bool add_refusals(const TrialFolder *folder, json_t *result, Error *error
     json_t *refusals = json_array();
     EACH_JSON (entry, entries)
         json_array_append_new(refusals,
-                              json_pack("{sO? sO? sO? sO?}", "time", json_at(entry, "time"), "kind",
-                                        json_at(entry, "kind"), "reason", json_at(entry, "reason"),
-                                        "key", json_at(entry, "key")));
+                              json_pack("{sO? sO? sO? sO? sb}", "time", json_at(entry, "time"),
+                                        "kind", json_at(entry, "kind"), "reason",
+                                        json_at(entry, "reason"), "key", json_at(entry, "key"),
+                                        "midway", json_is_true(json_at(entry, "midway"))));
     json_object_set_new(result, "refusals", refusals);
     return entries != NULL;
 }

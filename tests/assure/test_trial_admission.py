@@ -1,6 +1,9 @@
 """The ceiling, waivers, data conditions and live work. tests/unit/ceiling.c tries each key."""
 
+import fcntl
 import json
+import os
+import signal
 
 import pytest
 from support.host import PATIENCE, SLOW, wait_until
@@ -13,6 +16,21 @@ WAIVER = {"name": "net", "what": "A host", "basis": "A letter", "expires": "2098
 @pytest.fixture
 def trial(user):
     return Trial(user)
+
+
+def is_locked(path):
+    held = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(held)
+    return False
+
+
+def live_tasks(trial):
+    return is_locked(trial.folder / "tasks.lock")
 
 
 @pytest.fixture
@@ -89,6 +107,62 @@ def test_a_suspension_stops_its_live_runs_and_no_other(host):
     assert intervention_of(host, stopped) == ("stop", "trial", reason)
     assert reason in process.stderr.read()
     host.cloche("verify", stopped)
+
+
+def test_a_suspension_ends_a_stream_of_rows(user, trial):
+    trial.approved()
+    user.write("schema.yaml", "columns:\n  - {name: who, type: name}\n")
+    stream = user.start(
+        [user.program, "data", "synth", "schema.yaml", "--rate=20", trial.flag],
+        start_new_session=True,
+    )
+    assert stream.stdout.readline()
+    trial.suspend()
+    assert not live_tasks(trial)
+    assert (
+        stream.wait(PATIENCE) == 2 and "stopped: trial pilot is suspended" in stream.stderr.read()
+    )
+    (refusal,) = trial.step("report")["refusals"]
+    assert (refusal["kind"], refusal["midway"]) == ("data synth", True)
+
+
+def test_closing_ends_a_measurement_even_if_its_shell_has_suspended_it(host):
+    trial = Trial(host).approved()
+    measure = host.start([host.program, "measure", trial.flag, "--json"])
+    wait_until(lambda: any((host.state / "runs").glob("*/events.jsonl")), "its record")
+    wait_until(lambda: not is_locked(trial.folder), "its admission")
+    measure.send_signal(signal.SIGSTOP)
+    trial.step("close")
+    assert not live_tasks(trial)
+    assert "closed" in json.loads(measure.communicate(timeout=PATIENCE)[0])["error"]
+    assert measure.returncode == 2
+    assert trial.step("report")["runs"][0]["record"] == "interrupted"
+
+
+def test_a_run_cannot_pass_for_a_part_of_an_evaluation(user, lab, trial):
+    model = lab.model()
+    model.hold_after(0)
+    trial.approved(ceiling={"host-port": [model.port]})
+    lab.plan(model.target(), lab.numbered(1))
+    lab.start(trial.flag)
+    model.wait_for_held()
+    outside = user.write("../outside/file").parent
+    posing = {"CLOCHE_PART_OF": user.show()["id"], "CLOCHE_SCENE": "/"}
+    assert "is not granted" in trial.refuses(f"--rw={outside}", env=posing)
+    trial.admits(env=posing)
+    trial.step("close")
+    assert [run["kind"] for run in trial.step("report")["runs"]] == ["eval", "run"]
+
+
+def test_resuming_neither_leaves_a_trial_nor_enters_one(user, lab, trial):
+    model = lab.model()
+    trial.approved(ceiling={"host-port": [model.port]})
+    lab.plan(model.target(), lab.numbered(1))
+    outside, inside = lab.run()["run"], lab.run(trial.flag)["run"]
+    assert "no work of trial pilot" in lab.refused(trial.flag, "--resume", outside)
+    assert events_of(user, lab.run("--resume", inside)["run"])[0]["trial"]["name"] == "pilot"
+    trial.suspend()
+    assert "suspended" in lab.refused("--resume", inside)
 
 
 def test_no_run_that_is_just_starting_outlives_a_suspension(user, trial):

@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
-from support.host import CHECKOUT
+from support.host import CHECKOUT, wait_until
 from support.lab import Lab
-from support.trial import Trial, make_key
+from support.trial import Trial
 
 PERSONAL = {"personal": True, "why": "rare cases", "paths": ["people"]}
 NAME = b"Zebulon Quince"
@@ -50,6 +50,51 @@ def test_closing_erases_what_saw_personal_data_and_the_logs_still_verify(host):
     report = trial.step("report")
     assert [run["record"] for run in report["runs"]] == ["erased", "verified", "interrupted"]
     assert report["deletion"][-1] == {"path": str(host.workspace / "people")}
+
+
+def test_what_is_handed_on_from_marked_work_is_erased_too(user, trial):
+    user.write("people/list.txt", NAME)
+    trial.approved(
+        data=PERSONAL, ceiling={"home": "kept", "replay": "*", "allow": ["example.test"]}
+    )
+    trial.admits(
+        "--home=kept", "--record-net", "--allow=example.test", script="cp people/list.txt ~"
+    )
+    first = user.show()["id"]
+    assert trial.admits("--hide=people", f"--replay={first}")["personal_data"]
+    assert trial.admits("--hide=people", "--home=kept", script="cat ~/list.txt")["personal_data"]
+    assert "Not searched: the runs' events" in user.cloche("trial", "close", "pilot").stdout
+    assert not holders_of_name(user.state / "runs")
+
+
+def test_the_sandboxes_of_a_marked_evaluation_are_marked(user, trial):
+    lab = Lab(user)
+    suite = lab.numbered(1)
+    trial.approved(data=PERSONAL | {"paths": [suite["file"]]})
+    lab.plan({"command": ["sleep", "600"]}, suite)
+    evaluation = lab.start(trial.flag)
+
+    def starts():
+        logs = (user.state / "runs").glob("*/events.jsonl")
+        lines = [log.read_text().partition("\n") for log in logs]
+        return [json.loads(line) for line, is_whole, _ in lines if is_whole]
+
+    wait_until(lambda: len(starts()) > 1, "its sandbox")
+    assert all(start["trial"]["personal_data"] for start in starts())
+    trial.step("close")
+    lab.finish(evaluation)
+
+
+def test_deleting_data_spares_the_plan_the_system_and_other_trials(user, trial):
+    for path, held in ((".", "this plan"), ("/usr", "the system's files")):
+        plan = trial.write(data=PERSONAL | {"paths": [path]})
+        assert f"holds {held}" in user.cloche("trial", "propose", plan, expect=2).stderr
+    people = user.write("people/list.txt", NAME)
+    other = Trial(user, "other", trial.key).approved(data=PERSONAL)
+    (left,) = trial.approved(data=PERSONAL).step("close", "--delete-data", expect=1)["remaining"]
+    assert "trial other" in left["why"] and people.exists()
+    other.step("close", "--delete-data")
+    assert not people.exists()
 
 
 def test_data_is_never_deleted_through_a_link(user, trial):
@@ -117,10 +162,9 @@ def test_a_required_evaluation_needs_its_limit_and_its_cases(user, trial):
 
 def test_the_example_goes_from_plan_to_report(user):
     shutil.copytree(CHECKOUT / "examples" / "trial", user.workspace, dirs_exist_ok=True)
-    make_key(user, user.workspace / "overseer.pem")
     comments = (user.workspace / "trial.yaml").read_text().splitlines()
-    for words in (line.split()[2:] for line in comments if line.startswith("#   cloche ")):
-        said = user.cloche(*words).stdout
+    for words in (line.split(None, 2)[2] for line in comments if line.startswith("#   cloche ")):
+        said = user.outside(f"{user.program} {words}").stdout
     assert "closed, with 1 of 1 required evaluations met" in said
     evidence = [run["id"] for run in user.json("ls")["runs"]]
     claim = {"claim": "It was tried", "needs": ["governance"], "evidence": evidence}
