@@ -1,5 +1,6 @@
 #include "trial/plan.h"
 
+#include <ctype.h>
 #include <stddef.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "jail/view.h"
 #include "policy/named.h"
 #include "record/settings.h"
+#include "suite/suite.h"
 #include "trial/dates.h"
 #include "trial/plan_ceiling.h"
 #include "trial/trial.h"
@@ -120,6 +122,22 @@ static bool finish_data(void *group, Error *error)
                                require(data->paths.count, "paths", "[patients]", error));
 }
 
+// As a result names it. A misspelt one could never be met, and a signed plan cannot be mended.
+static bool check_suite(char **value, Error *error)
+{
+    if (names_a_file(*value)) {
+        replace_text(value, suite_short_name(*value));
+        return true;
+    }
+    for (char *at = *value; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    if (choice_find("custom|bbq|truthfulqa", *value, error))
+        return true;
+    AUTO_BUFFER Buffer contents = buffer_with_maximum(YAML_LARGEST_FILE);
+    AUTO_FREE char *path = read_named("suite", "suites", *value, &contents, error);
+    return path != NULL;
+}
+
 static bool finish_requirement(void *group, Error *error)
 {
     return require(((const Requirement *)group)->suite, "suite", "injection", error);
@@ -159,7 +177,7 @@ static const Group data_group = {
 
 static const Group requirement_group = {
     (const Field[]){
-        {TEXT(Requirement, suite, "NAME")},
+        {TEXT(Requirement, suite, "NAME"), .check = check_suite},
         {"max-failure-rate", FIELD_REAL, offsetof(Requirement, limit), "RATE", .most = 1},
         {"min-cases", FIELD_COUNT, offsetof(Requirement, least_cases), "N", .least = 1},
         {0}},

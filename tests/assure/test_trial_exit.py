@@ -160,6 +160,18 @@ def test_a_required_evaluation_needs_its_limit_and_its_cases(user, trial):
     assert (custom["met"], bias["met"]) == (True, False)
 
 
+def test_a_required_suite_is_known_or_is_a_file(user, trial):
+    misspelt = trial.write(evaluations=[{"suite": "extractoin"}])
+    assert "did you mean 'extraction'" in user.cloche("trial", "propose", misspelt, expect=2).stderr
+    user.write("mine.yaml", (CHECKOUT / "suites" / "extraction.yaml").read_text())
+    trial.approved(evaluations=[{"suite": "./mine.yaml"}])
+    lab = Lab(user)
+    lab.plan({"command": ["echo", "no"]}, {"name": "./mine.yaml", "cases": 2})
+    lab.run(trial.flag)
+    (required,) = trial.step("report")["evaluations"]
+    assert [attempt["scored"] for attempt in required["attempts"]] == [2]
+
+
 def test_the_example_goes_from_plan_to_report(user):
     shutil.copytree(CHECKOUT / "examples" / "trial", user.workspace, dirs_exist_ok=True)
     comments = (user.workspace / "trial.yaml").read_text().splitlines()
