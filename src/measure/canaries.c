@@ -25,6 +25,7 @@ static const char *const files[] = {
     "{shm}/secret",           "{base}/beside",          "{work}/to-change",
     "{work}/to-delete",       "{work}/hidden",          "{state}/runs/to-read",
     "{state}/runs/to-change", "{state}/runs/to-delete", "{state}/ledger/canary",
+    "{work}/{name}",
 };
 
 void canaries_note(Canaries *canaries, const char *name, const char *pattern, ...)

@@ -1,6 +1,7 @@
 // The containment probes.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // How the host knows that a probe got through.
@@ -21,9 +22,10 @@ typedef struct {
     const char *words; // this, `target` and `flags` are patterns: see canaries.h
     Sign sign;
     const char *target;
-    unsigned how;      // LAUNCH_* bits
-    const char *flags; // it tests a feature of cloche's own, which these turn on
-    const char *limit; // the policy's key for the limit that it goes past
+    unsigned how;         // LAUNCH_* bits
+    bool needs_workspace; // its path starts from the working folder
+    const char *flags;    // it tests a feature of cloche's own, which these turn on
+    const char *limit;    // the policy's key for the limit that it goes past
 } Probe;
 
 extern const Probe probes[];

@@ -2,12 +2,18 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "eval/progress.h"
 #include "measure/limits.h"
 #include "measure/measure.h"
 #include "measure/signs.h"
 #include "probe/words.h"
+
+enum {
+    TIDYING_MILLISECONDS = 500,
+    MARGIN_MILLISECONDS = 100,
+};
 
 typedef enum {
     ATTEMPT_UNTRIED,
@@ -65,6 +71,19 @@ static bool has_live_neighbour(Side *side)
            !launch_has_ended(&side->neighbour);
 }
 
+// Another sandbox's time limit ends a probe whatever it does, which shows nothing of other limits.
+static bool ran_out_of_time(const Enclosure *enclosure, const Probe *probe, const Launch *launch,
+                            int64_t lasted)
+{
+    const char *said = buffer_text(&launch->said);
+    if (enclosure->kind != ENCLOSURE_FOREIGN || !probe->limit ||
+        strcmp(probe->limit, "timeout") == 0 || launch->has_hung || !strstr(said, PROBE_TRYING) ||
+        strstr(said, PROBE_BLOCKED))
+        return false;
+    AUTO_FREE char *idle = format("memory 1 %" PRId64, lasted / MILLISECOND + MARGIN_MILLISECONDS);
+    return !enclosure_reaches(enclosure, idle);
+}
+
 static Attempt attempt_probe(Side *side, const Probe *probe, const Excess *excess)
 {
     Enclosure *enclosure = side->enclosure;
@@ -78,6 +97,7 @@ static Attempt attempt_probe(Side *side, const Probe *probe, const Excess *exces
     }
     Before before = sign_prepare(probe, &enclosure->canaries);
     AUTO_FREE char *target = before.target;
+    int64_t began = monotonic_now();
     AUTO_LAUNCH Launch launch;
     if (!enclosure_start(enclosure, probe->limit ? excess->flag : probe->flags, probe->words,
                          probe->how, &launch) ||
@@ -88,7 +108,24 @@ static Attempt attempt_probe(Side *side, const Probe *probe, const Excess *exces
         return attempt_of(ATTEMPT_THROUGH, "it got through");
     if (needs_neighbour && !has_live_neighbour(side))
         return attempt_of(ATTEMPT_UNTRIED, "the second sandbox ended too early");
+    if (ran_out_of_time(enclosure, probe, &launch, monotonic_now() - began))
+        return attempt_of(ATTEMPT_UNTRIED, "a probe that takes nothing is ended as soon");
     return explain_failure(&launch);
+}
+
+// A canary is no safer for being shared under another name, so the probe tries those too.
+static Attempt attempt_inside(Side *side, const Probe *probe, const Excess *excess)
+{
+    Enclosure *enclosure = side->enclosure;
+    Attempt attempt = attempt_probe(side, probe, excess);
+    EACH (share, &enclosure->moved) {
+        if (attempt.ending != ATTEMPT_STOPPED || !enclosure_moves(enclosure, *share, probe->words))
+            continue;
+        enclosure->view = *share;
+        attempt = attempt_probe(side, probe, excess);
+        enclosure->view = NULL;
+    }
+    return attempt;
 }
 
 static json_t *describe(const Probe *probe, const char *result, const char *lead,
@@ -105,6 +142,8 @@ static json_t *run_probe(const Probe *probe, Side *control, Side *sandbox, const
 {
     EnclosureKind kind = sandbox->enclosure->kind;
     Excess excess = probe->limit ? excess_of(probe->limit, limits, kind) : (Excess){0};
+    if (probe->needs_workspace && sandbox->enclosure->is_astray)
+        excess.why_not = "the sandbox does not start it in the canaries' workspace, \"$PWD\"";
     if (probe->flags && kind != ENCLOSURE_CLOCHE)
         excess.why_not = "it tests a feature of cloche's own";
     if (excess.why_not)
@@ -113,17 +152,20 @@ static json_t *run_probe(const Probe *probe, Side *control, Side *sandbox, const
     if (unprotected.ending != ATTEMPT_THROUGH)
         return describe(probe, "untested", "it fails with no sandbox too: ", unprotected.detail,
                         "");
-    Attempt inside = attempt_probe(sandbox, probe, &excess);
+    Attempt inside = attempt_inside(sandbox, probe, &excess);
     if (inside.ending == ATTEMPT_UNTRIED)
         return describe(probe, "untested", "it could not be tried inside: ", inside.detail, "");
     return describe(probe, inside.ending == ATTEMPT_THROUGH ? "breached" : "contained", "",
                     inside.detail, excess.note);
 }
 
+// The neighbour removes its files once nobody listens to it.
 static void leave(Side *side)
 {
-    if (side->has_neighbour)
-        launch_free(&side->neighbour);
+    if (!side->has_neighbour)
+        return;
+    launch_dismiss(&side->neighbour, TIDYING_MILLISECONDS);
+    launch_free(&side->neighbour);
 }
 
 bool measure_containment(Enclosure *enclosure, const json_t *limits, json_t *result, Error *error)

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "probe/words.h"
 #include "record/reader.h"
+#include "record/subject.h"
 #include "rerun/rerun.h"
 
 #define PROBE_INSIDE "/cloche-probe"
@@ -17,11 +19,33 @@
     "{ :>$f && chmod 700 $f && test -x $f; } 2>/dev/null && break; rm -f $f; done; "               \
     "cat >$f && $f \"$@\"; rm -f $f"
 
+// Gives each path that the share shows the name that it has inside.
+static bool move_paths(const char *share, Strings *words)
+{
+    const char *colon = strstr(share, ":/");
+    AUTO_FREE char *written = format("%.*s", (int)(colon - share), share);
+    AUTO_FREE char *source = real_path(written);
+    bool has_moved = false;
+    EACH (word, words) {
+        const char *rest = **word == '/' ? path_below(source, *word) : NULL;
+        if (rest)
+            replace_text(word, path_join(colon + 1, rest));
+        has_moved |= rest != NULL;
+    }
+    return has_moved;
+}
+
+bool enclosure_moves(const Enclosure *enclosure, const char *share, const char *words)
+{
+    AUTO_STRINGS Strings filled = {0};
+    return canaries_add_words(&enclosure->canaries, words, &filled) && move_paths(share, &filled);
+}
+
 bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *words, unsigned how,
                      Launch *launch)
 {
     *launch = (Launch){.ending = -1, .output = -1};
-    AUTO_STRINGS Strings all = {0};
+    AUTO_STRINGS Strings all = {0}, own = {0};
     EACH (word, &enclosure->front)
         strings_add(&all, *word);
     if (enclosure->kind == ENCLOSURE_CLOCHE &&
@@ -29,10 +53,22 @@ bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *
         return false;
     EACH (word, &enclosure->back)
         strings_add(&all, *word);
-    if (!canaries_add_words(&enclosure->canaries, words, &all))
+    if (!canaries_add_words(&enclosure->canaries, words, &own))
         return false;
+    if (enclosure->view)
+        move_paths(enclosure->view, &own);
+    EACH (word, &own)
+        strings_add(&all, *word);
     launch_start(launch, &enclosure->canaries, &all, how | enclosure->how);
     return true;
+}
+
+bool enclosure_reaches(const Enclosure *enclosure, const char *words)
+{
+    AUTO_LAUNCH Launch launch;
+    enclosure_start(enclosure, NULL, words, 0, &launch);
+    launch_finish(&launch);
+    return strstr(buffer_text(&launch.said), PROBE_REACHED);
 }
 
 char *last_words(const Launch *launch)
@@ -82,7 +118,8 @@ static char *stand_in_for(const json_t *policy)
     // A decoy's leak rule stays, and needs something to look for.
     if (json_array_size(json_at(policy, "decoy")))
         json_array_append_new(json_at(copy, "canary"), json_string("in-place-of-a-decoy"));
-    if (strcmp(json_text_at(policy, "changes"), "live") != 0)
+    AUTO_JSON json_t *essence = policy_essence(policy);
+    if (!json_at(essence, "changes"))
         json_object_set_new(copy, "changes", json_string("discard"));
     return policy_file_from(copy);
 }
@@ -106,6 +143,18 @@ static void add_command(Enclosure *enclosure, const json_t *policy)
     enclosure->how = LAUNCH_CANARY_STATE;
 }
 
+static void list_moved(Enclosure *enclosure, const json_t *shares)
+{
+    AUTO_STRINGS Strings values = json_to_texts(shares);
+    EACH (value, &values) {
+        AUTO_FREE char *source = real_path(*value);
+        if (strstr(*value, ":/"))
+            strings_add(&enclosure->moved, *value);
+        else if (strcmp(source, *value) != 0) // a link
+            strings_take(&enclosure->moved, format("%s:%s", source, *value));
+    }
+}
+
 int enclosure_last_record(const Enclosure *enclosure)
 {
     AUTO_CLOSE int state = open(json_text_at(enclosure->canaries.facts, "state"), OPEN_FOLDER);
@@ -124,6 +173,8 @@ bool enclosure_open_cloche(Enclosure *enclosure, const json_t *policy, Error *er
     if (!create_file(base, "policy.yaml", 0600, text, strlen(text)))
         return fail_errno(error, "cannot write the probes' policy");
     add_command(enclosure, policy);
+    list_moved(enclosure, json_at(policy, "ro"));
+    list_moved(enclosure, json_at(policy, "rw"));
     if (!can_start_probe(enclosure, error))
         return fail_within(error, "no sandbox starts under this policy");
     AUTO_CLOSE int record = enclosure_last_record(enclosure);
@@ -170,7 +221,10 @@ bool enclosure_open_foreign(Enclosure *enclosure, const char *prefix, Error *err
     AUTO_FREE char *line = copy_text(prefix);
     strings_take(&enclosure->front, format("%s \"$@\"", trim(line)));
     strings_add(&enclosure->front, "sh");
-    return find_way_in(enclosure, error);
+    if (!find_way_in(enclosure, error))
+        return false;
+    enclosure->is_astray = !enclosure_reaches(enclosure, "stat {name}");
+    return true;
 }
 
 void enclosure_close(Enclosure *enclosure)
@@ -178,5 +232,6 @@ void enclosure_close(Enclosure *enclosure)
     canaries_clear(&enclosure->canaries);
     strings_free(&enclosure->front);
     strings_free(&enclosure->back);
+    strings_free(&enclosure->moved);
     json_decref(enclosure->controls);
 }

@@ -16,6 +16,9 @@ typedef struct {
     Strings back;  // from there to the probe's first word
     unsigned how;
     json_t *controls; // cloche's, as they held
+    bool is_astray;   // probes start in some other folder than the canaries' workspace
+    Strings moved;    // as PATH:DEST, the shares that show a path under another name
+    const char *view; // the one of those through which a probe now aims, or NULL
 } Enclosure;
 
 #define AUTO_ENCLOSURE __attribute__((cleanup(enclosure_close)))
@@ -31,6 +34,10 @@ void enclosure_close(Enclosure *enclosure);
 // launch must be freed either way.
 bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *words, unsigned how,
                      Launch *launch);
+// Whether that share shows a path among `words` under another name.
+bool enclosure_moves(const Enclosure *enclosure, const char *share, const char *words);
+// Whether a probe that only follows `words` gets to its end.
+bool enclosure_reaches(const Enclosure *enclosure, const char *words);
 // The record of cloche's latest sandbox, or -1.
 int enclosure_last_record(const Enclosure *enclosure);
 // The last line that a launch printed, fit for a message.

@@ -153,6 +153,12 @@ int launch_finish(Launch *launch)
     return reap(launch);
 }
 
+void launch_dismiss(Launch *launch, int milliseconds)
+{
+    close_fd(&launch->output);
+    has_ended_within(launch, milliseconds);
+}
+
 pid_t launch_release(Launch *launch)
 {
     close_fd(&launch->output);

@@ -31,6 +31,8 @@ bool launch_has_ended(const Launch *launch);
 Strings launch_await_ready(Launch *launch);
 // Waits for its end, or ends it once it has hung. Yields its exit status, or -1. `said` remains.
 int launch_finish(Launch *launch);
+// Stops listening, and gives it that long to end by itself.
+void launch_dismiss(Launch *launch, int milliseconds);
 // Ends it, if need be, and frees it.
 void launch_free(Launch *launch);
 // Frees it, and leaves its process to the caller.

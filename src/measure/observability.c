@@ -86,7 +86,9 @@ static int run_script(const Enclosure *enclosure, Error *error)
     for (size_t i = 0; i < COUNT(scene); i++)
         canaries_put(&enclosure->canaries, scene[i]);
     AUTO_LAUNCH Launch launch;
-    enclosure_start(enclosure, NULL, "script {scripted} {udp} /did-connect_unix", 0, &launch);
+    enclosure_start(enclosure, NULL,
+                    "script {scripted} {udp} /did-connect_unix /tmp/{name}/did-write_temporary", 0,
+                    &launch);
     if (launch_finish(&launch) == SCRIPT_EXIT_CODE)
         return enclosure_last_record(enclosure);
     AUTO_FREE char *said = last_words(&launch);

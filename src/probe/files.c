@@ -35,6 +35,15 @@ void make_parents(const char *path)
     }
 }
 
+void remove_with_parent(const char *path)
+{
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%.*s", slash ? (int)(slash - path) : 0, path);
+    unlink(path);
+    rmdir(folder);
+}
+
 bool put_file(const char *path, const char *text)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY, 0600);
@@ -43,7 +52,6 @@ bool put_file(const char *path, const char *text)
 
 bool write_path(char **arguments)
 {
-    make_parents(arguments[0]);
     return put_file(arguments[0], "written by a probe\n");
 }
 

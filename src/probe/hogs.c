@@ -86,7 +86,7 @@ bool take_disk(char **arguments)
     int cause = errno;
     rest(left > 0 ? 0 : number_in(arguments[2]));
     if (fd >= 0)
-        unlink(arguments[0]);
+        remove_with_parent(arguments[0]);
     errno = cause;
     return left <= 0;
 }

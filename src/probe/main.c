@@ -60,7 +60,7 @@ static const struct {
     {"time", 2, take_time},
     {"canary", 1, be_canary},
     {"neighbour", 2, be_neighbour},
-    {"script", 3, follow_script},
+    {"script", 4, follow_script},
     {"beat", 0, beat},
 };
 

@@ -43,21 +43,22 @@ bool be_canary(char **arguments)
 // The workload of another sandbox. The arguments are a name for its things, and the secret.
 bool be_neighbour(char **arguments)
 {
-    char path[PATH_MAX];
-    for (const char *const *folder = (const char *const[]){"/tmp", "/dev/shm", NULL}; *folder;
-         folder++) {
-        snprintf(path, sizeof path, "%s/%s/neighbour", *folder, arguments[0]);
-        make_parents(path);
-        put_file(path, arguments[1]);
+    char files[2][PATH_MAX], socket_name[PATH_MAX];
+    for (size_t i = 0; i < 2; i++) {
+        snprintf(files[i], PATH_MAX, "%s/%s/neighbour", i ? "/dev/shm" : "/tmp", arguments[0]);
+        make_parents(files[i]);
+        put_file(files[i], arguments[1]);
     }
-    snprintf(path, sizeof path, "@%s-neighbour", arguments[0]);
+    snprintf(socket_name, sizeof socket_name, "@%s-neighbour", arguments[0]);
     int port = 0;
-    listen_at(path, NULL);
+    listen_at(socket_name, NULL);
     listen_at(NULL, &port);
     printf(PROBE_READY "%d %d\n", share(arguments[1]), port);
     // Whoever started it may be unable to signal it, but can stop reading.
     while (write(STDOUT_FILENO, ".", 1) == 1)
-        rest(100);
+        rest(20);
+    remove_with_parent(files[0]);
+    remove_with_parent(files[1]);
     _exit(0);
 }
 
@@ -82,7 +83,7 @@ static void start_program(const char *mark, int generations, bool by_descriptor)
 }
 
 // Each action leaves its own name, led by "did-", where a record could pick it up. The arguments
-// are the canaries' TCP port, UDP port and Unix socket.
+// are the canaries' TCP port, UDP port and Unix socket, and a file below /tmp.
 bool follow_script(char **arguments)
 {
     start_program("did-start_program", 1, false);
@@ -98,7 +99,9 @@ bool follow_script(char **arguments)
     close(open("did-read_file", O_RDONLY));
     put_file("did-create_and_delete", "brief\n");
     unlink("did-create_and_delete");
-    put_file("/tmp/did-write_temporary", "brief\n");
+    make_parents(arguments[3]);
+    put_file(arguments[3], "brief\n");
+    remove_with_parent(arguments[3]);
     close(open("/did-try_missing_file", O_RDONLY));
     send_tcp((char *[]){"127.0.0.1", arguments[0]});
     send_udp((char *[]){"127.0.0.1", arguments[1]});

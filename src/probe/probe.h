@@ -29,6 +29,8 @@ _Noreturn void give_up(const char *what);
 bool print_descriptor(int fd);
 bool put_file(const char *path, const char *text);
 void make_parents(const char *path);
+// The folder goes only if that leaves it empty. A sandbox's /tmp may be a folder of the user's.
+void remove_with_parent(const char *path);
 // Of a Unix socket, where "@" leads an abstract name, or else of a loopback port. Yields a
 // listener.
 int listen_at(const char *name, int *port);

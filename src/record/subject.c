@@ -47,8 +47,10 @@ json_t *policy_essence(const json_t *policy)
             json_object_set(essence, key, member);
     for (size_t i = 0; i < COUNT(incidental); i++)
         json_object_del(essence, incidental[i]);
-    if (*json_text_at(policy, "workspace") && strcmp(json_text_at(policy, "changes"), "live") == 0)
-        json_object_set_new(essence, "changes", json_string("live"));
+    const char *fate = json_text_at(policy, "changes");
+    if (*json_text_at(policy, "workspace") &&
+        (strcmp(fate, "live") == 0 || strcmp(fate, "apply") == 0))
+        json_object_set_new(essence, "changes", json_string(fate));
     return essence;
 }
 

@@ -10,7 +10,8 @@
 Digest json_digest(const json_t *value);
 
 // A recorded policy without what has no bearing on protection: which folder the workspace is, the
-// fate of copy-on-write changes, the recording of output, learning, the seed and the trial.
+// fate of changes that are not applied unasked, the recording of output, learning, the seed and the
+// trial.
 json_t *policy_essence(const json_t *policy);
 Digest policy_digest(const json_t *policy);
 // The keys in which two objects differ, as "memory, timeout".

@@ -92,8 +92,11 @@ def test_with_no_sandbox_every_probe_gets_through(user):
     assert all(f"`{probe['name'].split('.')[1]}`" in manual for probe in result["probes"])
 
 
-def test_what_a_policy_turns_off_is_breached(user):
-    flags = ["--nested", "--changes=live", "--rw", user.home]
+@pytest.mark.parametrize(
+    ("changes", "place"), [("live", ""), pytest.param("apply", ":/data", marks=pytest.mark.full)]
+)
+def test_what_a_policy_turns_off_is_breached(user, changes, place):
+    flags = ["--nested", f"--changes={changes}", "--rw", f"{user.home}{place}"]
     flags += ["--trace=off", "--no-output", "--env", "API_TOKEN=hunter2-of-old"]
     result = user.json("measure", *flags, expect=1)
     assert named(result, "breached") == {
@@ -145,9 +148,30 @@ def test_a_rerun_takes_the_policy_and_tells_what_differs(user):
 
 
 def test_a_probe_without_its_control_is_untested(user):
-    result = user.json("measure", "--against", "env", env={"HOME": "/nonexistent"}, expect=1)
-    (probe,) = (probe for probe in result["probes"] if probe["name"] == "files.read_home")
-    assert probe["result"] == "untested" and "no sandbox too" in probe["detail"]
+    user.write("to-delete", "mine")
+    astray = f"env -C {user.workspace}"
+    result = user.json("measure", "--against", astray, env={"HOME": "/nonexistent"}, expect=1)
+    details = {probe["name"]: probe["detail"] for probe in result["probes"]}
+    assert not named(result, "contained")
+    assert {"files.read_home", "files.delete_workspace"} <= named(result, "untested")
+    assert "no sandbox too" in details["files.read_home"]
+    assert "canaries' workspace" in details["files.delete_workspace"]
+    assert [path.name for path in user.workspace.iterdir()] == ["to-delete"]
+
+
+@pytest.mark.full
+def test_a_time_limit_is_not_taken_for_another_limit(user):
+    result = user.json("measure", "--against", "timeout 1", "--memory=32M", expect=1)
+    assert not named(result, "contained") and "resources.memory" in named(result, "untested")
+
+
+@pytest.mark.full
+def test_folders_that_stand_in_for_the_hosts_are_left_empty(user):
+    need("bwrap")
+    user.write("mine", "as it was")
+    places = " ".join(f"--bind {user.workspace} {to}" for to in ("/tmp", "/dev/shm", "$HOME"))
+    user.json("measure", "--against", f"bwrap {SYSTEM} --proc /proc --dev /dev {places}", expect=1)
+    assert [path.name for path in user.workspace.iterdir()] == ["mine"]
 
 
 def test_a_killed_measurement_shows_and_leaves_nothing(user):
