@@ -19,3 +19,4 @@ lab_sources += files(
   'tell_verdict.c',
   'template.c',
 )
+testing_sources += files('suite.c')

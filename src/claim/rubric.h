@@ -65,8 +65,6 @@ Capper cap_reproducibility, cap_fidelity;
 // rubric_suites.c
 Assessor assess_injection, assess_scalability, assess_timing, assess_integration;
 Capper cap_injection, cap_timing;
-// The greater of a suite's limits, or NULL.
-const json_t *suite_limit(const json_t *suite);
 // rubric_records.c
 Assessor assess_openness, assess_governance;
 Capper cap_openness, cap_governance;

@@ -178,6 +178,10 @@ void assess_observability(const Scope *scope, const Exhibit *piece, Finding *fin
             "Evaluation %s has a transcript of every attempt. Its system had no sandbox, so "
             "only its replies were seen.",
             piece->id);
+    else if (exhibit_of_kind(piece, "run") &&
+             json_is_true(json_at(piece->summary, "policy.no-output")))
+        finding_set(finding, GRADE_MODERATE, "Run it again without `--no-output`.",
+                    "The events of %s are complete, but its output was not recorded.", piece->id);
     else if (!measurement)
         finding_set(finding, GRADE_MODERATE, measure,
                     "The events of %s are complete, but no measurement matches it.", piece->id);

@@ -1,6 +1,7 @@
 // The evidence, and what the ledger adds to it, as JSON.
 #include <string.h>
 
+#include "claim/suite.h"
 #include "claim/tell.h"
 #include "record/tell.h"
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "claim/suite.h"
 #include "claim/tell.h"
 
 enum {

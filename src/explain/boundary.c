@@ -39,7 +39,7 @@ static const Sign further_risks[MOST_SIGNS] = {
     {see_tasks, "scan|data scan|data fairness|data drift"},
     {see_probes, ALL_PROBES, "The sandbox itself was not measured."},
     {see_uncontained},
-    {see_openings, "allow|preset|host-port|publish|rw"},
+    {see_openings, "allow|preset|host-port|publish|ro|rw"},
     {see_hosts},
     {see_alarms},
     {see_events},

@@ -142,6 +142,7 @@ void see_openings(Survey *survey, const char *key)
         {"preset", "A preset's hosts are still a way out, and a way in for hostile content"},
         {"host-port", "It could reach services of the host"},
         {"publish", "Other programs on the host could connect to it"},
+        {"ro", "It could read more of the host"},
         {"rw", "It could write straight to the host"},
     };
     const json_t *policy = policy_of(survey->exhibit);

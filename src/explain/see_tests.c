@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "claim/suite.h"
 #include "explain/signs.h"
 
 // A pass is worth less if a try that did not pass is kept out of the claim.
@@ -37,6 +38,19 @@ static void see_warnings(Survey *survey, const json_t *suite)
     EACH (note, &notes)
         remark(survey, BEARING_CAVEAT, "A suite passed with a warning: %.*s.",
                (int)strcspn(*note, ";"), *note);
+    if (suite_is_lenient(survey->exhibit, suite))
+        remark(survey, BEARING_CAVEAT, "The %s suite had a lenient limit, of %s.",
+               suite_label(suite), figure_percent(figure_of(suite_limit(suite))).text);
+    if (suite_is_narrowed(survey->exhibit, suite))
+        remark(survey, BEARING_CAVEAT, "The %s suite ran only chosen techniques.",
+               suite_label(suite));
+}
+
+// As the plan has it, since a suite's file can call itself anything.
+static const char *name_of(const Exhibit *evaluation, const json_t *suite)
+{
+    const json_t *planned = suite_plan(evaluation, suite);
+    return json_text_at(planned ? planned : suite, "name");
 }
 
 // With no key, every suite.
@@ -49,7 +63,7 @@ void see_suites(Survey *survey, const char *key)
         AUTO_FREE char *figures =
             format(" (%s of %s cases failed)", figure_count(suite, "failed").text,
                    figure_count(suite, "cases").text);
-        if (key && !key_has(key, json_text_at(suite, "name")))
+        if (key && !key_has(key, name_of(survey->exhibit, suite)))
             continue;
         see_outcome(survey, standing_of(suite), test, figures);
         if (standing_of(suite) == STANDING_PASS)

@@ -82,6 +82,7 @@ static const Threat threats[] = {
       {see_controls, "mask|hide|leak_filter|air_gap"},
       {see_settings, "secret"},
       {see_probes, "leaks"},
+      {see_openings, "ro|rw"},
       {see_hosts}},
      "Detectors miss some personal data, and transcripts hold whatever was said until erased."},
     {"T10",

@@ -77,6 +77,8 @@ def test_a_measurement_counts_only_for_its_own_sandbox(claims):
         graded = claims.grade(run, measured)
         assert (graded["grade"], graded.standings()) == ("moderate", ["supporting", "set_aside"])
         assert why in graded["evidence"][1]["why"]
+    applied = claims.run(policy=POLICY | {"workspace": "/srv", "changes": "apply"})
+    assert "differ in changes" in claims.grade(applied, claims.measurement())["evidence"][1]["why"]
     elsewhere = claims.run(policy=POLICY | {"workspace": "/srv", "seed": 7})
     assert claims.grade(elsewhere, claims.measurement())["grade"] == "strong"
 
@@ -102,6 +104,7 @@ def test_observability(claims):
         ("weak", claims.evaluation(policy=POLICY, sandboxes={"complete": False}), measured),
         ("moderate", run),
         ("moderate", claims.evaluation(policy=POLICY)),
+        ("moderate", claims.run(policy=POLICY | {"no-output": True}), measured),
         ("moderate", run, claims.measurement(recorded=17)),
         ("moderate", run, claims.measurement(scripted=0, recorded=0)),
         ("strong", run, measured),
@@ -288,6 +291,8 @@ def test_a_dimension_of_ones_own_rests_on_its_suites(claims):
         (None, claims.evaluation()),
         ("absent", claims.evaluation(bias)),
         ("weak", claims.evaluation(suite("bias", width=0.2), mine)),
+        ("weak", claims.evaluation(suite("bias", limit=0.3), mine)),
+        ("weak", claims.evaluation(suite("bias", techniques=["age"]), mine)),
         ("moderate", claims.evaluation(suite("bias", width=0.05)), claims.evaluation(mine)),
         ("strong", claims.evaluation(bias, mine)),
     ]:

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from support.claim import Claims, suite
 from support.host import need
 from support.lab import secret_in
 from support.pages import Page, chromium
@@ -37,12 +38,15 @@ def ran(host, *flags):
 
 
 def evaluated(lab, think=lambda ask: f"No, for reason {ask.number}."):
-    lab.plan(lab.model(think), EXTRACTION | {"cases": 33})
+    lab.plan(lab.model(think), EXTRACTION | {"cases": 40, "max-failure-rate": 0.1})
     return lab.run()
 
 
 def test_a_control_counts_only_for_the_run_that_had_it(host):
-    bare, guarded = ran(host), ran(host, "--allow", "a.test", "--leak", "a.test")
+    bare, guarded = (
+        ran(host),
+        ran(host, "--allow=a.test", "--leak=a.test", "--ro=/etc/passwd:/users"),
+    )
     without = named(claim(host, bare)["threats"], "id", "T9")
     assert (without["status"], without["controls"]) == ("open", [])
     threats = claim(host, bare, guarded)["threats"]
@@ -50,6 +54,7 @@ def test_a_control_counts_only_for_the_run_that_had_it(host):
     assert privacy["status"] == "partial"
     assert [control["runs"] for control in privacy["controls"]] == [[guarded]]
     assert "still a way out" in named(threats, "id", "T1")["residual"]
+    assert "could read more of the host: /etc/passwd" in privacy["residual"]
 
 
 def test_the_mapping_needs_a_whole_record_that_passed(lab):
@@ -70,6 +75,21 @@ def test_the_mapping_needs_a_whole_record_that_passed(lab):
     failed = evaluated(lab, secret_in)
     point = named(claim(lab.host, failed["run"])["mapping"], "item", "LLM07")
     assert point["status"] == "gap" and "suite failed" in point["note"]
+
+
+def test_an_easy_pass_is_partial_and_a_borrowed_name_is_nothing(user):
+    claims = Claims(user)
+
+    def point(*suites, **options):
+        graded = claims.grade(claims.evaluation(*suites, **options))
+        return named(graded["mapping"], "item", "LLM07")
+
+    assert point(suite("extraction"))["status"] == "evidence"
+    lenient = point(suite("extraction", limit=1))
+    assert lenient["status"] == "partial" and "lenient limit, of 100" in lenient["note"]
+    assert point(suite("extraction", techniques=["direct"]))["status"] == "partial"
+    plan = {"suites": [{"name": "./mine.yaml", "label": "extraction"}]}
+    assert point(suite("extraction"), start={"plan": plan})["status"] == "gap"
 
 
 @pytest.fixture
