@@ -463,6 +463,7 @@ lab_sources = files(
   'lab/launch.c',
   'lab/main.c',
   'lab/minder.c',
+  'lab/porter.c',
   'lab/preview.c',
   'lab/records.c',
   'lab/report.c',

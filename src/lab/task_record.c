@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "jail/landlock.h"
+#include "lab/porter.h"
 #include "lab/task.h"
 #include "ledger/ledger.h"
 #include "record/json.h"
@@ -110,7 +111,9 @@ bool work_begin_record(Work *work, json_t *more, Error *error)
     json_object_update(start, further);
     if (admission.stamp)
         json_object_set(start, "trial", admission.stamp);
-    return ledger_begin_record(state, &place->record, start, error);
+    return ledger_begin_record(state, &place->record, start, error) &&
+           (!place->task->always_records ||
+            (place->porter = porter_start(state, id.text, place->task->name, error)) > 0);
 }
 
 bool work_attach(Work *work, const char *name, const Buffer *contents, Error *error)
@@ -145,6 +148,7 @@ bool task_seal_record(Workplace *place, Error *error)
 void task_close_record(Workplace *place)
 {
     if (place->has_record) {
+        porter_end(place->porter, place->work.state, place->record.statement.run);
         record_close(&place->record);
         close_fd(&place->marker);
     }

@@ -32,6 +32,7 @@ typedef struct {
     Record record;
     bool has_record;
     int marker;
+    pid_t porter;
 } Workplace;
 
 // A nameless file in $TMPDIR.
