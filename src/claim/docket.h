@@ -32,6 +32,5 @@ void docket_find_omissions(Docket *docket);
 void docket_close(Docket *docket);
 
 bool measured_sandbox_of(const LoggedRun *run, const Exhibit *exhibit);
-bool omission_passed(const Omission *omission);
 // How many did not pass, of those that share this; see Omission.
 size_t omissions_unpassed(const Omissions *omissions, const char *shares);

@@ -93,15 +93,22 @@ static Omission compare_with_exhibits(const Docket *docket, const LoggedRun *run
     return best;
 }
 
-bool omission_passed(const Omission *omission)
+static bool omission_passed(const Omission *omission)
 {
     return strcmp(omission->run->verdict, "pass") == 0;
+}
+
+// A measurement tells nothing until it is sealed, so nobody gains by interrupting one.
+static bool counts_against(const Omission *omission)
+{
+    const LoggedRun *run = omission->run;
+    return !omission_passed(omission) && (*run->verdict || strcmp(run->kind, "measure") != 0);
 }
 
 static int compare_omissions(const void *left, const void *right)
 {
     const Omission *first = left, *second = right;
-    int order = omission_passed(first) - omission_passed(second);
+    int order = counts_against(second) - counts_against(first);
     return order ? order : (first->run > second->run) - (first->run < second->run);
 }
 
@@ -109,7 +116,7 @@ size_t omissions_unpassed(const Omissions *omissions, const char *shares)
 {
     size_t count = 0;
     EACH (omission, omissions)
-        count += !omission_passed(omission) && (!shares || strcmp(omission->shares, shares) == 0);
+        count += counts_against(omission) && (!shares || strcmp(omission->shares, shares) == 0);
     return count;
 }
 
@@ -136,7 +143,7 @@ static void set_ceiling(const Docket *docket, Exhibit *exhibit)
             (strcmp(other->verdict, "fail") == 0 || !strings_has(&docket->resumed, other->id)))
             cast_doubt(exhibit, &other->subject, other->id, other->verdict, "");
     EACH (omission, &docket->left_out)
-        if (!omission_passed(omission) && exhibit_of_kind(exhibit, omission->run->kind))
+        if (counts_against(omission) && exhibit_of_kind(exhibit, omission->run->kind))
             cast_doubt(exhibit, &omission->run->subject, omission->run->run, omission->run->verdict,
                        ", and was left out");
     if (docket->ledger_problem && exhibit->ceiling > GRADE_WEAK) {

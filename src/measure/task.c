@@ -111,6 +111,20 @@ static bool check_foreign(const MeasureOptions *options, Error *error)
            fail(error, "--against is empty; for no sandbox at all, write --against env");
 }
 
+// A rerun is admitted, or not, as its original was.
+static bool check_trial_of_reruns(const Job *job, Error *error)
+{
+    const char *trial = json_text_at(job->policy, "trial");
+    EACH (run, &job->earlier) {
+        AUTO_JSON json_t *start = record_first_event(run->folder);
+        if (*trial && strcmp(json_text_at(start, "trial.name"), trial) != 0)
+            return fail(error,
+                        "run %s was no work of the trial %s; rerun it in a measurement of its own",
+                        run->id, trial);
+    }
+    return true;
+}
+
 static bool prepare(const Work *work, Job *job, Error *error)
 {
     const MeasureOptions *options = work->options;
@@ -119,7 +133,7 @@ static bool prepare(const Work *work, Job *job, Error *error)
     EACH (name, &options->reruns)
         if (!open_earlier_run(work->state, *name, &options->keys, APPEND(&job->earlier), error))
             return false;
-    if (!choose_policy(work, job, error))
+    if (!choose_policy(work, job, error) || !check_trial_of_reruns(job, error))
         return false;
     if (!options->against)
         return enclosure_open_cloche(&job->enclosure, job->policy, error);

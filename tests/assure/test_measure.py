@@ -57,7 +57,6 @@ def canary_folders(mark):
     return [path for place in places for path in Path(place).glob(f"{mark}*")]
 
 
-@pytest.mark.vm
 def test_the_default_policy_has_no_breach(host):
     host.write("mine", "as it was")
     result = host.json("measure")
@@ -182,12 +181,25 @@ def test_a_killed_measurement_shows_and_leaves_nothing(user):
     )
     marks = [path.name[1:] for path in user.home.glob(".cloche-*")]
     assert all(canary_folders(mark) for mark in marks)
+    assert user.json("ps")["runs"][0]["state"] == "testing"
     os.kill(process.pid, signal.SIGKILL)
     process.communicate()
     for mark in marks:
         wait_until(lambda mark=mark: not canary_folders(mark) and not processes_with(mark))
     (run,) = user.json("ls")["runs"]
     assert run["outcome"]["reason"] == "interrupted"
+
+
+def test_a_stopped_measurement_is_listed_and_caps_nothing(user):
+    process = user.start([user.program, "measure"])
+    (live,) = wait_until(lambda: user.json("ps")["runs"])
+    assert user.json("stop", "--all")["stopped"] == [live["id"]]
+    assert process.wait() == -signal.SIGTERM
+    user.json("measure")
+    user.write("claim.yaml", "{claim: It holds, needs: [containment], evidence: [last]}")
+    result = user.json("claim", "claim.yaml")
+    assert [(run["run"], run["verdict"]) for run in result["left_out"]] == [(live["id"], "unsealed")]
+    assert result["grade"] == "strong"
 
 
 @pytest.mark.parametrize(
