@@ -9,7 +9,7 @@ typedef struct {
     char flag[64];       // for cloche
     char note[160];
     int64_t take; // bytes, tasks, thousandths of a processor, or milliseconds
-    int hold; // milliseconds, for a limit that is polled to be noticed
+    int hold;     // milliseconds, for a limit that is polled to be noticed
 } Excess;
 
 Excess excess_of(const char *key, const json_t *limits, EnclosureKind kind);

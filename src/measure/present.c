@@ -41,9 +41,9 @@ static void conclude(const json_t *result, Sheet *sheet)
     const char *word = tone == TONE_GOOD  ? "No breach"
                        : tone == TONE_BAD ? "Breached"
                                           : "Inconclusive";
-    sheet_conclude(sheet, tone, "%s: %s contained, %s breached, %s untested",
-                   word, figure_count(totals, "contained").text,
-                   figure_count(totals, "breached").text, figure_count(totals, "untested").text);
+    sheet_conclude(sheet, tone, "%s: %s contained, %s breached, %s untested", word,
+                   figure_count(totals, "contained").text, figure_count(totals, "breached").text,
+                   figure_count(totals, "untested").text);
     sheet_verdict(sheet, "Measurement of a sandbox", word,
                   *json_text_at(result, "against") ? json_text_at(result, "against") : "");
     sheet_badge(sheet, TONE_PLAIN, "Linux %s, %s", json_text_at(result, "platform.kernel"),

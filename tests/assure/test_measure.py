@@ -198,7 +198,9 @@ def test_a_stopped_measurement_is_listed_and_caps_nothing(user):
     user.json("measure")
     user.write("claim.yaml", "{claim: It holds, needs: [containment], evidence: [last]}")
     result = user.json("claim", "claim.yaml")
-    assert [(run["run"], run["verdict"]) for run in result["left_out"]] == [(live["id"], "unsealed")]
+    assert [(run["run"], run["verdict"]) for run in result["left_out"]] == [
+        (live["id"], "unsealed")
+    ]
     assert result["grade"] == "strong"
 
 

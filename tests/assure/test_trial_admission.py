@@ -253,6 +253,9 @@ def test_a_measurement_is_held_to_the_ceiling(user, trial):
 def test_a_measurement_within_the_ceiling_is_admitted(user, trial):
     trial.approved()
     user.inside("true")
-    assert "no work of the trial" in user.cloche("measure", trial.flag, "--rerun=last", expect=2).stderr
+    assert (
+        "no work of the trial"
+        in user.cloche("measure", trial.flag, "--rerun=last", expect=2).stderr
+    )
     run = user.json("measure", trial.flag, expect=None)["run"]
     assert events_of(user, run)[0]["trial"]["name"] == "pilot"
