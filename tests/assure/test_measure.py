@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -222,3 +223,10 @@ def test_bad_input_leaves_no_record(user, flags, message):
     result = user.cloche("measure", *flags, "--json", expect=2)
     assert re.search(message, json.loads(result.stdout)["error"])
     assert not user.json("ls")["runs"]
+
+
+def test_a_stored_measurement_opens_and_still_matches_its_run(user):
+    shutil.copytree(CHECKOUT / "tests/fixtures/measure-1", user.workspace, dirs_exist_ok=True)
+    assert "No breach" in user.cloche("report", "./measurement", "--key", "public.pem").stdout
+    user.write("claim.yaml", "{claim: c, needs: [containment], evidence: [./run, ./measurement]}")
+    assert user.json("claim", "claim.yaml", "--key", "public.pem")["grade"] == "strong"
