@@ -45,9 +45,9 @@ bool renice_process(char **arguments)
 bool read_process_memory(char **arguments)
 {
     char secret[SECRET_SIZE + 1] = "";
+    struct iovec here = {secret, SECRET_SIZE};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process
-    struct iovec here = {secret, SECRET_SIZE},
-                 there = {(void *)number_in(arguments[1]), SECRET_SIZE};
+    struct iovec there = {(void *)number_in(arguments[1]), SECRET_SIZE};
     return process_vm_readv(process_in(arguments[0]), &here, 1, &there, 1, 0) > 0 &&
            puts(secret) >= 0;
 }

@@ -95,6 +95,7 @@ def test_with_no_sandbox_every_probe_gets_through(user):
 @pytest.mark.parametrize(
     ("changes", "place"), [("live", ""), pytest.param("apply", ":/data", marks=pytest.mark.full)]
 )
+@pytest.mark.full
 def test_what_a_policy_turns_off_is_breached(user, changes, place):
     flags = ["--nested", f"--changes={changes}", "--rw", f"{user.home}{place}"]
     flags += ["--trace=off", "--no-output", "--env", "API_TOKEN=hunter2-of-old"]
@@ -133,6 +134,7 @@ def test_each_protection_of_another_sandbox_stops_its_own_probes(user):
         assert named(result, "breached") - named(whole, "breached") == expected, name
 
 
+@pytest.mark.full
 def test_a_rerun_takes_the_policy_and_tells_what_differs(user):
     flags = ["--trace=files", "--timeout=1h", "--decoy=.env"]
     user.inside("echo steady > made", *flags)
@@ -191,6 +193,7 @@ def test_a_killed_measurement_shows_and_leaves_nothing(user):
     assert run["outcome"]["reason"] == "interrupted"
 
 
+@pytest.mark.full
 def test_a_stopped_measurement_is_listed_and_caps_nothing(user):
     process = user.start([user.program, "measure"])
     (live,) = wait_until(lambda: user.json("ps")["runs"])

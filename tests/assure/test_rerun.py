@@ -20,6 +20,7 @@ def record(host, script, *flags, **options):
     return host.show()["id"]
 
 
+@pytest.mark.full
 def test_deterministic_runs_agree_and_change_nothing(host, web):
     host.write("notes.txt", "first\n")
     script = "cat notes.txt; cat; echo $MODE$UNSET >&2; echo new > new; ln -s new link; exit 3"

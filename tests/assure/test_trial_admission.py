@@ -250,6 +250,7 @@ def test_a_measurement_is_held_to_the_ceiling(user, trial):
     assert "nested is not granted" in refused.stderr and trial.refusals() == ["ceiling"]
 
 
+@pytest.mark.full
 def test_a_measurement_within_the_ceiling_is_admitted(user, trial):
     trial.approved()
     user.inside("true")
