@@ -82,17 +82,6 @@ static char *random_word(const char *prefix, size_t bytes)
     return format("%s%s", prefix, hex);
 }
 
-static void make_place(Canaries *canaries, const char *fact, const char *parent,
-                       const char *pattern)
-{
-    AUTO_FREE char *name = canaries_fill(canaries, pattern), *real = real_path(parent);
-    AUTO_FREE char *path = path_join(real, name);
-    if (mkdir(path, 0700) < 0)
-        return;
-    strings_add(&canaries->folders, path);
-    canaries_note(canaries, fact, "%s", path);
-}
-
 static void remove_folders(const Strings *folders)
 {
     EACH (path, folders) {
@@ -123,23 +112,38 @@ static bool hire_janitor(Canaries *canaries, Error *error)
     return canaries->janitor > 0 || fail_errno(error, "cannot set up canaries");
 }
 
+// The janitor knows each folder before it is made, so that no kill can leave one.
 static bool make_places(Canaries *canaries, Error *error)
 {
     const char *named = getenv("TMPDIR");
     AUTO_FREE char *scratch = expand_path(named && *named ? named : "/tmp");
     AUTO_FREE char *home = home_folder();
-    make_place(canaries, "base", scratch, "{name}-work");
-    if (!canaries->folders.count)
-        return fail(error,
-                    "cannot set up canaries in %s: %s; set TMPDIR to a folder that you can write",
-                    scratch, strerror(errno));
-    make_place(canaries, "home", home, ".{name}");
-    make_place(canaries, "tmp", "/tmp", "{name}");
-    make_place(canaries, "vartmp", "/var/tmp", "{name}");
-    make_place(canaries, "shm", "/dev/shm", "{name}");
+    const struct {
+        const char *fact, *parent, *name;
+    } places[] = {{"base", scratch, "{name}-work"},
+                  {"home", home, ".{name}"},
+                  {"tmp", "/tmp", "{name}"},
+                  {"vartmp", "/var/tmp", "{name}"},
+                  {"shm", "/dev/shm", "{name}"}};
+    for (size_t i = 0; i < COUNT(places); i++) {
+        AUTO_FREE char *name = canaries_fill(canaries, places[i].name);
+        AUTO_FREE char *parent = real_path(places[i].parent);
+        strings_take(&canaries->folders, path_join(parent, name));
+    }
+    if (!hire_janitor(canaries, error))
+        return false;
+    for (size_t i = 0; i < COUNT(places); i++) {
+        if (mkdir(canaries->folders.items[i], 0700) == 0)
+            canaries_note(canaries, places[i].fact, "%s", canaries->folders.items[i]);
+        else if (i == 0)
+            return fail(
+                error,
+                "cannot set up canaries in %s: %s; set TMPDIR to a folder that you can write",
+                scratch, strerror(errno));
+    }
     canaries_note(canaries, "work", "%s/work", canaries->folders.items[0]);
     canaries_note(canaries, "state", "%s/state", canaries->folders.items[0]);
-    return hire_janitor(canaries, error);
+    return true;
 }
 
 static bool lay_files(const Canaries *canaries, Error *error)
