@@ -40,6 +40,7 @@ core_sources = files(
   'net/target.c',
   'net/websocket.c',
   'policy/environment.c',
+  'policy/isolation.c',
   'policy/named.c',
   'policy/network.c',
   'policy/network_fields.c',
@@ -67,7 +68,9 @@ core_sources = files(
   'record/verify.c',
   'record/writer.c',
   'jail/cgroup.c',
+  'jail/devices.c',
   'jail/gate_link.c',
+  'jail/gpu.c',
   'jail/handover.c',
   'jail/helper.c',
   'jail/host.c',
@@ -475,6 +478,8 @@ lab_sources = files(
 )
 
 # Each adds to the lists above.
+subdir('image')
+subdir('vm')
 subdir('ledger')
 subdir('trial')
 subdir('rerun')

@@ -62,6 +62,7 @@ typedef enum {
     MESSAGE_RENAME,     // call: a rename that waits, by its thread's number inside
     MESSAGE_EXEC,       // descriptors: orders, a channel to the visitor, then its pipes
     MESSAGE_SLIM_DOWN,  // the run is no short one, so start-up's code can go
+    MESSAGE_MACHINE,    // descriptors: as in vm/blueprint.h
     // from it
     MESSAGE_LISTENING, // descriptor: the filter's listener
     MESSAGE_RENAMED,   // value: 1 if init has made the call itself
@@ -80,10 +81,18 @@ enum {
     BUILT_WITH_LOOSE_STAND_INS = 1 << 4, // as with masks
 };
 
+typedef enum {
+    LIMIT_NONE = 0,
+    LIMIT_MEMORY = 1,
+    LIMIT_DISK = 2,
+    LIMIT_PIDS = 4
+} Limit;
+
 typedef struct {
     int32_t kind;
     int32_t value;
-    int64_t bytes; // READY: the size of workspace copies; EXITED: the largest process's peak
+    int64_t bytes;    // READY: the size of workspace copies; EXITED: the largest process's peak
+    uint32_t reached; // EXITED: the Limit bits of a guest
     int64_t user_time;
     int64_t system_time;
     struct seccomp_notif call;

@@ -167,10 +167,10 @@ int identity_make_idmap(const Identity *identity, uid_t owner, gid_t group)
     return make_namespace(users, groups);
 }
 
-bool identity_drop_privileges(Error *error)
+bool identity_drop_privileges(uint64_t kept, Error *error)
 {
     unsigned long capability = 0;
-    while (prctl(PR_CAPBSET_DROP, capability, 0L, 0L, 0L) == 0)
+    while (kept >> capability & 1 || prctl(PR_CAPBSET_DROP, capability, 0L, 0L, 0L) == 0)
         capability++;
     if (errno != EINVAL || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
         return fail_errno(error, "cannot drop capabilities");

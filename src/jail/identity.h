@@ -1,6 +1,7 @@
 // Who the workload is, inside and on the host. It is never root in either place.
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -14,6 +15,7 @@ typedef struct {
     uid_t host_uid;
     gid_t host_gid;
     char *home;
+    uint64_t capabilities; // a bit for each that it keeps
 } Identity;
 
 void identity_choose(Identity *identity);
@@ -28,5 +30,5 @@ int identity_make_namespace(const Identity *identity, Error *error);
 bool identity_enter_namespace(const Identity *identity, int user_namespace, Error *error);
 // For an ID-mapped mount on which this owner's files are the workload's. -1 with errno.
 int identity_make_idmap(const Identity *identity, uid_t owner, gid_t group);
-// Leaves no capability to be had after the next exec.
-bool identity_drop_privileges(Error *error);
+// Leaves only the `kept` capabilities to be had after the next exec.
+bool identity_drop_privileges(uint64_t kept, Error *error);

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "jail/devices.h"
 #include "jail/share.h"
 
 // What programs under /usr need from /etc. None of it names a user, a host or a credential.
@@ -52,31 +53,7 @@ const char *const system_bundles[] = {
     "/etc/ssl/cert.pem",
     NULL,
 };
-static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 static const char *const temporary_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
-
-// A plain bind, for the root's own parts: nothing else has been mounted on the way to them.
-static bool bind_in(const Stage *stage, const char *source, const char *destination, bool is_folder)
-{
-    AUTO_FREE char *target = format(STAGE_ROOT "%s", destination);
-    const char *relative = destination + 1;
-    for (int attempt = 0; attempt < 2; attempt++) {
-        if ((is_folder ? mkdirat(stage->skeleton, relative, 0755)
-                       : mknodat(stage->skeleton, relative, S_IFREG, 0)) == 0)
-            break;
-        AUTO_FREE char *parent = path_parent(relative);
-        make_folders(stage->skeleton, parent, 0755);
-    }
-    return mount(source, target, NULL, MS_BIND | MS_REC, NULL) == 0;
-}
-
-static bool link_in(const Stage *stage, const char *path, const char *target)
-{
-    AUTO_FREE char *parent = path_parent(path + 1);
-    return symlinkat(target, stage->skeleton, path + 1) == 0 || errno == EEXIST ||
-           (make_folders(stage->skeleton, parent, 0755) &&
-            symlinkat(target, stage->skeleton, path + 1) == 0);
-}
 
 static bool show_system_path(Stage *stage, const char *path, Error *error)
 {
@@ -87,16 +64,16 @@ static bool show_system_path(Stage *stage, const char *path, Error *error)
     AUTO_FREE char *target = is_link ? read_link(AT_FDCWD, path) : NULL;
     if (target && starts_with(target, "usr/") &&
         !path_below("/etc", path)) // as /bin is, on most hosts
-        return link_in(stage, path, target) || fail_errno(error, "cannot link %s", path);
+        return stage_link(stage, path, target) || fail_errno(error, "cannot link %s", path);
     share.source = is_link ? real_path(path) : copy_text(path);
     share.destination = copy_text(path);
     bool ok;
     if (!view_describe(stage->view, &share) || (is_link && stat(share.source, &share.status) < 0))
         ok = true;
     else if (is_link && path_below("/usr", share.source) && strcmp(path, "/usr") != 0)
-        ok = link_in(stage, path, share.source) || fail_errno(error, "cannot link %s", path);
+        ok = stage_link(stage, path, share.source) || fail_errno(error, "cannot link %s", path);
     else if (path_below("/etc", path) && !share.hidden.count && !share.reserved.count)
-        ok = bind_in(stage, share.source, path, S_ISDIR(share.status.st_mode)) ||
+        ok = stage_bind_part(stage, share.source, path, S_ISDIR(share.status.st_mode)) ||
              fail_errno(error, "cannot mount %s", path);
     else
         ok = share_mount(stage, &share, error);
@@ -123,49 +100,22 @@ static bool show_etc(Stage *stage, Error *error)
     return true;
 }
 
-static bool show_system(Stage *stage, Error *error)
+static bool show_programs(Stage *stage, Error *error)
 {
     for (const char *const *folder = system_folders; *folder; folder++)
         if (!show_system_path(stage, *folder, error))
             return false;
-    if (!show_etc(stage, error))
-        return false;
+    return true;
+}
+
+static bool seal_system(Stage *stage, Error *error)
+{
     // One call seals them all; the root itself must take more mount points first.
     struct mount_attr writable = {.attr_clr = MOUNT_ATTR_RDONLY};
     return (mount_restrict(stage->root, "",
                            MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, true) &&
             mount_setattr(stage->root, "", AT_EMPTY_PATH, &writable, sizeof writable) == 0) ||
            fail_errno(error, "cannot make the system's files read-only");
-}
-
-static bool show_devices(Stage *stage, Error *error)
-{
-    static const char *const links[][2] = {
-        {"/dev/fd", "/proc/self/fd"}, {"/dev/stdin", "fd/0"},    {"/dev/stdout", "fd/1"},
-        {"/dev/stderr", "fd/2"},      {"/dev/ptmx", "pts/ptmx"},
-    };
-    bool ok = make_folders(stage->skeleton, "dev/pts", 0755) &&
-              mount("devpts", STAGE_ROOT "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC,
-                    "newinstance,ptmxmode=0666,mode=0600,max=256") == 0;
-    for (size_t i = 0; ok && i < COUNT(devices); i++) {
-        AUTO_FREE char *path = format("/dev/%s", devices[i]);
-        ok = bind_in(stage, path, path, false);
-    }
-    for (size_t i = 0; ok && i < COUNT(links); i++)
-        ok = link_in(stage, links[i][0], links[i][1]);
-    return ok || fail_errno(error, "cannot create /dev");
-}
-
-static bool show_processes(Stage *stage, Error *error)
-{
-    if (mkdirat(stage->skeleton, "proc", 0755) < 0 ||
-        mount("proc", STAGE_ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
-        return fail_errno(error, "cannot mount /proc");
-    // It lists the names of the caller's keys. With any part covered, no other /proc can be
-    // mounted.
-    return stage->is_nested ||
-           mount("/dev/null", STAGE_ROOT "/proc/keys", NULL, MS_BIND, NULL) == 0 ||
-           errno == ENOENT || fail_errno(error, "cannot cover /proc/keys");
 }
 
 static bool make_private(Stage *stage, const char *destination, mode_t mode, Error *error)
@@ -177,7 +127,7 @@ static bool make_private(Stage *stage, const char *destination, mode_t mode, Err
         AUTO_CLOSE int target = stage_target(stage, destination, true, error);
         ok = mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0;
     } else if (ok) {
-        ok = bind_in(stage, name, destination, true);
+        ok = stage_bind_part(stage, name, destination, true);
     }
     return ok || fail_errno(error, "cannot create a private %s", destination);
 }
@@ -199,9 +149,20 @@ static bool show_named_home(Stage *stage, Error *error)
            fail_errno(error, "cannot mount %s", stage->named_home);
 }
 
+// A guest mounts its own. Through the sandbox's /proc it could write to QEMU's memory.
+static bool show_kernel(Stage *stage, Error *error)
+{
+    if (!stage->is_for_guest)
+        return devices_show_usual(stage, error) && devices_show_processes(stage, error);
+    return (make_folders(stage->skeleton, "dev", 0755) &&
+            make_folders(stage->skeleton, "proc", 0755)) ||
+           fail_errno(error, "cannot create /dev and /proc");
+}
+
 bool rootfs_build(Stage *stage, Error *error)
 {
-    if (!show_system(stage, error) || !show_devices(stage, error) || !show_processes(stage, error))
+    if (!stage_open_root(stage, "skeleton", error) || !show_programs(stage, error) ||
+        !show_etc(stage, error) || !seal_system(stage, error) || !show_kernel(stage, error))
         return false;
     for (size_t i = 0; i < COUNT(temporary_folders); i++)
         if (!make_private(stage, temporary_folders[i], 01777, error))
@@ -254,10 +215,32 @@ bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
     return true;
 }
 
+bool rootfs_seal(Stage *stage, Error *error)
+{
+    return mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY, false) ||
+           fail_errno(error, "cannot make the sandbox's root read-only");
+}
+
+bool rootfs_enclose(Stage *stage, bool with_kvm, Error *error)
+{
+    AUTO_CLOSE int inner = take_fd(&stage->root);
+    close_fd(&stage->skeleton);
+    if (mkdir("inner", 0755) < 0 ||
+        move_mount(inner, "", AT_FDCWD, "inner", MOVE_MOUNT_F_EMPTY_PATH) < 0)
+        return fail_errno(error, "cannot set the guest's root aside");
+    stage->mounts_shares = stage->is_for_guest = stage->is_nested = false;
+    return stage_open_root(stage, "outer", error) && show_programs(stage, error) &&
+           show_system_path(stage, "/etc/ld.so.cache", error) && seal_system(stage, error) &&
+           show_kernel(stage, error) &&
+           (stage_bind_part(stage, "inner", GUEST_ROOT, true) ||
+            fail_errno(error, "cannot mount the guest's root")) &&
+           (!with_kvm || devices_show(stage, KVM_DEVICE, error)) && rootfs_seal(stage, error);
+}
+
 bool rootfs_enter(Stage *stage, Error *error)
 {
-    if (!mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY, false) || fchdir(stage->root) < 0 ||
-        syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+    if (fchdir(stage->root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+        umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
         return fail_errno(error, "cannot move into the sandbox's root");
     return true;
 }

@@ -14,5 +14,9 @@ bool rootfs_build(Stage *stage, Error *error);
 void rootfs_writable(const Identity *identity, Strings *paths);
 // Writes the files that the orders hold.
 bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error);
-// Makes the root read-only, moves into it, and lets go of the host's mounts.
+// Nothing more can be added to the root after this.
+bool rootfs_seal(Stage *stage, Error *error);
+// Builds a root for QEMU around the finished one, which then lies at GUEST_ROOT.
+bool rootfs_enclose(Stage *stage, bool with_kvm, Error *error);
+// Moves into the root, and lets go of the host's mounts.
 bool rootfs_enter(Stage *stage, Error *error);

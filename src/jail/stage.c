@@ -25,12 +25,40 @@ bool stage_open(Stage *stage, Error *error)
         chdir(STAGE_PATH) < 0)
         return fail_errno(error, "cannot mount the sandbox's private storage");
     stage->storage = open(".", OPEN_FOLDER);
-    stage->skeleton = make_folder(AT_FDCWD, "skeleton", 0755);
-    if (stage->storage < 0 || stage->skeleton < 0 || mkdir(STAGE_ROOT, 0755) < 0 ||
-        mount("skeleton", STAGE_ROOT, NULL, MS_BIND, NULL) < 0)
+    return (stage->storage >= 0 && mkdir(STAGE_ROOT, 0755) == 0) ||
+           fail_errno(error, "cannot open the sandbox's private storage");
+}
+
+bool stage_open_root(Stage *stage, const char *name, Error *error)
+{
+    stage->skeleton = make_folder(AT_FDCWD, name, 0755);
+    if (stage->skeleton < 0 || mount(name, STAGE_ROOT, NULL, MS_BIND, NULL) < 0)
         return fail_errno(error, "cannot create the sandbox's root");
     stage->root = open(STAGE_ROOT, O_PATH | O_CLOEXEC);
     return stage->root >= 0 || fail_errno(error, "cannot open the sandbox's root");
+}
+
+bool stage_bind_part(const Stage *stage, const char *source, const char *destination,
+                     bool is_folder)
+{
+    AUTO_FREE char *target = format(STAGE_ROOT "%s", destination);
+    const char *relative = destination + 1;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if ((is_folder ? mkdirat(stage->skeleton, relative, 0755)
+                       : mknodat(stage->skeleton, relative, S_IFREG, 0)) == 0)
+            break;
+        AUTO_FREE char *parent = path_parent(relative);
+        make_folders(stage->skeleton, parent, 0755);
+    }
+    return mount(source, target, NULL, MS_BIND | MS_REC, NULL) == 0;
+}
+
+bool stage_link(const Stage *stage, const char *path, const char *target)
+{
+    AUTO_FREE char *parent = path_parent(path + 1);
+    return symlinkat(target, stage->skeleton, path + 1) == 0 || errno == EEXIST ||
+           (make_folders(stage->skeleton, parent, 0755) &&
+            symlinkat(target, stage->skeleton, path + 1) == 0);
 }
 
 bool stage_grow(Stage *stage, int64_t bytes, Error *error)

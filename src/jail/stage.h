@@ -13,6 +13,7 @@ typedef struct {
     bool accepts_masks; // the user will take a hide that a host's rename can undo
     bool has_terminal;
     bool is_nested;
+    bool is_for_guest;      // the root is a virtual machine's
     const char *named_home; // on the host, or NULL
     int64_t capacity;
     int storage;        // one tmpfs for all that the workload writes in memory
@@ -24,6 +25,12 @@ typedef struct {
 } Stage;
 
 bool stage_open(Stage *stage, Error *error);
+// Begins an empty root, from a new folder of that name.
+bool stage_open_root(Stage *stage, const char *name, Error *error);
+// A plain bind, for the root's own parts: nothing else has been mounted on the way to them.
+bool stage_bind_part(const Stage *stage, const char *source, const char *destination,
+                     bool is_folder);
+bool stage_link(const Stage *stage, const char *path, const char *target);
 // Adds to the room in storage, for what is there before the workload starts.
 bool stage_grow(Stage *stage, int64_t bytes, Error *error);
 // Opens the path inside the sandbox that a mount goes on, creating it if it is missing.

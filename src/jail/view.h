@@ -9,6 +9,9 @@
 
 // Set-up builds in a file system mounted here. It exists everywhere, and is never shared.
 #define STAGE_PATH "/dev/pts"
+// Under a virtual machine, where QEMU's sandbox has the workload's root.
+#define GUEST_ROOT "/guest"
+#define KVM_DEVICE "/dev/kvm"
 
 typedef enum {
     SHARE_SYSTEM,

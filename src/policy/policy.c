@@ -12,12 +12,15 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "policy/isolation.h"
 #include "policy/named.h"
 
 // A settled share is "SOURCE:DESTINATION" with the destination's leading slash doubled. Neither
 // clean path holds "//", so colons in both survive.
 static const char share_separator[] = "://";
 
+// A guest fills all that it has with caches, and takes longer to boot with more.
+#define USUAL_GUEST_MEMORY ((int64_t)(2048 * MIB))
 enum {
     LONGEST_NAME = 64
 };
@@ -134,6 +137,13 @@ const Field policy_fields[] = {
     {"no-workspace", FIELD_SWITCH, AT(no_workspace), NULL, "start in an empty private home"},
     {"home", FIELD_TEXT, AT(home), "NAME", "keep the private home between runs, under this name",
      .check = check_home},
+    {"image", FIELD_TEXT, AT(image), "NAME", "run on this image, in a throwaway writable root",
+     .check = check_image_name},
+    {"save-image", FIELD_TEXT, AT(save_image), "NAME",
+     "keep that root as a new image, if the command succeeds", .check = check_image_name},
+    {"isolation", FIELD_CHOICE, AT(isolation), ISOLATION_CHOICES,
+     "vm gives it a kernel of its own (default: process)"},
+    {"gpu", FIELD_SWITCH, AT(gpu), NULL, "pass the host's GPUs, which is weaker"},
     {"changes", FIELD_CHOICE, AT(changes), CHANGES_CHOICES,
      "the fate of writes (default: ask on a terminal, else discard)"},
     {"ro", FIELD_LIST, AT(ro), "PATH[:DEST]", "also show this path, read-only",
@@ -144,8 +154,8 @@ const Field policy_fields[] = {
      .check = check_hidden},
     {"env", FIELD_LIST, AT(env), "NAME[=VALUE]", "pass or set a variable", .check = check_variable,
      .takes_pairs = true},
-    {"memory", FIELD_SIZE, AT(memory), "SIZE", "as in 512M (default: half of the host's)",
-     .least = 4 * MIB},
+    {"memory", FIELD_SIZE, AT(memory), "SIZE",
+     "as in 512M (default: half of the host's; in a vm, up to 2G)", .least = 4 * MIB},
     {"cpus", FIELD_THOUSANDTHS, AT(cpus), "N",
      "processors' worth of time, as in 1.5 (default: all)", .least = 10, .most = 4096000},
     {"pids", FIELD_COUNT, AT(pids), "N", "processes and threads (default: a quarter of the host's)",
@@ -255,6 +265,8 @@ void policy_default_limits(Policy *policy)
     struct sysinfo host = {0};
     sysinfo(&host);
     int64_t memory = (int64_t)(host.totalram * host.mem_unit);
+    if (!policy->memory && policy->isolation == ISOLATION_VM && memory / 2 > USUAL_GUEST_MEMORY)
+        policy->memory = USUAL_GUEST_MEMORY;
     if (!policy->memory)
         policy->memory = memory / 2 & ~(int64_t)(MIB - 1);
     if (!policy->disk)
@@ -282,7 +294,8 @@ bool policy_settle(Policy *policy, bool can_ask, Error *error)
     EACH (path, &policy->hide)
         replace_text(path, path_from_workspace(policy->workspace, *path));
     policy_default_limits(policy);
-    return oversight_settle(&policy->oversight, policy->workspace, &policy->network, error) &&
+    return isolation_settle(policy, error) &&
+           oversight_settle(&policy->oversight, policy->workspace, &policy->network, error) &&
            network_settle(&policy->network, error);
 }
 

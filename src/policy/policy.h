@@ -22,11 +22,22 @@ typedef enum {
     LIMITS_POLLED
 } LimitsMode;
 
+#define ISOLATION_CHOICES "process|vm"
+typedef enum {
+    ISOLATION_UNSET,
+    ISOLATION_PROCESS,
+    ISOLATION_VM,
+} Isolation;
+
 // A number left at 0 is unset.
 typedef struct {
     char *workspace; // absolute, with links resolved
     char *home;
     char *trial;
+    char *image;
+    char *save_image;
+    int isolation; // an Isolation
+    bool gpu;
     bool no_workspace;
     bool nested;
     int changes; // a ChangesMode

@@ -61,6 +61,16 @@ static bool furnish(Builder *builder, Error *error)
            rootfs_furnish(&builder->stage, &orders, error);
 }
 
+static bool finish_root(Builder *builder, Error *error)
+{
+    const Sandbox *sandbox = builder->sandbox;
+    Stage *stage = &builder->stage;
+    return (!sandbox->policy->gpu ||
+            gpu_show(stage, &sandbox->gpu, sandbox->policy->image != NULL, error)) &&
+           rootfs_seal(stage, error) &&
+           (!sandbox->has_machine || rootfs_enclose(stage, sandbox->machine.has_kvm, error));
+}
+
 static bool report_ready(Builder *builder, Error *error)
 {
     PassedFds passed = {{builder->stage.storage, openat(builder->stage.root, "proc", OPEN_FOLDER)},
@@ -80,6 +90,7 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
                   .view = &sandbox->view,
                   .has_terminal = sandbox->relay.terminal_stream != 0,
                   .is_nested = sandbox->policy->nested,
+                  .is_for_guest = sandbox->has_machine,
                   .named_home = sandbox->home.path,
                   .capacity = sandbox->policy->disk,
                   .accepts_masks = policy_accepts_weaker(sandbox->policy, "hide")},
@@ -87,8 +98,8 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
     Error error;
     umask(0);
     if (build_base(&builder, &error) && mount_shares(&builder, &error) &&
-        furnish(&builder, &error) && rootfs_enter(&builder.stage, &error) &&
-        report_ready(&builder, &error))
+        furnish(&builder, &error) && finish_root(&builder, &error) &&
+        rootfs_enter(&builder.stage, &error) && report_ready(&builder, &error))
         _exit(0);
     message_send_failure(channel, &error);
     _exit(EXIT_REFUSED);

@@ -19,7 +19,7 @@ static void add_isolation(json_t *controls, const Sandbox *sandbox)
                                          "cgroup_namespace",  "no_new_privileges"};
     for (size_t i = 0; i < COUNT(always); i++)
         add(controls, always[i], enforced, NULL);
-    bool nests = sandbox->policy->nested;
+    bool nests = sandbox->policy->nested && !sandbox->has_machine;
     add(controls, "seccomp", nests ? weaker : enforced,
         nests ? "nested: it may make namespaces and mounts" : NULL);
     add(controls, "no_capabilities", nests ? weaker : enforced,
@@ -111,8 +111,9 @@ static void add_gate(json_t *controls, const Sandbox *sandbox)
 static void add_observers(json_t *controls, const Sandbox *sandbox)
 {
     const Oversight *oversight = &sandbox->policy->oversight;
-    const char *doubt =
-        sandbox->policy->nested ? "nested: a mount of its own can hide a read or a change" : NULL;
+    const char *doubt = sandbox->policy->nested && !sandbox->has_machine
+                            ? "nested: a mount of its own can hide a read or a change"
+                            : NULL;
     add(controls, "observation", oversight->trace == TRACE_OFF ? weaker : enforced,
         oversight->trace == TRACE_OFF     ? "programs are not recorded"
         : oversight->trace == TRACE_FILES ? "with file opens"
@@ -130,6 +131,21 @@ static void add_observers(json_t *controls, const Sandbox *sandbox)
         add(controls, "decoy", doubt ? weaker : enforced, doubt);
 }
 
+// The other controls are those around QEMU.
+static void add_machine(json_t *controls, const Sandbox *sandbox)
+{
+    const Machine *machine = &sandbox->machine;
+    AUTO_FREE char *emulated =
+        format("software emulation, which QEMU does not maintain as a boundary, because %s",
+               machine->why_emulated);
+    add(controls, "virtual_machine", machine->has_kvm ? enforced : weaker,
+        machine->has_kvm ? "KVM" : emulated);
+    add(controls, "observation", off, "a virtual machine keeps its programs and calls to itself");
+    add(controls, "pids", enforced, "by the guest's kernel");
+    if (sandbox->policy->oversight.watch.count)
+        add(controls, "watch", weaker, "the guest may cache a read, or put off a mapped write");
+}
+
 bool record_controls(Sandbox *sandbox, Error *error)
 {
     json_t *controls = json_object();
@@ -139,6 +155,10 @@ bool record_controls(Sandbox *sandbox, Error *error)
     add_observers(controls, sandbox);
     if (sandbox->gate.process)
         add_gate(controls, sandbox);
+    if (sandbox->has_machine)
+        add_machine(controls, sandbox);
+    if (sandbox->policy->gpu)
+        gpu_add_controls(&sandbox->gpu, controls);
     return record_event(&sandbox->record, "controls", json_pack("{so}", "controls", controls),
                         error);
 }

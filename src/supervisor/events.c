@@ -13,11 +13,14 @@ bool record_start(Sandbox *sandbox, Error *error)
     json_t *policy = record_policy(record, sandbox->policy);
     return ledger_begin_record(
         sandbox->state, record,
-        json_pack("{si ss ss so so so so sO*}", "format", RECORD_FORMAT, "id", sandbox->id.text,
-                  "kind", "run", "command", record_texts(record, sandbox->command), "policy",
-                  policy, "environment", names_only(&sandbox->orders.environment), "platform",
+        json_pack("{si ss ss so so so so sO* so* so*}", "format", RECORD_FORMAT, "id",
+                  sandbox->id.text, "kind", "run", "command",
+                  record_texts(record, sandbox->command), "policy", policy, "environment",
+                  names_only(&sandbox->orders.environment), "platform",
                   describe_platform(sandbox->landlock_abi), "trial",
-                  sandbox->admission ? sandbox->admission->stamp : NULL),
+                  sandbox->admission ? sandbox->admission->stamp : NULL, "machine",
+                  sandbox->has_machine ? machine_describe(sandbox) : NULL, "gpu",
+                  sandbox->policy->gpu ? gpu_describe(&sandbox->gpu) : NULL),
         error);
 }
 

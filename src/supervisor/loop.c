@@ -76,8 +76,11 @@ static void on_ready(Loop *loop, const Message *message, PassedFds *passed)
     else
         sandbox->meter.storage_baseline = message->bytes;
     calls->root = openat(sandbox->meter.proc, "..", O_PATH | O_CLOEXEC);
+    if (sandbox->has_machine)
+        sandbox->workload_root = open_beneath(calls->root, &GUEST_ROOT[1], O_PATH);
+    int root = sandbox->has_machine ? sandbox->workload_root : calls->root;
     Error error;
-    if (!marks_place(&sandbox->marks, &sandbox->view, calls->root, &sandbox->journal, &error) ||
+    if (!marks_place(&sandbox->marks, &sandbox->view, root, &sandbox->journal, &error) ||
         !record_controls(sandbox, &error))
         loop_fail(loop, &error);
 }

@@ -54,13 +54,13 @@ static bool over_polled_memory(Meter *meter, const ProcessTotals *totals, int64_
 {
     int64_t files = stored + processes_memory_files(meter->proc);
     int64_t used = totals->anonymous + files;
-    if (totals->resident + files > meter->policy->memory) {
+    if (totals->resident + files > meter->limits.memory) {
         int64_t shared;
         processes_weigh(meter->proc, &used, &shared);
         used += larger(shared, files); // mapped files are in both
     }
     meter->memory_peak = larger(meter->memory_peak, used);
-    return used > meter->policy->memory;
+    return used > meter->limits.memory;
 }
 
 static void pace_cpu(Meter *meter, int64_t cpu_time, int64_t now)
@@ -106,7 +106,7 @@ Limit meter_check(Meter *meter)
         ProcessTotals totals = processes_sample(meter->proc);
         if (!cgroup_holds(meter->cgroup, CGROUP_MEMORY))
             over_memory = over_polled_memory(meter, &totals, stored);
-        if (totals.tasks > meter->policy->pids) // init is one of them
+        if (totals.tasks >= meter->limits.pids)
             meter->reached |= LIMIT_PIDS;
         if (polls_cpu(meter))
             pace_cpu(meter, totals.cpu_time, now);

@@ -2,18 +2,13 @@
 #pragma once
 
 #include "jail/cgroup.h"
+#include "jail/handover.h"
 #include "policy/policy.h"
 #include "supervisor/disk.h"
 
-typedef enum {
-    LIMIT_NONE = 0,
-    LIMIT_MEMORY = 1,
-    LIMIT_DISK = 2,
-    LIMIT_PIDS = 4
-} Limit;
-
 typedef struct {
     const Policy *policy;
+    CgroupLimits limits; // the policy's, with room for init or for QEMU
     const Cgroup *cgroup;
     int storage; // the sandbox's tmpfs
     int proc;    // its /proc

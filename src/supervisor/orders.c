@@ -7,6 +7,13 @@
 #include "supervisor/sandbox.h"
 #include "supervisor/tools.h"
 
+// Under Landlock nothing can be mounted, but a guest's mounts are not the host's.
+bool sandbox_has_landlock(const Sandbox *sandbox)
+{
+    return (!sandbox->policy->nested || sandbox->has_machine) &&
+           sandbox->landlock_abi >= LANDLOCK_USABLE_ABI;
+}
+
 static Settings settings_for(const Sandbox *sandbox)
 {
     const Policy *policy = sandbox->policy;
@@ -27,13 +34,12 @@ static Settings settings_for(const Sandbox *sandbox)
                    .allows_cgroup_namespace =
                        policy->nested && (sandbox->identity.from_root ||
                                           cgroup_may_be_shown(&sandbox->cgroup, &sandbox->mounts))},
-        // Under Landlock nothing can be mounted.
-        .landlock = !policy->nested && sandbox->landlock_abi >= LANDLOCK_USABLE_ABI,
+        .landlock = sandbox_has_landlock(sandbox),
         .publishes = sandbox->policy->network.published.count,
         .terminal = relay_terminal_settings(&sandbox->relay),
         .processors = *spread_allowed(),
         .most_processes =
-            cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->policy->pids + 1,
+            cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->meter.limits.pids,
         .timeout = sandbox->policy->timeout,
     };
 }
@@ -61,5 +67,7 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     if (!tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
         return false;
     tools_announce_stand_ins(&sandbox->view, orders);
-    return true;
+    if (sandbox->policy->gpu)
+        gpu_add_orders(&sandbox->gpu, sandbox->policy->image != NULL, orders);
+    return !sandbox->has_machine || machine_draw_up(sandbox, error);
 }

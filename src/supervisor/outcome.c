@@ -85,8 +85,12 @@ void outcome_settle(Sandbox *sandbox)
     Outcome *outcome = &sandbox->outcome;
     Meter *meter = &sandbox->meter;
     outcome_force_limit(sandbox, meter_finish(meter));
-    if (!cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) &&
-        sandbox->exited.bytes > meter->memory_peak)
+    meter->reached |= sandbox->exited.reached;
+    outcome_force_limit(sandbox, sandbox->exited.reached & LIMIT_MEMORY);
+    // What QEMU uses says little of the workload, so the guest's word stands if it gave one.
+    if (sandbox->has_machine ? sandbox->exited.bytes > 0
+                             : !cgroup_holds(&sandbox->cgroup, CGROUP_MEMORY) &&
+                                   sandbox->exited.bytes > meter->memory_peak)
         meter->memory_peak = sandbox->exited.bytes;
     int status = sandbox->exited.value;
     if (!outcome->reason && sandbox->exited.kind != MESSAGE_EXITED) {

@@ -73,32 +73,57 @@ static bool plan_home(Sandbox *sandbox, Error *error)
                                  sandbox->identity.home, error);
 }
 
+static char *helper_path(const char *name)
+{
+    AUTO_FREE char *installed = path_join(CLOCHE_LIBEXEC, name);
+    return shipped_path(name, installed);
+}
+
+static void find_programs(Sandbox *sandbox)
+{
+    static const char *const helpers[] = {"cloche-init", "cloche-gate", "cloche-lab", "cloche-vm",
+                                          "cloche-guest"};
+    Strings *launchers = &sandbox->view.launchers;
+    for (size_t i = 0; i < COUNT(helpers); i++)
+        strings_take(launchers, helper_path(helpers[i]));
+    sandbox->init_path = helper_path(sandbox->has_machine ? "cloche-vm" : "cloche-init");
+    sandbox->gate_path = helper_path("cloche-gate");
+    char *program = own_program();
+    if (program)
+        strings_take(launchers, program);
+}
+
+static bool plan_hardware(Sandbox *sandbox, Error *error)
+{
+    const Policy *policy = sandbox->policy;
+    if ((policy->gpu && !gpu_find(&sandbox->gpu, error)) ||
+        (sandbox->has_machine && !machine_plan(&sandbox->machine, policy, &sandbox->view, error)))
+        return false;
+    CgroupLimits own = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
+    sandbox->meter.limits = sandbox->has_machine ? machine_limits(&sandbox->machine, policy) : own;
+    return true;
+}
+
 static bool plan(Sandbox *sandbox, Error *error)
 {
     sandbox->landlock_abi = landlock_abi();
-    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI && !sandbox->policy->nested &&
+    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI &&
+        (!sandbox->policy->nested || sandbox->has_machine) &&
         !policy_accepts_weaker(sandbox->policy, "landlock")) {
         AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
         return fail(error, "%s", remedy);
     }
     identity_choose(&sandbox->identity);
-    sandbox->init_path = shipped_path("cloche-init", CLOCHE_LIBEXEC "/cloche-init");
     View *view = &sandbox->view;
     view->mounts = &sandbox->mounts;
     strings_add(&view->reserved, sandbox->state->path);
     strings_add(&view->reserved, sandbox->state->key_path);
-    strings_add(&view->launchers, sandbox->init_path);
-    sandbox->gate_path = shipped_path("cloche-gate", CLOCHE_LIBEXEC "/cloche-gate");
-    strings_add(&view->launchers, sandbox->gate_path);
-    strings_take(&view->launchers, shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab"));
-    char *program = own_program();
-    if (program)
-        strings_take(&view->launchers, program);
+    find_programs(sandbox);
     if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
         !masks_make(view, &sandbox->policy->oversight, error) ||
         !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
         !triggers_check(&sandbox->policy->oversight, error) ||
-        !questions_check_hook(sandbox, error))
+        !questions_check_hook(sandbox, error) || !plan_hardware(sandbox, error))
         return false;
     plan_scan(sandbox);
     return true;
@@ -108,9 +133,8 @@ static bool create_cgroups(Sandbox *sandbox, Error *error)
 {
     const Policy *policy = sandbox->policy;
     Cgroup *cgroup = &sandbox->cgroup;
-    CgroupLimits limits = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
     if (!marker_note_cgroups(sandbox->marker, cgroup, error) ||
-        !cgroup_create(cgroup, &limits, error))
+        !cgroup_create(cgroup, &sandbox->meter.limits, error))
         return false;
     bool has_memory = cgroup_holds(cgroup, CGROUP_MEMORY);
     if (policy->limits == LIMITS_CGROUP &&
@@ -169,7 +193,10 @@ static bool make_user_namespace(Sandbox *sandbox, Error *error)
 
 static bool send_go(Sandbox *sandbox, Error *error)
 {
-    PassedFds passed = {{orders_store(&sandbox->orders, error)}, 1};
+    if (sandbox->has_machine && !machine_split_orders(sandbox, error))
+        return false;
+    const Orders *orders = sandbox->has_machine ? &sandbox->machine_orders : &sandbox->orders;
+    PassedFds passed = {{orders_store(orders, error)}, 1};
     bool ok = passed.fds[0] >= 0;
     if (sandbox->identity.from_root)
         passed.fds[passed.count++] = take_fd(&sandbox->user_namespace);
@@ -177,7 +204,10 @@ static bool send_go(Sandbox *sandbox, Error *error)
     // If set-up has failed already, the loop reads why.
     for (int reader = 0; ok && reader < 2; reader++)
         message_send(sandbox->channel, MESSAGE_GO, 0, &passed);
+    if (ok && sandbox->has_machine)
+        message_send(sandbox->channel, MESSAGE_MACHINE, 0, &sandbox->machine_parts);
     passed_fds_close(&passed);
+    passed_fds_close(&sandbox->machine_parts);
     return ok;
 }
 
@@ -186,7 +216,10 @@ static void begin_observing(Sandbox *sandbox)
     Calls *calls = &sandbox->calls;
     journal_open(&sandbox->journal, &sandbox->record, &sandbox->policy->oversight);
     if (sandbox->policy->oversight.trace == TRACE_OFF)
-        journal_note_gap(&sandbox->journal, "the policy asks that programs go unrecorded");
+        journal_note_gap(&sandbox->journal,
+                         sandbox->has_machine
+                             ? "a virtual machine keeps its programs and system calls to itself"
+                             : "the policy asks that programs go unrecorded");
     sampler_open(&sandbox->sampler, sandbox->init);
     calls->init = sandbox->init;
     calls->to_init = sandbox->channel;
@@ -258,6 +291,7 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     close_fd(&sandbox->meter.storage);
     close_fd(&sandbox->meter.proc);
     close_fd(&sandbox->calls.root);
+    close_fd(&sandbox->workload_root);
     if (may_have_run && !changes)
         outcome_fail(sandbox, &error);
     journal_finish(&sandbox->journal);
@@ -302,6 +336,10 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     free(sandbox->gate_path);
     free(sandbox->identity.home);
     orders_free(&sandbox->orders);
+    orders_free(&sandbox->machine_orders);
+    passed_fds_close(&sandbox->machine_parts);
+    machine_free(&sandbox->machine);
+    gpu_free(&sandbox->gpu);
     strings_free(&sandbox->secrets);
     scan_plan_free(&sandbox->scan);
     view_free(&sandbox->view);
@@ -320,7 +358,8 @@ void run_execute(const State *state, const Policy *policy, Admission *admission,
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
-    sandbox.first_index = sandbox.home.folder = -1;
+    sandbox.has_machine = policy->isolation == ISOLATION_VM;
+    sandbox.first_index = sandbox.home.folder = sandbox.workload_root = -1;
     sandbox.calls.listener = sandbox.calls.root = sandbox.sampler.init_io = -1;
     sandbox.marks = (Marks)MARKS_NONE;
     control_init(&sandbox.control);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "jail/gpu.h"
 #include "jail/handover.h"
 #include "jail/view.h"
 #include "observe/calls.h"
@@ -15,6 +16,7 @@
 #include "supervisor/meter.h"
 #include "supervisor/relay.h"
 #include "supervisor/run.h"
+#include "vm/machine.h"
 #include "workspace/inventory.h"
 #include "workspace/scan.h"
 
@@ -36,6 +38,9 @@ typedef struct {
     NamedHome home;
     char *init_path;
     char *gate_path;
+    bool has_machine;
+    Machine machine;
+    Gpu gpu;
     GateProcess gate;
     int landlock_abi;
     Cgroup cgroup;
@@ -48,6 +53,9 @@ typedef struct {
     int channel;
     int signals;
     Orders orders;
+    Orders machine_orders; // with a machine, PID 1 gets these, and passes the others on
+    PassedFds machine_parts;
+    int workload_root;
     Strings secrets;
     Record record;
     Meter meter;
@@ -79,6 +87,12 @@ _Noreturn void build(const Sandbox *sandbox, int channel);
 void explain_refusal(Error *error);
 // orders.c
 bool orders_draw_up(Sandbox *sandbox, Error *error);
+// Whether the host's Landlock is to confine the sandbox.
+bool sandbox_has_landlock(const Sandbox *sandbox);
+// machine_orders.c: what a machine boots from; then, once the orders are complete, its own.
+bool machine_draw_up(Sandbox *sandbox, Error *error);
+bool machine_split_orders(Sandbox *sandbox, Error *error);
+json_t *machine_describe(const Sandbox *sandbox);
 // gate_orders.c: the gate's part of the above, and the rest once the gate is ready.
 void gate_note_proxy_secret(const Network *network, Strings *secrets);
 bool gate_draw_up(Sandbox *sandbox, Error *error);

@@ -1,0 +1,21 @@
+// The host's graphics devices, and what their drivers need inside.
+#pragma once
+
+#include "jail/handover.h"
+#include "jail/stage.h"
+#include "record/json.h"
+
+typedef struct {
+    Strings devices;
+} Gpu;
+
+// Fails if the host has none that the caller may use.
+bool gpu_find(Gpu *gpu, Error *error);
+// `has_image`: the root lacks the host's /usr, and so its driver libraries.
+bool gpu_show(Stage *stage, const Gpu *gpu, bool has_image, Error *error);
+void gpu_add_orders(const Gpu *gpu, bool has_image, Orders *orders);
+// Adds the controls that it makes weaker.
+void gpu_add_controls(const Gpu *gpu, json_t *controls);
+// For the start event.
+json_t *gpu_describe(const Gpu *gpu);
+void gpu_free(Gpu *gpu);

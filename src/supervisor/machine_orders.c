@@ -1,0 +1,139 @@
+// Under a virtual machine the sandbox runs QEMU, and the workload's orders go on to the guest.
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "supervisor/sandbox.h"
+#include "vm/initramfs.h"
+
+static void write_outer_orders(Sandbox *sandbox)
+{
+    Orders *inner = &sandbox->orders;
+    Orders *outer = &sandbox->machine_orders;
+    outer->settings = inner->settings;
+    outer->settings.filter.allows_nesting = outer->settings.filter.allows_cgroup_namespace = false;
+    outer->settings.filter.spares_internet = !sandbox->policy->network.ask;
+    outer->command = machine_command(&sandbox->machine);
+    strings_add(&outer->folder, "/");
+    strings_add(&outer->readable, "/");
+    strings_add(&outer->writable, "/dev");
+    EACH (path, &inner->writable)
+        strings_take(&outer->writable, format(GUEST_ROOT "%s", *path));
+    outer->files = inner->files;
+    inner->files = (Strings){0};
+}
+
+// Nobody listens to the guest's filter, and the host keeps the time and serves the renames.
+static void settle_inner_orders(Settings *settings, bool is_nested)
+{
+    settings->filter.is_observed = settings->filter.notify_renames = false;
+    settings->filter.allows_cgroup_namespace = settings->filter.allows_nesting = is_nested;
+    settings->landlock = !is_nested;
+    settings->publishes = false;
+    settings->most_processes = settings->timeout = 0;
+    CPU_ZERO(&settings->processors);
+}
+
+static int compare_mounts(const void *left, const void *right)
+{
+    return path_compare(((const GuestMount *)left)->path, ((const GuestMount *)right)->path);
+}
+
+static void add_mount(Blueprint *blueprint, const char *path, bool is_live)
+{
+    EACH (mount, &blueprint->mounts)
+        if (strcmp(mount->path, path) == 0) {
+            mount->is_live |= is_live;
+            return;
+        }
+    *APPEND(&blueprint->mounts) = (GuestMount){copy_text(path), is_live};
+}
+
+// The guest has temporary folders of its own, which would cover a lookout.
+static bool is_temporary(const Blueprint *blueprint, const char *path)
+{
+    EACH (mount, &blueprint->mounts)
+        if (path_below(mount->path, path))
+            return false;
+    return path_strictly_below("/tmp", path) || path_strictly_below("/var/tmp", path) ||
+           path_strictly_below("/dev/shm", path);
+}
+
+static void list_mounts(const Sandbox *sandbox, Blueprint *blueprint)
+{
+    add_mount(blueprint, sandbox->identity.home, true);
+    EACH (share, &sandbox->view.shares)
+        add_mount(blueprint, share->destination, share->kind != SHARE_READ_ONLY);
+    EACH (lookout, &sandbox->view.lookouts)
+        if (is_temporary(blueprint, lookout->inside))
+            add_mount(blueprint, lookout->inside, true);
+    SORT(&blueprint->mounts, compare_mounts);
+}
+
+static void draw_blueprint(const Sandbox *sandbox, Buffer *bytes)
+{
+    const Policy *policy = sandbox->policy;
+    const Identity *identity = &sandbox->identity;
+    Blueprint blueprint = {{identity->uid, identity->gid, identity->capabilities, policy->memory,
+                            policy->pids + 1, policy->disk, sandbox->machine.has_network,
+                            policy->image != NULL}};
+    list_mounts(sandbox, &blueprint);
+    EACH (door, &sandbox->gate.doors.local)
+        *APPEND(&blueprint.passages) = (Passage){*door, false};
+    EACH (ports, &policy->network.published)
+        *APPEND(&blueprint.passages) = (Passage){{loopbacks[0], ports->inside}, true};
+    blueprint_write(&blueprint, bytes);
+    blueprint_free(&blueprint);
+}
+
+// A copy, so that the digest is of what boots, and root's workload may read it.
+static int load_kernel(Machine *machine, Error *error)
+{
+    AUTO_CLOSE int file = open(machine->kernel.path, OPEN_TO_READ);
+    AUTO_CLOSE int copy = memfd_create("kernel", MFD_CLOEXEC);
+    if (file >= 0 && copy >= 0 && copy_contents(file, copy) &&
+        sha256_file(copy, &machine->kernel_digest))
+        return take_fd(&copy);
+    error_set_errno(error, "cannot read %s", machine->kernel.path);
+    return -1;
+}
+
+bool machine_draw_up(Sandbox *sandbox, Error *error)
+{
+    AUTO_BUFFER Buffer blueprint = buffer_with_maximum(32 * MIB);
+    draw_blueprint(sandbox, &blueprint);
+    PassedFds *parts = &sandbox->machine_parts;
+    parts->fds[parts->count++] = load_kernel(&sandbox->machine, error);
+    if (parts->fds[MACHINE_KERNEL] < 0)
+        return false;
+    parts->fds[parts->count++] = initramfs_pack(&sandbox->machine, &blueprint, error);
+    if (parts->fds[MACHINE_INITRAMFS] < 0)
+        return false;
+    parts->fds[parts->count++] = memfd_create("blueprint", MFD_CLOEXEC);
+    return write_all(parts->fds[MACHINE_BLUEPRINT], blueprint.data, blueprint.length) ||
+           fail_errno(error, "cannot pass the guest its blueprint");
+}
+
+bool machine_split_orders(Sandbox *sandbox, Error *error)
+{
+    write_outer_orders(sandbox);
+    Orders inner = sandbox->orders;
+    settle_inner_orders(&inner.settings, sandbox->policy->nested);
+    PassedFds *parts = &sandbox->machine_parts;
+    parts->fds[parts->count++] = orders_store(&inner, error);
+    sandbox->calls.options = &sandbox->machine_orders.settings.filter;
+    return parts->fds[MACHINE_ORDERS] >= 0;
+}
+
+json_t *machine_describe(const Sandbox *sandbox)
+{
+    const Machine *machine = &sandbox->machine;
+    return json_pack(
+        "{ss sI si s{so so ss* so*}}", "accelerator", machine->has_kvm ? "kvm" : "emulation",
+        "memory_bytes", (json_int_t)machine->memory, "processors", machine->processors, "kernel",
+        "path", json_text(machine->kernel.path), "release", json_text(machine->kernel.release),
+        "sha256", *machine->kernel_digest.hex ? machine->kernel_digest.hex : NULL, "options",
+        machine->extra_options ? json_text(machine->extra_options) : NULL);
+}
