@@ -75,6 +75,7 @@ core_sources = files(
   'jail/helper.c',
   'jail/host.c',
   'jail/identity.c',
+  'jail/ids.c',
   'jail/landlock.c',
   'jail/lookout.c',
   'jail/mount_table.c',

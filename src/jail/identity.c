@@ -21,8 +21,7 @@ enum {
     NOBODY = 65534,
 };
 
-// How many ids from 0 upward the caller's own namespace has.
-static uint64_t ids_available(void)
+uint64_t identity_ids_available(void)
 {
     AUTO_BUFFER Buffer map = buffer_with_maximum(64 * KIB);
     Error ignored;
@@ -55,22 +54,24 @@ static unsigned id_inside(unsigned id)
     return id == 0 || id == NOBODY ? STAND_IN_ID : id;
 }
 
+// Under `unshare -r`, root is an ordinary user by another name, with no second id.
+bool identity_is_root(void)
+{
+    struct stat kernel_file;
+    return geteuid() == 0 && (stat("/proc/sys", &kernel_file) < 0 || kernel_file.st_uid == 0 ||
+                              identity_ids_available() > NOBODY);
+}
+
 void identity_choose(Identity *identity)
 {
     uid_t uid = geteuid();
     gid_t gid = getegid();
     *identity = (Identity){false, id_inside(uid), id_inside(gid), uid, gid, private_home_path()};
-    if (uid != 0)
-        return;
-    // Under `unshare -r`, root is an ordinary user by another name, with no second id.
-    struct stat kernel_file;
-    bool is_host_root = stat("/proc/sys", &kernel_file) < 0 || kernel_file.st_uid == 0;
-    uint64_t available = ids_available();
-    identity->from_root = is_host_root || available > NOBODY;
+    identity->from_root = identity_is_root();
     // An id of its own keeps one run from using up another's per-user kernel limits.
     uid_t own = UNASSIGNED_IDS + (uid_t)getpid();
     if (identity->from_root)
-        identity->host_uid = identity->host_gid = available > own ? own : NOBODY;
+        identity->host_uid = identity->host_gid = identity_ids_available() > own ? own : NOBODY;
 }
 
 char *identity_user_name(void)

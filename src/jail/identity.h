@@ -18,6 +18,10 @@ typedef struct {
     uint64_t capabilities; // a bit for each that it keeps
 } Identity;
 
+// Whether the caller is a root with other ids to hand out.
+bool identity_is_root(void);
+// How many ids from 0 upward the caller's own namespace has.
+uint64_t identity_ids_available(void);
 void identity_choose(Identity *identity);
 char *identity_user_name(void);
 // Makes a file that set-up created the workload's own. The name "" means `folder` itself.

@@ -22,6 +22,8 @@ typedef struct {
 // Root has a range that systemd leaves unused. An ordinary user is the image's root, and has the
 // others from /etc/subuid and /etc/subgid.
 void id_range_choose(IdRange *range);
+// The text of a uid_map or a gid_map for them.
+char *id_range_lines(const IdRange *range, bool of_groups);
 // Fills in the maps of a process that waits in a new user namespace.
 bool id_range_map(const IdRange *range, pid_t process, Error *error);
 // Runs `work` in a child that is root over these ids, and over nothing else. Yields what it does.
