@@ -80,14 +80,15 @@ static bool load_filter(const Settings *settings, Error *error)
 {
     AUTO_CLOSE int listener = -1;
     return filter_install(&settings->filter, &listener, error) &&
-           (message_send(INIT_CHANNEL_FD, MESSAGE_LISTENING, 0, &(PassedFds){{listener}, 1}) ||
+           (listener < 0 ||
+            message_send(INIT_CHANNEL_FD, MESSAGE_LISTENING, 0, &(PassedFds){{listener}, 1}) ||
             fail_errno(error, "cannot reach the supervisor"));
 }
 
 bool start_confine(const Orders *orders, PassedFds *terminal, Error *error)
 {
     const Settings *settings = &orders->settings;
-    if (!load_filter(settings, error) || !await_builder(error))
+    if (!load_filter(settings, error) || (!settings->is_in_guest && !await_builder(error)))
         return false;
     if (!set_limits(settings))
         return fail_errno(error, "cannot prepare the sandbox's init");

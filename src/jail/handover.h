@@ -31,6 +31,7 @@ typedef struct {
     FilterOptions filter;
     bool landlock;
     bool publishes;
+    bool is_in_guest; // of a virtual machine, where the root is built before init starts
     TerminalSettings terminal;
     cpu_set_t processors;
     int64_t most_processes;

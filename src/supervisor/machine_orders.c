@@ -15,6 +15,7 @@ static void write_outer_orders(Sandbox *sandbox)
     outer->settings = inner->settings;
     outer->settings.filter.allows_nesting = outer->settings.filter.allows_cgroup_namespace = false;
     outer->settings.filter.spares_internet = !sandbox->policy->network.ask;
+    outer->settings.terminal = (TerminalSettings){0};
     outer->command = machine_command(&sandbox->machine);
     strings_add(&outer->folder, "/");
     strings_add(&outer->readable, "/");
@@ -32,6 +33,7 @@ static void settle_inner_orders(Settings *settings, bool is_nested)
     settings->filter.allows_cgroup_namespace = settings->filter.allows_nesting = is_nested;
     settings->landlock = !is_nested;
     settings->publishes = false;
+    settings->is_in_guest = true;
     settings->most_processes = settings->timeout = 0;
     CPU_ZERO(&settings->processors);
 }
