@@ -51,12 +51,26 @@ executable(
   install: true,
 )
 # Always static: the host's libraries leave its view while it starts.
+init_library = static_library('init', init_sources, include_directories: headers)
+foreach name, sources : {'cloche-init': 'src/init/main.c', 'cloche-vm': driver_sources}
+  executable(
+    name,
+    sources,
+    include_directories: headers,
+    link_with: [init_library, core_library],
+    link_args: sanitized ? [] : ['-static-pie'],
+    install: true,
+    install_dir: helper_folder,
+  )
+endforeach
+# A guest starts with no libraries at all, so this one is static even beside sanitized programs.
 executable(
-  'cloche-init',
-  init_sources,
+  'cloche-guest',
+  guest_sources + (sanitized ? init_sources + guest_core_sources : []),
   include_directories: headers,
-  link_with: core_library,
-  link_args: sanitized ? [] : ['-static-pie'],
+  link_with: sanitized ? [] : [init_library, core_library],
+  c_args: ['-fno-sanitize=all'],
+  link_args: ['-static-pie', '-fno-sanitize=all'],
   install: true,
   install_dir: helper_folder,
 )

@@ -172,11 +172,12 @@ cli_sources = files(
   'cli/verify.c',
 )
 init_sources = files(
-  'init/guest.c',
-  'init/main.c',
+  'init/duties.c',
   'init/rename.c',
+  'init/serve.c',
   'init/sockets.c',
   'init/start.c',
+  'init/visit.c',
 )
 
 probe_sources = files(

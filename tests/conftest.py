@@ -37,7 +37,15 @@ def installed():
     """The programs, where any user can run them."""
     folder = Path(tempfile.mkdtemp(prefix="cloche-bin-", dir="/var/tmp"))
     folder.chmod(0o755)
-    for name in ("cloche", "cloche-init", "cloche-gate", "cloche-lab", "cloche-probe"):
+    for name in (
+        "cloche",
+        "cloche-init",
+        "cloche-gate",
+        "cloche-lab",
+        "cloche-probe",
+        "cloche-vm",
+        "cloche-guest",
+    ):
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
     for name in ("presets", "policies", "suites"):

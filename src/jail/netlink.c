@@ -152,12 +152,16 @@ bool netlink_add_route(int netlink, const Route *route)
         .rtm_dst_len = (uint8_t)(route->to.bits - (is_ipv4 ? IPV4_PREFIX_BITS : 0)),
         .rtm_table = route->in_local_table ? RT_TABLE_LOCAL : RT_TABLE_MAIN,
         .rtm_protocol = RTPROT_STATIC,
-        .rtm_scope = route->is_local ? RT_SCOPE_HOST : RT_SCOPE_LINK,
+        .rtm_scope = route->is_local ? RT_SCOPE_HOST
+                     : route->via    ? RT_SCOPE_UNIVERSE
+                                     : RT_SCOPE_LINK,
         .rtm_type = route->is_local ? RTN_LOCAL : RTN_UNICAST,
     };
     begin(&packet, RTM_NEWROUTE, CREATE | NLM_F_REPLACE, &header, sizeof header);
     add_ip(&packet, RTA_DST, &route->to.base);
     add_number(&packet, RTA_OIF, (uint32_t)route->link);
+    if (route->via)
+        add_ip(&packet, RTA_GATEWAY, route->via);
     if (route->hop_limit) {
         struct rtattr *metrics = add(&packet, RTA_METRICS, NULL, 0);
         add_number(&packet, RTAX_HOPLIMIT, route->hop_limit);

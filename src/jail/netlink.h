@@ -15,6 +15,7 @@ typedef struct {
     bool is_local;       // delivered here, whichever address it is
     bool in_local_table; // which is searched first
     uint32_t hop_limit;  // 0 for the usual
+    const Address *via;  // a router, or NULL
 } Route;
 
 // A socket for the caller's present namespace.

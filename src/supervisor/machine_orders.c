@@ -5,8 +5,16 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "supervisor/furnish.h"
 #include "supervisor/sandbox.h"
 #include "vm/initramfs.h"
+#include "vm/unpack.h"
+
+// After these, a guest counts as hung.
+enum {
+    BOOT_SECONDS = 120,
+    SILENT_SECONDS = 20,
+};
 
 static void write_outer_orders(Sandbox *sandbox)
 {
@@ -74,13 +82,31 @@ static void list_mounts(const Sandbox *sandbox, Blueprint *blueprint)
     SORT(&blueprint->mounts, compare_mounts);
 }
 
-static void draw_blueprint(const Sandbox *sandbox, Buffer *bytes)
+static GuestFacts gather_facts(const Sandbox *sandbox)
 {
     const Policy *policy = sandbox->policy;
     const Identity *identity = &sandbox->identity;
-    Blueprint blueprint = {{identity->uid, identity->gid, identity->capabilities, policy->memory,
-                            policy->pids + 1, policy->disk, sandbox->machine.has_network,
-                            policy->image != NULL}};
+    int slowdown = policy->cpus && policy->cpus < 1000 ? (int)(1000 / policy->cpus) : 1;
+    mode_t mask = umask(0);
+    umask(mask);
+    return (GuestFacts){.uid = identity->uid,
+                        .gid = identity->gid,
+                        .capabilities = identity->capabilities,
+                        .memory = policy->memory,
+                        .pids = policy->pids + 1,
+                        .disk = policy->disk,
+                        .hostname = SANDBOX_HOSTNAME,
+                        .creation_mask = mask,
+                        .boot_patience = BOOT_SECONDS * slowdown,
+                        .pulse_patience = SILENT_SECONDS * slowdown,
+                        .has_network = sandbox->machine.has_network,
+                        .has_writable_root = policy->image != NULL};
+}
+
+static void draw_blueprint(const Sandbox *sandbox, Buffer *bytes)
+{
+    const Policy *policy = sandbox->policy;
+    Blueprint blueprint = {gather_facts(sandbox)};
     list_mounts(sandbox, &blueprint);
     EACH (door, &sandbox->gate.doors.local)
         *APPEND(&blueprint.passages) = (Passage){*door, false};
@@ -90,16 +116,25 @@ static void draw_blueprint(const Sandbox *sandbox, Buffer *bytes)
     blueprint_free(&blueprint);
 }
 
+static int copy_to_memory(int file)
+{
+    AUTO_CLOSE int copy = memfd_create("kernel", MFD_CLOEXEC);
+    return file >= 0 && copy >= 0 && copy_contents(file, copy) ? take_fd(&copy) : -1;
+}
+
 // A copy, so that the digest is of what boots, and root's workload may read it.
-static int load_kernel(Machine *machine, Error *error)
+static int load_kernel(Machine *machine, const State *state, Error *error)
 {
     AUTO_CLOSE int file = open(machine->kernel.path, OPEN_TO_READ);
-    AUTO_CLOSE int copy = memfd_create("kernel", MFD_CLOEXEC);
-    if (file >= 0 && copy >= 0 && copy_contents(file, copy) &&
-        sha256_file(copy, &machine->kernel_digest))
-        return take_fd(&copy);
-    error_set_errno(error, "cannot read %s", machine->kernel.path);
-    return -1;
+    AUTO_CLOSE int packed = file < 0 ? -1 : copy_to_memory(file);
+    if (packed < 0 || !sha256_file(packed, &machine->kernel_digest)) {
+        error_set_errno(error, "cannot read %s", machine->kernel.path);
+        return -1;
+    }
+    AUTO_CLOSE int unpacked =
+        machine->has_kvm ? -1 : kernel_unpack(state->folder, packed, &machine->kernel_digest);
+    int copy = copy_to_memory(unpacked);
+    return copy >= 0 ? copy : take_fd(&packed);
 }
 
 bool machine_draw_up(Sandbox *sandbox, Error *error)
@@ -107,7 +142,7 @@ bool machine_draw_up(Sandbox *sandbox, Error *error)
     AUTO_BUFFER Buffer blueprint = buffer_with_maximum(32 * MIB);
     draw_blueprint(sandbox, &blueprint);
     PassedFds *parts = &sandbox->machine_parts;
-    parts->fds[parts->count++] = load_kernel(&sandbox->machine, error);
+    parts->fds[parts->count++] = load_kernel(&sandbox->machine, sandbox->state, error);
     if (parts->fds[MACHINE_KERNEL] < 0)
         return false;
     parts->fds[parts->count++] = initramfs_pack(&sandbox->machine, &blueprint, error);

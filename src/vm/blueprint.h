@@ -40,6 +40,10 @@ typedef struct {
     int64_t memory;
     int64_t pids;
     int64_t disk;
+    char hostname[16];
+    uint32_t creation_mask;
+    int boot_patience; // in seconds, as is the next
+    int pulse_patience;
     bool has_network;
     bool has_writable_root;
 } GuestFacts;

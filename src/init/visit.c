@@ -1,4 +1,4 @@
-#include "init/guest.h"
+#include "init/visit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,7 +75,7 @@ static _Noreturn void be_host(const PassedFds *passed)
     _exit(0);
 }
 
-void guest_start(const PassedFds *passed)
+void visit_start(const PassedFds *passed)
 {
     if (passed->count < FIRST_PIPE)
         return;

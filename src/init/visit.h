@@ -5,4 +5,4 @@
 
 // The descriptors are those of MESSAGE_EXEC. A child of init's starts the command, and talks with
 // the visitor as init does with the supervisor.
-void guest_start(const PassedFds *passed);
+void visit_start(const PassedFds *passed);

@@ -1,0 +1,104 @@
+// Init confines itself, starts the command, reaps, and ends every process when the command or the
+// supervisor is gone. It trusts only the supervisor's channel.
+#include "init/serve.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "init/duties.h"
+#include "init/rename.h"
+#include "init/sockets.h"
+#include "init/start.h"
+#include "init/visit.h"
+
+typedef struct {
+    pid_t command;
+    int children; // a signalfd
+    int plug;
+    int64_t deadline;
+} Init;
+
+static _Noreturn void finish(int status)
+{
+    duties_finish((Message){.value = status});
+}
+
+static void reap(const Init *init)
+{
+    start_drain(init->children);
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+        if (pid != init->command)
+            continue;
+        if (!WIFSTOPPED(status))
+            finish(status);
+        message_send(INIT_CHANNEL_FD, MESSAGE_STOPPED, WSTOPSIG(status), NULL);
+    }
+}
+
+static void obey(Init *init)
+{
+    Message message;
+    PassedFds passed;
+    if (!message_receive(INIT_CHANNEL_FD, &message, &passed))
+        finish(SIGKILL);
+    if (message.kind == MESSAGE_SIGNAL_ALL)
+        kill(-1, message.value);
+    else if (message.kind == MESSAGE_SIGNAL)
+        start_signal_command(init->command, message.value);
+    else if (message.kind == MESSAGE_TIME_LEFT)
+        init->deadline = duties_deadline(message.bytes);
+    else if (message.kind == MESSAGE_RENAME)
+        message_send(INIT_CHANNEL_FD, MESSAGE_RENAMED, rename_carry_out(&message.call), NULL);
+    else if (message.kind == MESSAGE_SLIM_DOWN)
+        release_code_pages();
+    else if (message.kind == MESSAGE_EXEC)
+        visit_start(&passed);
+    passed_fds_close(&passed);
+}
+
+// After a pause, the word that the clock stood still is read before the clock is.
+static _Noreturn void serve(Init *init)
+{
+    for (;;) {
+        struct pollfd watched[] = {
+            {INIT_CHANNEL_FD, POLLIN, 0}, {init->children, POLLIN, 0}, {init->plug, POLLIN, 0}};
+        int64_t left = init->deadline - monotonic_now();
+        struct timespec wait = as_timespec(left > 0 ? left : 0);
+        if (ppoll(watched, COUNT(watched), init->deadline ? &wait : NULL, NULL) >= 0 &&
+            init->deadline && left <= 0 && !watched[0].revents)
+            finish(SIGKILL);
+        if (watched[0].revents)
+            obey(init);
+        if (watched[1].revents)
+            reap(init);
+        if (watched[2].revents && !sockets_serve(init->plug))
+            close_fd(&init->plug);
+    }
+}
+
+_Noreturn void init_serve(void)
+{
+    static Orders orders;
+    Init init = {.children = start_watching_children()};
+    PassedFds terminal = {0};
+    if (init.children < 0) {
+        message_send_failure(INIT_CHANNEL_FD, &(Error){.text = "init cannot watch its children"});
+        _exit(1);
+    }
+    duties_begin("cloche-init", &orders, &terminal);
+    init.plug = orders.settings.publishes ? INIT_PLUG_FD : -1;
+    int cause = start_command(&orders, &init.command);
+    message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
+    passed_fds_close(&terminal);
+    if (cause)
+        finish(start_failure_status(cause));
+    start_drop_pipes();
+    if (chdir("/") < 0)
+        finish(SIGKILL);
+    init.deadline = duties_deadline(orders.settings.timeout);
+    serve(&init);
+}

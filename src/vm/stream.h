@@ -1,0 +1,38 @@
+// A pipe, terminal or socket on one side of the link, joined to its twin on the other. Each has a
+// window of its own, so a reader that stalls holds up no other.
+#pragma once
+
+#include <poll.h>
+
+#include "vm/link.h"
+
+typedef enum {
+    STREAM_SOURCE, // read here
+    STREAM_SINK,
+    STREAM_TERMINAL,
+    STREAM_SOCKET,
+} StreamKind;
+
+typedef struct {
+    uint32_t id;
+    int fd;
+    StreamKind kind;
+    bool reads;
+    bool writes;
+    bool has_heard_end;
+    size_t credit;
+    size_t owed;       // written here, and not yet credited
+    size_t last_bytes; // once its writer has ended, at most so many more are read; else 0
+    Buffer pending;
+} Stream;
+
+// Takes `fd` over.
+Stream stream_open(uint32_t id, int fd, StreamKind kind);
+struct pollfd stream_wants(const Stream *stream, const GuestLink *link);
+// Moves what can be moved now.
+void stream_pump(Stream *stream, GuestLink *link);
+void stream_hear(Stream *stream, GuestLink *link, const Frame *frame);
+// It ends when nothing more waits in it, whoever still holds the other end.
+void stream_drain(Stream *stream, GuestLink *link);
+bool stream_is_over(const Stream *stream);
+void stream_close(Stream *stream);
