@@ -91,15 +91,15 @@ static bool has_direct_entry(int kernel)
 }
 
 // It gets its name only when it is whole, and takes the place of older kernels.
-static void keep(int folder, int kernel, const char *name)
+static bool keep(int folder, int kernel, const char *name)
 {
     AUTO_STRINGS Strings older = {0};
     list_folder(folder, ".", &older);
     EACH (other, &older)
         if (strcmp(*other, name) != 0)
             unlinkat(folder, *other, 0);
-    if (fdatasync(kernel) == 0)
-        linkat(AT_FDCWD, fd_path(kernel).text, folder, name, AT_SYMLINK_FOLLOW);
+    return fdatasync(kernel) == 0 &&
+           linkat(AT_FDCWD, fd_path(kernel).text, folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 int kernel_unpack(int state_folder, int packed, const Digest *digest)
@@ -111,7 +111,7 @@ int kernel_unpack(int state_folder, int packed, const Digest *digest)
         kernel = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
         if (kernel < 0 || !decompress(&payload, kernel))
             return -1;
-        keep(folder, kernel, digest->hex);
+        keep(folder, kernel, digest->hex); // failing that, it serves this run alone
     }
     return has_direct_entry(kernel) ? take_fd(&kernel) : -1;
 }
