@@ -1,5 +1,5 @@
 # Copied beside the programs too, so that a build runs in place.
-foreach name : ['aider', 'claude-code', 'claude-code-login', 'codex', 'codex-login', 'mcp']
+foreach name : ['aider', 'browser', 'claude-code', 'claude-code-login', 'codex', 'codex-login', 'mcp']
   configure_file(
     input: name + '.yaml',
     output: name + '.yaml',

@@ -1,12 +1,17 @@
 // The host's graphics devices, and what their drivers need inside.
 #pragma once
 
+#include "jail/gpu_driver.h"
 #include "jail/handover.h"
 #include "jail/stage.h"
 #include "record/json.h"
 
 typedef struct {
     Strings devices;
+    Strings forbidden;    // devices that the caller may not open
+    Strings kernel_paths; // under /sys
+    Strings drivers;      // the kernel's, by name
+    GpuDriver nvidia;
 } Gpu;
 
 // Fails if the host has none that the caller may use.

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "jail/browser.h"
 #include "jail/devices.h"
 #include "jail/share.h"
 
@@ -212,7 +213,7 @@ bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
         if (strcmp(path, TRUSTED_BUNDLE_PATH) == 0 && !cover_system_bundle(stage, error))
             return false;
     }
-    return true;
+    return browser_furnish(stage, orders, error);
 }
 
 bool rootfs_seal(Stage *stage, Error *error)

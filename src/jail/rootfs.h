@@ -5,6 +5,7 @@
 #include "jail/stage.h"
 
 #define TRUSTED_BUNDLE_PATH "/etc/cloche/roots.pem"
+#define EXTRA_ROOTS_PATH "/etc/cloche/extra-roots.pem"
 // Where distributions keep their root certificates. NULL ends the list.
 extern const char *const system_bundles[];
 

@@ -9,7 +9,6 @@
 #include "policy/environment.h"
 #include "policy/reach.h"
 
-#define EXTRA_ROOTS_PATH "/etc/cloche/extra-roots.pem"
 #define LARGEST_BUNDLE (4 * MIB)
 #define BEGIN "-----BEGIN CERTIFICATE-----"
 #define END "-----END CERTIFICATE-----"

@@ -13,6 +13,7 @@ from support.host import CHECKOUT, need
 
 REACH = {
     "aider": ["api.openai.com", "raw.githubusercontent.com"],
+    "browser": [],
     "claude-code": ["api.anthropic.com", "platform.claude.com"],
     "claude-code-login": ["api.anthropic.com", "platform.claude.com"],
     "codex": ["api.openai.com", "chatgpt.com"],

@@ -1,0 +1,8 @@
+// What Chromium needs beyond the usual root. A policy asks for it by setting CLOCHE_BROWSER.
+#pragma once
+
+#include "jail/handover.h"
+#include "jail/stage.h"
+
+// Comes after the orders' files are written.
+bool browser_furnish(Stage *stage, const Orders *orders, Error *error);
