@@ -102,6 +102,7 @@ executable(
 subdir('suites')
 subdir('presets')
 subdir('policies')
+subdir('packaging/apparmor')
 
 if get_option('tests')
   subdir('tests')

@@ -1,10 +1,15 @@
 #include "jail/host.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/path.h"
 #include "base/places.h"
+#include "base/text.h"
+
+#define INSTALLED_PROFILE "share/cloche/apparmor/cloche"
 
 static int64_t setting(const char *root, const char *path)
 {
@@ -18,14 +23,46 @@ static bool exists(const char *root, const char *path)
     return access(whole, F_OK) == 0;
 }
 
+// A profile names programs by their paths, so the shipped one is of no use to a moved copy.
+static bool profile_names(const char *profile, const char *program)
+{
+    AUTO_BUFFER Buffer text = buffer_with_maximum(64 * KIB);
+    AUTO_FREE char *quoted = format("\"%s\"", program);
+    Error ignored;
+    return read_file(AT_FDCWD, profile, &text, &ignored) && strstr(buffer_text(&text), quoted);
+}
+
+static char *install_profile(const char *profile)
+{
+    AUTO_FREE char *quoted = shell_quote(profile);
+    return format("sudo install -m 644 %s /etc/apparmor.d/\n"
+                  "  sudo apparmor_parser -r /etc/apparmor.d/%s",
+                  quoted, path_name(profile));
+}
+
+static char *write_profile(const char *program)
+{
+    const char *name = ends_with(program, "-lab") ? "cloche-moved-lab" : "cloche-moved";
+    AUTO_FREE char *text =
+        format("abi <abi/4.0>, profile %s \"%s\" flags=(unconfined) { userns, }", name, program);
+    AUTO_FREE char *quoted = shell_quote(text);
+    return format("echo %s | sudo tee /etc/apparmor.d/%s\n"
+                  "  sudo apparmor_parser -r /etc/apparmor.d/%s",
+                  quoted, name, name);
+}
+
 static char *apparmor_remedy(void)
 {
-    AUTO_FREE char *program = own_program();
-    return format("AppArmor restricts user namespaces here. Allow them for cloche alone:\n"
-                  "  echo 'abi <abi/4.0>, profile cloche \"%s\" flags=(unconfined) { userns, }' | "
-                  "sudo tee /etc/apparmor.d/cloche\n"
-                  "  sudo apparmor_parser -r /etc/apparmor.d/cloche",
-                  program ? program : "/usr/local/bin/cloche");
+    AUTO_FREE char *own = own_program();
+    const char *program = own ? own : "/usr/local/bin/cloche";
+    AUTO_FREE char *profile = shipped_path("packaging/apparmor/cloche-in-place",
+                                           ends_with(program, "-lab") ? "../../" INSTALLED_PROFILE
+                                                                      : "../" INSTALLED_PROFILE);
+    AUTO_FREE char *commands =
+        profile_names(profile, program) ? install_profile(profile) : write_profile(program);
+    return format("AppArmor restricts user namespaces here. Allow them for cloche, and so for "
+                  "every user who can run it:\n  %s",
+                  commands);
 }
 
 char *namespace_remedy(const char *root, bool as_root)

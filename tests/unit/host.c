@@ -1,6 +1,7 @@
 // Each test makes up a host's settings in a scratch folder.
 #include "jail/host.h"
 
+#include "base/places.h"
 #include "support.h"
 
 #define APPARMOR "proc/sys/kernel/apparmor_restrict_unprivileged_userns"
@@ -30,6 +31,30 @@ TEST(ubuntu_24_04)
     put_file(*state, USERNS_CLONE, "1\n");
     assert_remedy(*state, "apparmor_parser -r", "Root needs");
     assert_remedy(*state, "/unit_host\" flags=(unconfined) { userns, }", "Root needs");
+}
+
+static void assert_remedy_of(const Scratch *root, const char *program, const char *expected)
+{
+    AUTO_FREE char *own = own_program();
+    AUTO_FREE char *path = format("%s/%s", root->path, program);
+    act_as_program(path);
+    assert_remedy(root, expected, "Root needs");
+    act_as_program(own);
+}
+
+TEST(the_shipped_profile_is_named_where_it_fits)
+{
+    const Scratch *root = *state;
+    AUTO_FREE char *text =
+        format("\"%s/bin/cloche\" \"%s/libexec/cloche/cloche-lab\" \"%s/build/cloche\"", root->path,
+               root->path, root->path);
+    put_file(root, APPARMOR, "1\n");
+    put_file(root, "share/cloche/apparmor/cloche", text);
+    put_file(root, "build/packaging/apparmor/cloche-in-place", text);
+    assert_remedy_of(root, "bin/cloche", "/share/cloche/apparmor/cloche /etc/apparmor.d/");
+    assert_remedy_of(root, "libexec/cloche/cloche-lab", "/share/cloche/apparmor/cloche /etc/");
+    assert_remedy_of(root, "build/cloche", "-r /etc/apparmor.d/cloche-in-place");
+    assert_remedy_of(root, "moved/cloche", "/moved/cloche\" flags=(unconfined) { userns, }");
 }
 
 TEST(debian_sysctl)
@@ -80,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(no_known_cause),
         scratch_test(ubuntu_24_04),
+        scratch_test(the_shipped_profile_is_named_where_it_fits),
         scratch_test(debian_sysctl),
         scratch_test(containers),
         scratch_test(a_zero_limit_comes_first),
