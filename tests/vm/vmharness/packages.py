@@ -5,6 +5,7 @@ SUITE = "bookworm"
 # The kernel is unpacked apart (kernel.py), which spares initramfs-tools and udev.
 SYSTEM = (
     "bubblewrap",
+    "busybox-static",
     "ca-certificates",
     "curl",
     "dbus",
@@ -32,6 +33,7 @@ SYSTEM = (
     "strace",
     "systemd",
     "systemd-sysv",
+    "uidmap",
     "usr-is-merged",
     "util-linux",
 )
