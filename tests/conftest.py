@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.host import BUILD, Host, ordinary_user
+from support import machine
+from support.host import BUILD, IN_VM, Host, ordinary_user
 
 _totals = {"passed": 0, "failed": 0, "skipped": 0}
 
@@ -25,10 +26,13 @@ def pytest_collection_modifyitems(items):
         is_special = any(item.get_closest_marker(name) for name in ("full", "scripts"))
         if who != "user" and not is_special and item.path.parent.name != "containment":
             item.add_marker("any_build")
+        if IN_VM and (exception := item.get_closest_marker("process_only")):
+            item.add_marker(pytest.mark.skip(f"under --isolation vm, {exception.args[0]}"))
 
 
 def _remove(folder):
-    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+    if os.getuid() != 0:
+        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
     subprocess.run(["rm", "-rf", folder], check=True)
 
 
@@ -54,26 +58,38 @@ def installed():
     _remove(folder)
 
 
-def _make_host(installed, uid):
+@pytest.fixture(scope="session")
+def kernels(installed):
+    return machine.install_kernels(installed.parent / "kernels")
+
+
+@pytest.fixture(scope="session")
+def program(request, installed):
+    return (
+        machine.wrap(installed, request.getfixturevalue("kernels")["quick"]) if IN_VM else installed
+    )
+
+
+def _make_host(program, uid):
     folder = Path(tempfile.mkdtemp(prefix="cloche-test-", dir="/var/tmp"))
-    host = Host(installed, folder, uid)
+    host = Host(program, folder, uid)
     yield host
     host.close()
     _remove(folder)
 
 
 @pytest.fixture(params=os.environ.get("CLOCHE_AS", "root user").split())
-def host(request, installed):
+def host(request, program):
     """A home, a workspace and a state folder, as root and as an ordinary user."""
     if request.param == "root" and os.getuid() != 0:
         pytest.skip("the tests were not started by root")
-    yield from _make_host(installed, 0 if request.param == "root" else ordinary_user())
+    yield from _make_host(program, 0 if request.param == "root" else ordinary_user())
 
 
 @pytest.fixture
-def user(installed):
+def user(program):
     """The same, for what does not depend on who runs it."""
-    yield from _make_host(installed, ordinary_user())
+    yield from _make_host(program, ordinary_user())
 
 
 def pytest_runtest_logreport(report):

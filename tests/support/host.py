@@ -17,7 +17,8 @@ BUILD = CHECKOUT / os.environ.get("CLOCHE_BUILD", "build")
 PYTHON = "/usr/bin/python3"
 PATH = "/usr/local/bin:/usr/bin:/bin"
 SLOW = float(os.environ.get("CLOCHE_SLOW", "1"))  # stretches every wait, under emulation
-PATIENCE = 60 * SLOW
+IN_VM = os.environ.get("CLOCHE_ISOLATION") == "vm"  # every `cloche run` gets --isolation vm
+PATIENCE = 60 * SLOW * (5 if IN_VM else 1)
 
 
 def ordinary_user():
