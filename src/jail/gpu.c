@@ -139,7 +139,7 @@ static bool equip_image(Stage *stage, const Gpu *gpu, Error *error)
 bool gpu_show(Stage *stage, const Gpu *gpu, bool has_image, Error *error)
 {
     EACH (device, &gpu->devices)
-        if (!view_hides(stage->view, *device) && !devices_show(stage, *device, error))
+        if (!devices_show(stage, *device, error))
             return false;
     return gpu_sysfs_show(stage, &gpu->kernel_paths, error) &&
            (has_image ? equip_image(stage, gpu, error) : show_host_stacks(stage, error)) &&

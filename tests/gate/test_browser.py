@@ -112,12 +112,21 @@ def test_a_browser_in_playwrights_cache_is_used(user, browser, web):
     assert {"downloaded", "screenshot.png"} <= {path.name for path in user.workspace.iterdir()}
 
 
-def test_only_a_browsers_run_has_the_store_and_no_home_keeps_it(user, secure):
-    if not list(Path("/usr").glob("lib*/*/pkcs11/p11-kit-trust.so")):
+@pytest.fixture
+def kept(secure):
+    if not list(Path("/usr/lib").glob("*/pkcs11/p11-kit-trust.so")):
         pytest.skip("p11-kit-modules is not installed")
-    flags = [*secure.flags(), "--home", "kept"]
-    user.inside("grep -q extra-roots.pem ~/.pki/nssdb/pkcs11.txt", "--policy", "browser", *flags)
-    user.inside("test ! -e ~/.pki/nssdb/pkcs11.txt; test ! -e /etc/chromium.d", *flags)
+    return [*secure.flags(), "--home", "kept"]
+
+
+def test_only_a_browsers_run_has_the_store_and_no_home_keeps_it(host, kept):
+    host.inside("grep -q extra-roots.pem ~/.pki/nssdb/pkcs11.txt", "--policy", "browser", *kept)
+    host.inside("test ! -e ~/.pki/nssdb/pkcs11.txt; test ! -e /etc/chromium.d", *kept)
+
+
+def test_a_link_in_a_kept_home_does_not_move_the_store(user, kept):
+    user.inside("ln -s /tmp ~/.pki", *kept)
+    assert "a link" in user.inside("true", "--policy", "browser", *kept, expect=125).stderr
 
 
 def test_a_missing_trust_module_is_named(user, secure):
