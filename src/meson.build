@@ -157,6 +157,7 @@ cli_sources = files(
   'cli/changes.c',
   'cli/command.c',
   'cli/doctor.c',
+  'cli/doctor_options.c',
   'cli/erase.c',
   'cli/exec.c',
   'cli/export.c',

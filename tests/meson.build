@@ -24,6 +24,7 @@ foreach name : [
   'sieve',
   'text',
   'tree',
+  'tunnel',
   'units',
   'websocket',
   'yaml',

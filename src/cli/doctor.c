@@ -11,6 +11,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/doctor_options.h"
 #include "jail/host.h"
 #include "jail/landlock.h"
 #include "ledger/ledger.h"
@@ -131,8 +132,10 @@ static int doctor(Call *call)
     AUTO_JSON json_t *controls =
         state_open(&call->state, &error) ? try_sandbox(&call->state, false, &error) : NULL;
     json_object_del(controls, "hide"); // a matter of policy, not of the host
-    if (controls)
+    if (controls) {
         json_object_set_new(controls, "gate", try_gate(&call->state));
+        doctor_add_options(controls);
+    }
     const char *name;
     json_t *control;
     json_object_foreach (controls, name, control) {

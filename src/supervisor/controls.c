@@ -142,6 +142,10 @@ static void add_machine(json_t *controls, const Sandbox *sandbox)
         machine->has_kvm ? "KVM" : emulated);
     add(controls, "observation", off, "a virtual machine keeps its programs and calls to itself");
     add(controls, "pids", enforced, "by the guest's kernel");
+    add(controls, "disk", weaker,
+        sandbox->meter.disks.count
+            ? "polled, and the guest's temporary folders have the same room again, in its memory"
+            : "the guest's temporary folders have the same room again, in its memory");
     if (sandbox->policy->oversight.watch.count)
         add(controls, "watch", weaker, "the guest may cache a read, or put off a mapped write");
 }

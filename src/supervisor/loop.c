@@ -255,7 +255,9 @@ static void choose_polled(const Loop *loop, struct pollfd polled[POLLED])
     polled[AT_CALLS] = readable(sandbox->calls.listener, runs);
     for (size_t i = 0; i < MARK_SETS; i++)
         polled[AT_MARKS + i] = readable(sandbox->marks.sets[i].reports, true);
-    polled[AT_CONTROL] = readable(sandbox->control.listener, loop->has_begun || loop->give_up_at);
+    bool boots = sandbox->has_machine && sandbox->ready.kind;
+    polled[AT_CONTROL] =
+        readable(sandbox->control.listener, loop->has_begun || boots || loop->give_up_at);
     for (size_t i = 0; i < MOST_VISITORS; i++)
         polled[AT_VISITORS + i] = readable(sandbox->control.visitors[i], true);
 }

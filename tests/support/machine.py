@@ -48,7 +48,7 @@ def _fetch(folder):
 
 
 def install_kernels(folder):
-    """Gives `folder` the kernel as Debian ships it, under packed/, and decompressed, under quick/."""
+    """Gives `folder` the kernel as shipped, under packed/, and decompressed, under quick/."""
     need(f"qemu-system-{platform.machine()}", "apt-get")
     if not os.path.exists("/sbin/depmod"):
         pytest.skip("depmod is not installed")
