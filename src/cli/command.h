@@ -66,7 +66,9 @@ extern const Command run_command, ls_command, show_command, verify_command, key_
     prune_command, diff_command, apply_command, discard_command, doctor_command, home_command,
     ps_command, tail_command, exec_command, pause_command, resume_command, stop_command,
     approve_command, deny_command, export_command, eval_command, report_command, data_command,
-    scan_command, measure_command, claim_command, trial_command, ledger_command, erase_command;
+    scan_command, measure_command, claim_command, trial_command, ledger_command, erase_command,
+    image_command;
+#define IMAGE_SUMMARY "Import, pull, list and remove the images that runs can start from"
 #define EVAL_SUMMARY "Test a model or agent by a plan, and give a verdict"
 #define REPORT_SUMMARY "Write a run's result, or a bundle, as one HTML page"
 

@@ -58,6 +58,12 @@ static int trial_main(char **words)
     return hand_to_lab("trial", words);
 }
 
+static int image_main(char **words)
+{
+    return hand_to_lab("image", words);
+}
+
+const Command image_command = {.name = "image", .summary = IMAGE_SUMMARY, .main = image_main};
 const Command data_command = {.name = "data",
                               .summary = "Scan, mask or make up data; audit fairness and drift",
                               .main = data_main};

@@ -15,7 +15,8 @@ static const Command *const commands[] = {
     &approve_command, &deny_command,  &eval_command,   &data_command,    &scan_command,
     &measure_command, &claim_command, &trial_command,  &ledger_command,  &report_command,
     &ls_command,      &show_command,  &export_command, &verify_command,  &key_command,
-    &rm_command,      &prune_command, &erase_command,  &home_command,    &doctor_command,
+    &rm_command,      &prune_command, &erase_command,  &image_command,   &home_command,
+    &doctor_command,
 };
 
 static void print_overview(FILE *out)

@@ -13,8 +13,10 @@ enum {
 // device 0:0 is a whiteout, and user.overlay.opaque=y marks a folder that hides those below it.
 typedef struct {
     char *name;
-    char *digest;   // "sha256:HEX" of its OCI configuration, which lists the layers' digests
-    Strings layers; // folders within `layers_path`, the lowest first
+    char *digest; // "sha256:HEX" of its OCI configuration, which lists the layers' digests
+    // Folders within `layers_path`, the lowest first: at least one, and none twice. Each name has
+    // 20 letters, so all fit an overlay's page of options if they are given as relative paths.
+    Strings layers;
     char *layers_path;
     Strings environment;
     Strings entrypoint;
@@ -22,6 +24,7 @@ typedef struct {
     char *user;   // as the image has it, or NULL
     char *folder; // the same
     int lock;     // while it is open, nothing removes the layers
+    json_t *description;
 } Image;
 
 #define IMAGE_CLOSED                                                                               \

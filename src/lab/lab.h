@@ -11,6 +11,8 @@
 int eval_main(char **words);
 int report_main(char **words);
 int trial_main(char **words);
+int image_main(char **words);
+int image_save_main(char **words);
 
 // Reads the flags into `options`. Yields an exit code, or -1 if the command is to go on.
 int read_call(const Command *help, char **words, void *options, const bool *wants_json, Call *call);

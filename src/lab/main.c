@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "bundle/bundle.h"
 #include "data/model_scan.h"
+#include "image/layout.h"
 #include "lab/lab.h"
 #include "lab/task.h"
 #include "measure/measure.h"
@@ -48,7 +49,8 @@ int main(int count, char **words)
         int (*main)(char **words);
     } commands[] = {{"eval", eval_main},       {"data", data_main},
                     {"report", report_main},   {"trial", trial_main},
-                    {"measure", measure_main}, {"verify", bundle_verify_main}};
+                    {"measure", measure_main}, {"verify", bundle_verify_main},
+                    {"image", image_main},     {SAVE_COMMAND, image_save_main}};
     for (size_t i = 0; i < COUNT(commands); i++)
         if (strcmp(words[1], commands[i].name) == 0)
             return commands[i].main(words + 2);
