@@ -63,7 +63,7 @@ static bool read_request(char **words, Request *request, Error *error)
         policy->no_workspace = files_want_none;
     }
     return ok &&
-           (request->arguments.operands.count ||
+           (request->arguments.operands.count || policy->image ||
             fail(error, "there is no command to run; write: cloche run [OPTIONS] -- COMMAND..."));
 }
 
@@ -163,6 +163,10 @@ static int execute(Request *request)
                 &result);
     if (*result.outcome.message)
         say("%s", result.outcome.message);
+    if (result.is_saved)
+        say("saved the image %s", request->policy.save_image);
+    else if (result.why_not_saved)
+        say("the image %s is not saved, because %s", request->policy.save_image, result.why_not_saved);
     bool ok = true;
     if (request->id_file >= 0 && *result.id.text &&
         dprintf(request->id_file, "%s\n", result.id.text) < 0) {
@@ -215,6 +219,7 @@ const Command run_command = {
         "  cloche run --preset pip --allow api.example.com --secret KEY@api.example.com -- "
         "./agent\n"
         "  cloche run --watch tests --when 'watch access=change then=stop' --ask -- ./agent\n"
+        "  cloche run --image debian --save-image tools --preset apt -- apt-get update\n"
         "  cloche run --policy ci.yaml -- npm test\n\n"
         "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
         "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell "

@@ -130,6 +130,23 @@ static void print_grants(const json_t *summary)
     }
 }
 
+static void print_image(const char *label, const json_t *image)
+{
+    if (image)
+        print_line(label, format("%s (%s)", json_text_at(image, "name"), json_text_at(image, "digest")));
+}
+
+static void print_hardware(const json_t *summary)
+{
+    const json_t *machine = json_at(summary, "machine");
+    if (machine)
+        print_line("machine", format("Linux %s under %s, with %s and %" PRId64 " processor%s", json_text_at(machine, "kernel.release"),
+            strcmp(json_text_at(machine, "accelerator"), "kvm") == 0 ? "KVM" : "emulation", show_size(json_number_at(machine, "memory_bytes")).text,
+            json_number_at(machine, "processors"), plural((size_t)json_number_at(machine, "processors"))));
+    AUTO_STRINGS Strings devices = json_to_texts(json_at(summary, "gpu.devices"));
+    print_line("gpu", strings_join(&devices, ", "));
+}
+
 static void print_controls(const json_t *summary)
 {
     AUTO_STRINGS Strings enforced = {0};
@@ -237,6 +254,8 @@ static int show(Call *call)
     print_line("workspace", copy_text(json_text_at(summary, "policy.workspace")));
     print_line("home", copy_text(json_text_at(summary, "policy.home")));
     print_line("trial", copy_text(json_text_at(summary, "trial.name")));
+    print_image("image", json_at(summary, "image"));
+    print_hardware(summary);
     print_grants(summary);
     print_line("outcome", outcome_of(summary, result));
     AUTO_STRINGS Strings message = strings_split(json_text_at(summary, "outcome.message"), "\n");
@@ -249,6 +268,7 @@ static int show(Call *call)
     print_output(summary);
     print_programs(summary);
     print_changes(call, summary);
+    print_image("saved", json_at(summary, "saved_image"));
     print_network(summary);
     print_activity(summary);
     print_controls(summary);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "init/account.h"
 #include "jail/seccomp.h"
 
 enum {
@@ -73,6 +74,8 @@ static bool lift(int parent, const char *name, int depth)
         move_contents(fresh, old, depth);
         unlinkat(parent, fresh_name, AT_REMOVEDIR);
     }
+    if (lifted && getuid() == 0)
+        (void)!fchown(fresh, status.st_uid, status.st_gid);
     if (!set_mode(parent, name, status.st_mode & 07777))
         set_mode(parent, name, status.st_mode & 01777);
     utimensat(parent, name, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
@@ -128,6 +131,7 @@ static bool rename_folder(const Place *from, const Place *to, unsigned flags)
         return false;
     if (move(from->parent, from->name, to->parent, to->name, flags))
         return true;
+    account_act_for(0); // what the folder holds may be another user's
     if (errno == EXDEV && lift(from->parent, from->name, 0) && flags & RENAME_EXCHANGE)
         lift(to->parent, to->name, 0);
     return false;
@@ -140,12 +144,14 @@ bool rename_carry_out(const struct seccomp_notif *request)
     pid_t pid = (pid_t)request->pid;
     Place from;
     Place to = {.parent = -1};
+    account_act_for(pid);
     find_place(pid, has_folders ? (int)given[0] : AT_FDCWD, given[has_folders], &from);
     if (is_folder(&from))
         find_place(pid, has_folders ? (int)given[2] : AT_FDCWD, given[has_folders ? 3 : 1], &to);
     bool done =
         to.parent >= 0 &&
         rename_folder(&from, &to, request->data.nr == SYS_renameat2 ? (unsigned)given[4] : 0);
+    account_act_for(0);
     close_fd(&from.parent);
     close_fd(&to.parent);
     return done;

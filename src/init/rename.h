@@ -1,4 +1,4 @@
-// Lets a workload rename a folder that came with the workspace. An overlay answers EXDEV to that,
+// Lets a workload rename a folder of the workspace or image. An overlay answers EXDEV to that,
 // so init first rebuilds the folder in the upper layer. Init has only the workload's own rights:
 // nothing here is a decision about access, so it does no harm that the paths can change under it.
 #pragma once

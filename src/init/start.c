@@ -6,11 +6,13 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "init/account.h"
 #include "jail/landlock.h"
 
 enum {
@@ -99,6 +101,7 @@ bool start_confine(const Orders *orders, PassedFds *terminal, Error *error)
 typedef struct {
     char **arguments;
     int terminal; // -1 without a controlling one
+    const Account *account;
     int cause;
 } Launch;
 
@@ -116,7 +119,7 @@ __attribute__((no_sanitize("address"))) static int become_command(void *context)
     // With init as its session's leader, the command's group is no orphan, so Ctrl-Z stops it.
     if (setpgid(0, 0) == 0 &&
         (launch->terminal < 0 || tcsetpgrp(launch->terminal, getpid()) == 0) &&
-        sigprocmask(SIG_SETMASK, &mask, NULL) == 0)
+        account_assume(launch->account) && sigprocmask(SIG_SETMASK, &mask, NULL) == 0)
         execvp(launch->arguments[0], launch->arguments);
     launch->cause = errno;
     return 1;
@@ -132,7 +135,7 @@ int start_command(Orders *orders, pid_t *command)
                      !terminal->controlling             ? -1
                      : terminal->streams[STDOUT_FILENO] ? STDOUT_FILENO
                                                         : STDERR_FILENO,
-                     0};
+                     &orders->settings.account, 0};
     // execvp copies the arguments to the stack for a script with no "#!" line.
     size_t size = SPARE_STACK + orders->command.count * 2 * sizeof(char *);
     char *stack =
@@ -140,7 +143,11 @@ int start_command(Orders *orders, pid_t *command)
     *command = stack == MAP_FAILED
                    ? -1
                    : clone(become_command, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
-    return *command < 0 ? errno : launch.cause;
+    int cause = *command < 0 ? errno : launch.cause;
+    // A change of user resets this, for the memory that the two shared.
+    if (launch.account->is_set)
+        prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
+    return cause;
 }
 
 int start_failure_status(int cause)

@@ -26,6 +26,20 @@ typedef struct {
     struct winsize size;
 } TerminalSettings;
 
+enum {
+    MOST_ACCOUNT_GROUPS = 64
+};
+
+// Whom a command runs as, in an image.
+typedef struct {
+    bool is_set;
+    uint32_t uid;
+    uint32_t gid;
+    uint32_t groups[MOST_ACCOUNT_GROUPS];
+    uint32_t group_count;
+    uint64_t kept; // the capabilities of a user other than root
+} Account;
+
 typedef struct {
     uint32_t size; // of this struct, so that programs of different builds refuse each other
     FilterOptions filter;
@@ -33,6 +47,7 @@ typedef struct {
     bool publishes;
     bool is_in_guest; // of a virtual machine, where the root is built before init starts
     TerminalSettings terminal;
+    Account account;
     cpu_set_t processors;
     int64_t most_processes;
     int64_t timeout;

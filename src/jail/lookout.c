@@ -53,6 +53,16 @@ static void add_each_place(Survey *survey, const char *source)
     }
 }
 
+// The workload looks for what lies in the caller's home in its own.
+static void add_unshared(Survey *survey, const char *source, const char *path)
+{
+    const char *image_home = survey->view->image_home;
+    AUTO_FREE char *home = home_folder();
+    const char *in_home = image_home ? path_below(home, path) : NULL;
+    AUTO_FREE char *inside = in_home ? path_join(image_home, in_home) : copy_text(path);
+    add(survey, source, inside);
+}
+
 static void note_links(Survey *survey, const struct stat *status)
 {
     if (S_ISREG(status->st_mode) && status->st_nlink > 1)
@@ -165,7 +175,7 @@ static bool plan_one(Survey *survey, Lookout model, Error *error)
                     "watch: the sandbox cannot see %s; share it with --ro, or make it a --tripwire",
                     source);
     if (view->lookouts.count == before)
-        add(survey, source, shown ? source : model.path);
+        add_unshared(survey, source, shown ? source : model.path);
     bool ok = add_other_names(survey, source, error) && add_link_targets(survey, source, error);
     strings_free(&survey->targets);
     return ok || fail_within(error, "%s", keys[model.kind]);

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "jail/browser.h"
 #include "jail/devices.h"
+#include "jail/image_root.h"
 #include "jail/share.h"
 
 // What programs under /usr need from /etc. None of it names a user, a host or a credential.
@@ -160,16 +161,31 @@ static bool show_kernel(Stage *stage, Error *error)
            fail_errno(error, "cannot create /dev and /proc");
 }
 
+static bool show_system(Stage *stage, Error *error)
+{
+    return stage_open_root(stage, "skeleton", error) && show_programs(stage, error) &&
+           show_etc(stage, error) && seal_system(stage, error);
+}
+
+bool rootfs_show_home(Stage *stage, Error *error)
+{
+    if (stage->named_home)
+        return show_named_home(stage, error);
+    if (!stage->image)
+        return make_private(stage, stage->identity->home, 0700, error);
+    // An account's home may be a place that cannot be made, and is not meant to be.
+    AUTO_CLOSE int home = stage_target(stage, stage->identity->home, true, &(Error){0});
+    return true;
+}
+
 bool rootfs_build(Stage *stage, Error *error)
 {
-    if (!stage_open_root(stage, "skeleton", error) || !show_programs(stage, error) ||
-        !show_etc(stage, error) || !seal_system(stage, error) || !show_kernel(stage, error))
+    if (!(stage->image ? image_root_mount : show_system)(stage, error) || !show_kernel(stage, error))
         return false;
     for (size_t i = 0; i < COUNT(temporary_folders); i++)
         if (!make_private(stage, temporary_folders[i], 01777, error))
             return false;
-    return stage->named_home ? show_named_home(stage, error)
-                             : make_private(stage, stage->identity->home, 0700, error);
+    return true;
 }
 
 void rootfs_writable(const Identity *identity, Strings *paths)
@@ -197,11 +213,8 @@ static bool cover_system_bundle(const Stage *stage, Error *error)
     return true;
 }
 
-bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
+static bool furnish_skeleton(Stage *stage, const char *path, const char *contents, Error *error)
 {
-    for (size_t i = 0; i + 1 < orders->files.count; i += 2) {
-        const char *path = orders->files.items[i];
-        const char *contents = orders->files.items[i + 1];
         AUTO_FREE char *parent = path_parent(path + 1);
         mode_t mode = strncmp(contents, "#!", 2) == 0 ? 0755 : 0644;
         // One that exists is a mount point: the user has put their own file there.
@@ -218,6 +231,8 @@ bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
 
 bool rootfs_seal(Stage *stage, Error *error)
 {
+    if (stage->image)
+        return image_root_seal(stage, error);
     return mount_restrict(stage->root, "", MOUNT_ATTR_RDONLY, false) ||
            fail_errno(error, "cannot make the sandbox's root read-only");
 }
@@ -229,6 +244,7 @@ bool rootfs_enclose(Stage *stage, bool with_kvm, Error *error)
     if (mkdir("inner", 0755) < 0 ||
         move_mount(inner, "", AT_FDCWD, "inner", MOVE_MOUNT_F_EMPTY_PATH) < 0)
         return fail_errno(error, "cannot set the guest's root aside");
+    stage->image = NULL;
     stage->mounts_shares = stage->is_for_guest = stage->is_nested = false;
     return stage_open_root(stage, "outer", error) && show_programs(stage, error) &&
            show_system_path(stage, "/etc/ld.so.cache", error) && seal_system(stage, error) &&

@@ -6,11 +6,14 @@
 
 #define TRUSTED_BUNDLE_PATH "/etc/cloche/roots.pem"
 #define EXTRA_ROOTS_PATH "/etc/cloche/extra-roots.pem"
+#define GIT_SETTINGS_PATH "/etc/gitconfig"
 // Where distributions keep their root certificates. NULL ends the list.
 extern const char *const system_bundles[];
 
-// System programs, a minimal /etc, /proc, /dev, and the private /tmp, /dev/shm and home.
+// An image, or system programs and a minimal /etc; then /proc, /dev, and the private /tmp and /dev/shm.
 bool rootfs_build(Stage *stage, Error *error);
+// A named home; else the image's own, or a private one.
+bool rootfs_show_home(Stage *stage, Error *error);
 // Adds the paths of those that may be written.
 void rootfs_writable(const Identity *identity, Strings *paths);
 // Writes the files that the orders hold.

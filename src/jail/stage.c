@@ -38,9 +38,20 @@ bool stage_open_root(Stage *stage, const char *name, Error *error)
     return stage->root >= 0 || fail_errno(error, "cannot open the sandbox's root");
 }
 
+static int open_or_create(const Stage *stage, const char *path, bool is_folder);
+
+static bool lies_in_image(const Stage *stage, const char *path)
+{
+    return stage->image && !path_below("/dev", path);
+}
+
 bool stage_bind_part(const Stage *stage, const char *source, const char *destination,
                      bool is_folder)
 {
+    if (lies_in_image(stage, destination)) {
+        AUTO_CLOSE int point = open_or_create(stage, destination, is_folder);
+        return point >= 0 && mount(source, fd_path(point).text, NULL, MS_BIND | MS_REC, NULL) == 0;
+    }
     AUTO_FREE char *target = format(STAGE_ROOT "%s", destination);
     const char *relative = destination + 1;
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -55,6 +66,11 @@ bool stage_bind_part(const Stage *stage, const char *source, const char *destina
 
 bool stage_link(const Stage *stage, const char *path, const char *target)
 {
+    if (lies_in_image(stage, path)) {
+        AUTO_FREE char *above = path_parent(path);
+        AUTO_CLOSE int folder = open_or_create(stage, above, true);
+        return folder >= 0 && (symlinkat(target, folder, path_name(path)) == 0 || errno == EEXIST);
+    }
     AUTO_FREE char *parent = path_parent(path + 1);
     return symlinkat(target, stage->skeleton, path + 1) == 0 || errno == EEXIST ||
            (make_folders(stage->skeleton, parent, 0755) &&
@@ -78,7 +94,7 @@ static bool lies_on_host(const Stage *stage, const char *destination)
     return through;
 }
 
-static int open_or_create(Stage *stage, const char *path, bool is_folder)
+static int open_or_create(const Stage *stage, const char *path, bool is_folder)
 {
     int fd = open_resolved(stage->root, path, O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
     if (fd >= 0 || errno != ENOENT || lies_on_host(stage, path))

@@ -7,9 +7,12 @@
 
 #define STAGE_ROOT "new"
 
+typedef struct ImageRoot ImageRoot;
+
 typedef struct {
     const Identity *identity;
     const View *view;
+    const ImageRoot *image; // or NULL
     bool accepts_masks; // the user will take a hide that a host's rename can undo
     bool has_terminal;
     bool is_nested;
@@ -27,7 +30,8 @@ typedef struct {
 bool stage_open(Stage *stage, Error *error);
 // Begins an empty root, from a new folder of that name.
 bool stage_open_root(Stage *stage, const char *name, Error *error);
-// A plain bind, for the root's own parts: nothing else has been mounted on the way to them.
+// A plain bind, for the root's own parts: nothing else has been mounted on the way to them. In an
+// image, this and the link follow the image's links only within the root.
 bool stage_bind_part(const Stage *stage, const char *source, const char *destination,
                      bool is_folder);
 bool stage_link(const Stage *stage, const char *path, const char *target);

@@ -149,6 +149,8 @@ char *view_source_of(const View *view, const char *inside)
             source = copy_text(inside);
     if (!source && path_below("/etc/alternatives", inside))
         source = copy_text(inside);
+    if (view->image_home)
+        replace_text(&source, NULL);
     EACH (share, &view->shares) {
         const char *rest = path_below(share->destination, inside);
         if (rest)

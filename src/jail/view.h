@@ -55,12 +55,13 @@ typedef struct {
     LIST(Lookout) lookouts;
     LIST(Buffer) masked; // the copy for each mask
     const MountTable *mounts;
+    const char *image_home; // NULL unless an image takes the place of the host's system
     Strings hidden; // absolute, in each spelling
     Strings reserved;
     Strings launchers;
 } View;
 
-// The caller fills in `mounts`, `reserved` and `launchers` first.
+// The caller fills in `mounts`, `image_home`, `reserved` and `launchers` first.
 bool view_plan(View *view, const Policy *policy, Error *error);
 // Describes one more host path by the same rules. False if it is wholly hidden.
 bool view_describe(const View *view, Share *share);

@@ -4,7 +4,9 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/path.h"
@@ -57,10 +59,21 @@ static char *link_to(const Caller *caller, int folder)
                               : format("/proc/%d/fd/%d", caller->thread, folder);
 }
 
+// To an ordinary caller, /proc does not show the descriptors of an image's other users.
+static int borrow(const Caller *caller, int fd)
+{
+    AUTO_FREE char *status = format("/proc/%d/status", caller->thread);
+    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, (pid_t)read_number(AT_FDCWD, status, "Tgid:"), 0);
+    return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+}
+
 char *caller_folder(const Caller *caller, int folder)
 {
     AUTO_FREE char *link = link_to(caller, folder);
     char *target = read_link(AT_FDCWD, link);
+    AUTO_CLOSE int borrowed = !target && errno == EACCES ? borrow(caller, folder) : -1;
+    if (borrowed >= 0)
+        target = read_link(AT_FDCWD, fd_path(borrowed).text);
     return target ? target : copy_text("");
 }
 
@@ -82,6 +95,8 @@ static int open_from_start(const Caller *caller, const NamedPath *path, const ch
     AUTO_FREE char *link =
         is_absolute ? format("/proc/%d/root", caller->thread) : link_to(caller, path->folder);
     AUTO_CLOSE int start = open(link, O_PATH | O_CLOEXEC);
+    if (start < 0 && errno == EACCES && !is_absolute)
+        start = borrow(caller, path->folder);
     return open_resolved(start, text, O_PATH | flags, resolve);
 }
 

@@ -43,15 +43,35 @@ static void pass(Strings *environment, const char *name)
         environment_set(environment, name, value);
 }
 
+static Strings base_environment(const char *path, const char *home, const char *user)
+{
+    static const char *const harmless[] = {"TERM", "COLORTERM", "NO_COLOR", "TZ"};
+    Strings environment = {0};
+    environment_set(&environment, "PATH", path);
+    environment_set(&environment, "HOME", home);
+    environment_set(&environment, "USER", user);
+    environment_set(&environment, "LOGNAME", user);
+    environment_set(&environment, "SHELL", "/bin/sh");
+    for (size_t i = 0; i < COUNT(harmless); i++)
+        pass(&environment, harmless[i]);
+    return environment;
+}
+
+static void add_named(Strings *environment, const Policy *policy)
+{
+    EACH (setting, &policy->env) {
+        if (strchr(*setting, '='))
+            put(environment, copy_text(*setting));
+        else
+            pass(environment, *setting);
+    }
+}
+
 Strings environment_build(const Policy *policy, const char *home, const char *user)
 {
     // Named one by one: people smuggle other things through ssh in LC_* variables.
     static const char *const harmless[] = {
         "PATH",
-        "TERM",
-        "COLORTERM",
-        "NO_COLOR",
-        "TZ",
         "LANG",
         "LANGUAGE",
         "LC_ALL",
@@ -67,20 +87,20 @@ Strings environment_build(const Policy *policy, const char *home, const char *us
         "NODENV_VERSION",
         "RUSTUP_TOOLCHAIN",
     };
-    Strings environment = {0};
-    environment_set(&environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
-    environment_set(&environment, "HOME", home);
-    environment_set(&environment, "USER", user);
-    environment_set(&environment, "LOGNAME", user);
-    environment_set(&environment, "SHELL", "/bin/sh");
+    Strings environment = base_environment("/usr/local/bin:/usr/bin:/bin", home, user);
     for (size_t i = 0; i < COUNT(harmless); i++)
         pass(&environment, harmless[i]);
-    EACH (setting, &policy->env) {
-        if (strchr(*setting, '='))
+    add_named(&environment, policy);
+    return environment;
+}
+
+Strings environment_for_image(const Policy *policy, const char *home, const char *user, const Strings *own)
+{
+    Strings environment = base_environment("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", home, user);
+    EACH (setting, own)
+        if (**setting != '=' && strchr(*setting, '='))
             put(&environment, copy_text(*setting));
-        else
-            pass(&environment, *setting);
-    }
+    add_named(&environment, policy);
     return environment;
 }
 

@@ -19,8 +19,9 @@ typedef struct {
 
 static bool build_base(Builder *builder, Error *error)
 {
-    if (stage_open(&builder->stage, error) && rootfs_build(&builder->stage, error))
-        return true;
+    Stage *stage = &builder->stage;
+    if (stage_open(stage, error) && rootfs_build(stage, error))
+        return (!stage->image || !stage->named_home || home_stock(stage, error)) && rootfs_show_home(stage, error);
     explain_refusal(error);
     return false;
 }
@@ -88,6 +89,7 @@ _Noreturn void build(const Sandbox *sandbox, int channel)
         .channel = channel,
         .stage = {.identity = &sandbox->identity,
                   .view = &sandbox->view,
+                  .image = sandbox->policy->image ? &sandbox->image.root : NULL,
                   .has_terminal = sandbox->relay.terminal_stream != 0,
                   .is_nested = sandbox->policy->nested,
                   .is_for_guest = sandbox->has_machine,

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "jail/network.h"
+#include "jail/rootfs.h"
 #include "workspace/git.h"
 
 static void add_file(Orders *orders, const char *path, char *contents)
@@ -48,8 +49,7 @@ static char *git_settings(const View *view)
     return buffer_take(&out);
 }
 
-void furnish_etc(const View *view, const Identity *identity, const char *user, bool has_gate,
-                 Orders *orders)
+static void add_accounts(const Identity *identity, const char *user, Orders *orders)
 {
     add_file(orders, "/etc/passwd",
              format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/"
@@ -57,12 +57,19 @@ void furnish_etc(const View *view, const Identity *identity, const char *user, b
                     user, identity->uid, identity->gid, identity->home));
     add_file(orders, "/etc/group",
              format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", user, identity->gid));
-    add_file(orders, "/etc/hosts",
-             copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
     // With no gate a lookup fails at once, on loopback, but the attempt is seen.
     add_file(orders, "/etc/nsswitch.conf",
              copy_text("passwd: files\ngroup: files\nhosts: files dns\n"));
+}
+
+void furnish_etc(const View *view, const Identity *identity, const char *user, bool has_gate,
+                 Orders *orders)
+{
+    if (!view->image_home)
+        add_accounts(identity, user, orders);
+    add_file(orders, "/etc/hosts",
+             copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
     if (has_gate)
         add_file(orders, "/etc/resolv.conf", copy_text("nameserver " NAMESERVER "\n"));
-    add_file(orders, "/etc/gitconfig", git_settings(view));
+    add_file(orders, GIT_SETTINGS_PATH, git_settings(view));
 }

@@ -135,7 +135,7 @@ bool gate_draw_up(Sandbox *sandbox, Error *error)
     EACH (name, &network->replayed.denied_hosts)
         strings_add(&orders->denied_before, *name);
     orders->is_recording_truncated = network->replayed.is_truncated;
-    orders->user = sandbox->identity.from_root ? sandbox->identity.host_uid : 0;
+    orders->user = sandbox->identity.gate_uid;
     const char *sudo_user = sandbox->identity.from_root ? getenv("SUDO_UID") : NULL;
     orders->sudo_user = sudo_user ? strtoll(sudo_user, NULL, 10) : 0;
     return gate_instruct(&sandbox->gate, sandbox->policy, error);

@@ -1,6 +1,7 @@
 #include "supervisor/home.h"
 
 #include <errno.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "jail/reclaim.h"
+#include "workspace/copy.h"
 
 // A link that an earlier run left here would send the mount elsewhere, so none is followed.
 static int open_point(int home, const char *path, bool is_folder, Strings *made)
@@ -61,6 +64,25 @@ bool home_prepare(NamedHome *home, const State *state, const char *name, const V
     return ok;
 }
 
+bool home_stock(const Stage *stage, Error *error)
+{
+    AUTO_CLOSE int images = open_resolved(stage->root, stage->identity->home, OPEN_FOLDER,
+                                          RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV);
+    AUTO_CLOSE int home = open(stage->named_home, OPEN_FOLDER);
+    AUTO_STRINGS Strings present = {0};
+    if (images < 0 || !list_folder(home, ".", &present))
+        return true;
+    // The copies stay the caller's, as all in a named home is.
+    CopyPlan plan = {&(Identity){0}, &(MountTable){0}, stage->identity->home, images, &present};
+    if (copy_measure(&plan, false).bytes > stage->capacity)
+        return fail(error, "the image's %s is too large to copy into the named home; raise --disk", stage->identity->home);
+    AUTO_STRINGS Strings emptied = {0};
+    Layer copy = {0};
+    bool ok = copy_tree(&plan, home, &emptied, &copy.copied, error);
+    layer_free(&copy);
+    return ok || error->code == EEXIST; // another run is doing the same
+}
+
 // Another run may have a mount on one of them, which its removal would take off.
 void home_close(NamedHome *home)
 {
@@ -88,5 +110,5 @@ bool home_remove(const State *state, const char *name, Error *error)
     AUTO_CLOSE int home = open_beneath(homes, name, OPEN_FOLDER);
     if (home >= 0 && flock(home, LOCK_EX | LOCK_NB) < 0)
         return fail(error, "the home '%s' is in use; stop its run first", name);
-    return tree_remove(homes, name) || fail_errno(error, "cannot remove the home '%s'", name);
+    return reclaim_remove(homes, name) || fail_errno(error, "cannot remove the home '%s'", name);
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/path.h"
 
 // For init to end the processes itself, and count their use.
 #define INIT_PATIENCE (250 * MILLISECOND)
@@ -75,6 +76,10 @@ static void on_ready(Loop *loop, const Message *message, PassedFds *passed)
         disk_watch_add(&sandbox->meter.disks, sandbox->changes_folder, message->bytes);
     else
         sandbox->meter.storage_baseline = message->bytes;
+    const char *on_disk = sandbox->image.root.disk_folder;
+    AUTO_FREE char *upper = on_disk ? path_join(on_disk, IMAGE_UPPER_FOLDER) : NULL;
+    if (upper)
+        disk_watch_add(&sandbox->meter.disks, upper, 0);
     calls->root = openat(sandbox->meter.proc, "..", O_PATH | O_CLOEXEC);
     if (sandbox->has_machine)
         sandbox->workload_root = open_beneath(calls->root, &GUEST_ROOT[1], O_PATH);

@@ -102,17 +102,19 @@ Limit meter_check(Meter *meter)
     int64_t now = monotonic_now();
     int64_t stored = stored_bytes(meter);
     bool over_memory = kernel_killed_for_memory(meter);
+    bool over_pids = false;
     if (polls_processes(meter)) {
         ProcessTotals totals = processes_sample(meter->proc);
         if (!cgroup_holds(meter->cgroup, CGROUP_MEMORY))
             over_memory = over_polled_memory(meter, &totals, stored);
         if (totals.tasks >= meter->limits.pids)
             meter->reached |= LIMIT_PIDS;
+        over_pids = meter->has_many_users && totals.tasks > meter->limits.pids && !cgroup_holds(meter->cgroup, CGROUP_PIDS);
         if (polls_cpu(meter))
             pace_cpu(meter, totals.cpu_time, now);
     }
     meter->reached |= over_memory ? LIMIT_MEMORY : 0;
-    Limit over = over_memory ? LIMIT_MEMORY : over_disk(meter, stored) ? LIMIT_DISK : LIMIT_NONE;
+    Limit over = over_memory ? LIMIT_MEMORY : over_disk(meter, stored) ? LIMIT_DISK : over_pids ? LIMIT_PIDS : LIMIT_NONE;
     schedule(meter, now);
     return over;
 }

@@ -27,6 +27,8 @@ void outcome_force_limit(Sandbox *sandbox, Limit limit)
         outcome_force(sandbox, "memory", EXIT_SIGNALLED + SIGKILL);
     else if (limit == LIMIT_DISK)
         outcome_force(sandbox, "disk", EXIT_REFUSED);
+    else if (limit == LIMIT_PIDS)
+        outcome_force(sandbox, "pids", EXIT_REFUSED);
 }
 
 // A failure of cloche's own outranks the workload's ending.
@@ -62,7 +64,7 @@ static void tell_of_exit(Sandbox *sandbox)
 {
     Outcome *outcome = &sandbox->outcome;
     const char *name = sandbox->command->items[0];
-    AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND
+    AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND && !sandbox->policy->image
                                  ? tools_unseen_folders(&sandbox->view, &sandbox->orders)
                                  : NULL;
     if (sandbox->exec_error == ENOENT)
@@ -76,6 +78,8 @@ static void tell_of_exit(Sandbox *sandbox)
     else if (unseen)
         TELL(outcome, "if a command was not found: part of your PATH is visible only with %s",
              unseen);
+    else if (outcome->exit_code && sandbox->identity.ids.count == 1 && !sandbox->meter.reached)
+        TELL(outcome, "if it needed chown, su or adduser: root is this image's only user, because %s", sandbox->identity.ids.why_single);
     else if (outcome->exit_code)
         tell_of_limit(sandbox, false);
 }

@@ -101,6 +101,7 @@ static bool serve_exec(Loop *loop, Visit *visit, const Actor *actor, json_t *rep
     if (passed->count < EXEC_FIRST_PIPE || !orders_load(passed->fds[EXEC_ORDERS], &orders, error))
         return fail(error, "run %s was started by another build of cloche", sandbox->id.text);
     replace_text(&orders.folder.items[0], copy_text(sandbox->orders.folder.items[0]));
+    orders.settings.account = sandbox->orders.settings.account;
     bool has_term = environment_get(&orders.environment, "TERM");
     EACH (variable, &sandbox->orders.environment)
         if (!has_term || strncmp(*variable, "TERM=", strlen("TERM=")) != 0)

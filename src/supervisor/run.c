@@ -8,21 +8,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/path.h"
-#include "base/places.h"
-#include "jail/host.h"
-#include "jail/landlock.h"
-#include "jail/lookout.h"
-#include "jail/share.h"
 #include "jail/spread.h"
-#include "supervisor/home.h"
-#include "supervisor/masks.h"
 #include "supervisor/notices.h"
 #include "supervisor/sandbox.h"
 #include "supervisor/sweep.h"
 #include "workspace/kept.h"
-
-#define HASHED_BEYOND_DISK ((int64_t)(4096 * MIB))
 
 // A signal that the caller ignores, as under nohup, stays ignored.
 static bool take_signals(Sandbox *sandbox, sigset_t *before, Error *error)
@@ -45,88 +35,6 @@ static bool take_signals(Sandbox *sandbox, sigset_t *before, Error *error)
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     return sandbox->signals >= 0 || fail_errno(error, "cannot watch for signals");
-}
-
-static void plan_scan(Sandbox *sandbox)
-{
-    const Share *workspace = sandbox->view.workspace;
-    ScanPlan *plan = &sandbox->scan;
-    plan->started = wall_now();
-    plan->most_hashed = sandbox->policy->disk + HASHED_BEYOND_DISK;
-    if (!workspace || workspace->kind != SHARE_COPY_ON_WRITE)
-        return;
-    plan->workspace = copy_text(workspace->source);
-    plan->concealed = share_concealed(workspace);
-    EACH (share, &sandbox->view.shares)
-        if (path_strictly_below(workspace->destination, share->destination))
-            strings_add(&plan->mount_points,
-                        path_below(workspace->destination, share->destination));
-    EACH (lookout, &sandbox->view.lookouts)
-        if (lookout->kind != LOOKOUT_WATCH && path_below(workspace->destination, lookout->inside))
-            strings_add(&plan->mount_points, path_below(workspace->destination, lookout->inside));
-}
-
-static bool plan_home(Sandbox *sandbox, Error *error)
-{
-    const char *name = sandbox->policy->home;
-    return !name || home_prepare(&sandbox->home, sandbox->state, name, &sandbox->view,
-                                 sandbox->identity.home, error);
-}
-
-static char *helper_path(const char *name)
-{
-    AUTO_FREE char *installed = path_join(CLOCHE_LIBEXEC, name);
-    return shipped_path(name, installed);
-}
-
-static void find_programs(Sandbox *sandbox)
-{
-    static const char *const helpers[] = {"cloche-init", "cloche-gate", "cloche-lab", "cloche-vm",
-                                          "cloche-guest"};
-    Strings *launchers = &sandbox->view.launchers;
-    for (size_t i = 0; i < COUNT(helpers); i++)
-        strings_take(launchers, helper_path(helpers[i]));
-    sandbox->init_path = helper_path(sandbox->has_machine ? "cloche-vm" : "cloche-init");
-    sandbox->gate_path = helper_path("cloche-gate");
-    char *program = own_program();
-    if (program)
-        strings_take(launchers, program);
-}
-
-static bool plan_hardware(Sandbox *sandbox, Error *error)
-{
-    const Policy *policy = sandbox->policy;
-    if ((policy->gpu && !gpu_find(&sandbox->gpu, error)) ||
-        (sandbox->has_machine && !machine_plan(&sandbox->machine, policy, &sandbox->view, error)))
-        return false;
-    CgroupLimits own = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
-    sandbox->meter.limits = sandbox->has_machine ? machine_limits(&sandbox->machine, policy) : own;
-    return true;
-}
-
-static bool plan(Sandbox *sandbox, Error *error)
-{
-    sandbox->landlock_abi = landlock_abi();
-    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI &&
-        (!sandbox->policy->nested || sandbox->has_machine) &&
-        !policy_accepts_weaker(sandbox->policy, "landlock")) {
-        AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
-        return fail(error, "%s", remedy);
-    }
-    identity_choose(&sandbox->identity);
-    View *view = &sandbox->view;
-    view->mounts = &sandbox->mounts;
-    strings_add(&view->reserved, sandbox->state->path);
-    strings_add(&view->reserved, sandbox->state->key_path);
-    find_programs(sandbox);
-    if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
-        !masks_make(view, &sandbox->policy->oversight, error) ||
-        !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
-        !triggers_check(&sandbox->policy->oversight, error) ||
-        !questions_check_hook(sandbox, error) || !plan_hardware(sandbox, error))
-        return false;
-    plan_scan(sandbox);
-    return true;
 }
 
 static bool create_cgroups(Sandbox *sandbox, Error *error)
@@ -152,7 +60,7 @@ static bool prepare(Sandbox *sandbox, Error *error)
     if (!run_id_draw(&sandbox->id, error))
         return false;
     sandbox->marker = marker_create(sandbox->state, id, error);
-    if (sandbox->marker < 0)
+    if (sandbox->marker < 0 || (policy->image && !image_run_prepare(sandbox, error)))
         return false;
     if (sandbox->scan.workspace &&
         (policy_keeps_changes(policy) || policy_accepts_weaker(policy, "workspace"))) {
@@ -195,6 +103,8 @@ static bool send_go(Sandbox *sandbox, Error *error)
 {
     if (sandbox->has_machine && !machine_split_orders(sandbox, error))
         return false;
+    // QEMU serves the files of all the image's users, so it stays their root.
+    sandbox->machine_orders.settings.account = (Account){.is_set = sandbox->policy->image};
     const Orders *orders = sandbox->has_machine ? &sandbox->machine_orders : &sandbox->orders;
     PassedFds passed = {{orders_store(orders, error)}, 1};
     bool ok = passed.fds[0] >= 0;
@@ -285,10 +195,13 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     marks_close(&sandbox->marks);
     // Init may have started the command and died before it could say so.
     bool may_have_run = sandbox->ready.kind == MESSAGE_READY;
+    if (may_have_run && sandbox->policy->image)
+        image_run_reclaim(sandbox);
     json_t *changes = may_have_run ? harvest(sandbox, result, &error) : NULL;
     // If these go before init does, the kernel frees the sandbox on init's time, beside the
     // sealing.
-    close_fd(&sandbox->meter.storage);
+    if (!sandbox->policy->save_image)
+        close_fd(&sandbox->meter.storage);
     close_fd(&sandbox->meter.proc);
     close_fd(&sandbox->calls.root);
     close_fd(&sandbox->workload_root);
@@ -297,10 +210,12 @@ static void conclude(Sandbox *sandbox, RunResult *result)
     journal_finish(&sandbox->journal);
     if (sandbox->journal.has_failed)
         outcome_fail(sandbox, &sandbox->journal.failure);
+    result->is_flagged = sandbox->journal.totals[SEEN_FLAG].seen;
+    if (sandbox->policy->save_image && !image_run_save(sandbox, result, &error))
+        outcome_fail(sandbox, &error);
     if (!record_end(sandbox, changes, &error))
         outcome_fail(sandbox, &error);
     result->id = sandbox->id;
-    result->is_flagged = sandbox->journal.totals[SEEN_FLAG].seen;
 }
 
 static void clear_up(Sandbox *sandbox, bool keep_changes)
@@ -314,6 +229,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     cgroup_remove(&sandbox->cgroup);
     bool cleared = !sandbox->changes_folder || keep_changes ||
                    kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
+    cleared &= !sandbox->image.root.disk_folder || sweep_image_root(sandbox->state, sandbox->id.text);
     if (sandbox->marker >= 0 && cleared)
         unlinkat(sandbox->state->active, sandbox->id.text, 0);
     close_fd(&sandbox->marker);
@@ -338,6 +254,8 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     orders_free(&sandbox->orders);
     orders_free(&sandbox->machine_orders);
     passed_fds_close(&sandbox->machine_parts);
+    if (sandbox->policy->image)
+        image_run_free(&sandbox->image);
     machine_free(&sandbox->machine);
     gpu_free(&sandbox->gpu);
     strings_free(&sandbox->secrets);
@@ -361,6 +279,7 @@ void run_execute(const State *state, const Policy *policy, Admission *admission,
     sandbox.has_machine = policy->isolation == ISOLATION_VM;
     sandbox.first_index = sandbox.home.folder = sandbox.workload_root = -1;
     sandbox.calls.listener = sandbox.calls.root = sandbox.sampler.init_io = -1;
+    sandbox.image.stored = (Image)IMAGE_CLOSED;
     sandbox.marks = (Marks)MARKS_NONE;
     control_init(&sandbox.control);
     sandbox.gate = (GateProcess)GATE_ABSENT;
@@ -368,7 +287,7 @@ void run_execute(const State *state, const Policy *policy, Admission *admission,
     cgroup_none(&sandbox.cgroup, "the policy asks for that");
     sigset_t signals_before;
     Error error;
-    if (take_signals(&sandbox, &signals_before, &error) && plan(&sandbox, &error) &&
+    if (take_signals(&sandbox, &signals_before, &error) && sandbox_plan(&sandbox, &error) &&
         prepare(&sandbox, &error) && start(&sandbox, &error)) {
         supervise(&sandbox);
     } else {

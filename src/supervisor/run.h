@@ -25,9 +25,11 @@ typedef struct {
     Changes changes; // to a copy-on-write workspace
     bool kept;
     bool is_flagged;
+    bool is_saved; // its root, as an image
+    const char *why_not_saved; // where that was not even tried
 } RunResult;
 
-// Runs the command with the caller's standard streams. Only one run a process. `admission` is
-// NULL outside a trial.
+// Runs the command, or if that is empty the image's, with the caller's standard streams. Only one
+// run a process. `admission` is NULL outside a trial.
 void run_execute(const State *state, const Policy *policy, Admission *admission,
                  const Strings *command, RunResult *result);

@@ -13,6 +13,7 @@
 #include "supervisor/freezer.h"
 #include "supervisor/gate.h"
 #include "supervisor/home.h"
+#include "supervisor/image_run.h"
 #include "supervisor/meter.h"
 #include "supervisor/relay.h"
 #include "supervisor/run.h"
@@ -36,6 +37,7 @@ typedef struct {
     char *changes_folder; // NULL unless the workspace's changes may go to disk
     int first_index;      // see kept_hold_index
     NamedHome home;
+    ImageRun image;
     char *init_path;
     char *gate_path;
     bool has_machine;
@@ -75,10 +77,19 @@ typedef struct {
     Outcome outcome;
 } Sandbox;
 
+// plan.c
+bool sandbox_plan(Sandbox *sandbox, Error *error);
+// image_run.c, in the order of a run. Saving fails only if it was tried.
+bool image_run_plan(Sandbox *sandbox, Error *error);
+bool image_run_prepare(Sandbox *sandbox, Error *error);
+void image_run_add_orders(const Sandbox *sandbox, Orders *orders);
+void image_run_reclaim(const Sandbox *sandbox);
+bool image_run_save(Sandbox *sandbox, RunResult *result, Error *error);
 // launch.c: starts set-up in new namespaces. It waits for MESSAGE_GO before anything runs.
 bool launch(Sandbox *sandbox, Error *error);
 // setup.c: the new process, up to its exec of cloche-init.
-_Noreturn void set_up(const Sandbox *sandbox, int channel);
+// Unless `mapped` is -1, that eventfd tells it when the supervisor has mapped its users.
+_Noreturn void set_up(const Sandbox *sandbox, int channel, int mapped);
 // Exits if the supervisor says anything else.
 void await_go(int channel, PassedFds *passed);
 // builder.c

@@ -2,6 +2,7 @@
 // and gives up all of the caller's authority. If any step fails, the workload never starts.
 #include <sched.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -21,6 +22,7 @@ enum {
 typedef struct {
     const Sandbox *sandbox;
     int channel;
+    int mapped;
     int program;
     PassedFds given; // as in MESSAGE_GO
 } Setup;
@@ -53,6 +55,8 @@ static bool start_builder(const Setup *setup, Error *error)
 {
     pid_t builder =
         chdir("/") < 0 ? -1 : (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+    if (builder == 0 && setup->mapped >= 0 && eventfd_read(setup->mapped, &(eventfd_t){0}) < 0)
+        _exit(EXIT_REFUSED);
     if (builder == 0)
         build(setup->sandbox, setup->channel);
     spread_away(0);
@@ -64,8 +68,9 @@ static bool isolate(const Setup *setup, Error *error)
 {
     const Identity *identity = &setup->sandbox->identity;
     const GateProcess *gate = &setup->sandbox->gate;
+    AUTO_CLOSE int settings = identity->ids.count ? open("/proc/sys", O_PATH | O_CLOEXEC) : -1;
     bool ok =
-        (identity->from_root || identity_map_self(identity, error)) &&
+        (identity->from_root || setup->mapped >= 0 || identity_map_self(identity, error)) &&
         start_builder(setup, error) &&
         (gate->process ? network_enter_gated(&gate->doors, gate->plug, gate->spares_sender, error)
                        : network_enter(error)) &&
@@ -74,6 +79,8 @@ static bool isolate(const Setup *setup, Error *error)
          fail_errno(error, "cannot name the sandbox"));
     if (!ok)
         explain_refusal(error);
+    else if (settings >= 0) // an image's servers expect to listen on any port
+        write_setting(settings, "net/ipv4/ip_unprivileged_port_start", "0");
     return ok;
 }
 
@@ -96,7 +103,7 @@ static bool give_up_authority(const Setup *setup, Error *error)
     // A change of user clears this. Had the supervisor died meanwhile, init finds its channel
     // closed.
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
-    return identity_drop_privileges(identity->capabilities, error);
+    return identity_drop_privileges(identity->capabilities ? identity->capabilities | INIT_CAPABILITIES : 0, error);
 }
 
 static bool become_init(Setup *setup, Error *error)
@@ -125,7 +132,7 @@ static bool become_init(Setup *setup, Error *error)
     return fail_errno(error, "cannot start cloche-init");
 }
 
-_Noreturn void set_up(const Sandbox *sandbox, int channel)
+_Noreturn void set_up(const Sandbox *sandbox, int channel, int mapped)
 {
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
     // With these closed, the supervisor's death shows at once, here and to the next command.
@@ -133,7 +140,7 @@ _Noreturn void set_up(const Sandbox *sandbox, int channel)
     close(sandbox->marker);
     close(sandbox->gate.channel);
     close(sandbox->gate.spares);
-    Setup setup = {.sandbox = sandbox, .channel = channel};
+    Setup setup = {.sandbox = sandbox, .channel = channel, .mapped = mapped};
     Error error;
     if (open_init(&setup, &error) && isolate(&setup, &error) && join_cgroups(&setup, &error) &&
         give_up_authority(&setup, &error))

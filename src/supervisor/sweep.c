@@ -1,5 +1,6 @@
 #include "supervisor/sweep.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +9,10 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "jail/reclaim.h"
 #include "record/reader.h"
 #include "supervisor/control.h"
+#include "supervisor/image_run.h"
 #include "workspace/kept.h"
 
 enum {
@@ -37,6 +40,32 @@ bool marker_note_init(int marker, pid_t init, Error *error)
     return note(marker, "init", number, error);
 }
 
+bool marker_note_lent(int marker, const Strings *paths, int64_t since, Error *error)
+{
+    EACH (path, paths) {
+        AUTO_FREE char *hex = hex_encode(*path, strlen(*path));
+        AUTO_FREE char *text = format("%" PRId64 " %s", since, hex);
+        if (!note(marker, "lent", text, error))
+            return false;
+    }
+    return true;
+}
+
+static void reclaim_lent(const char *text)
+{
+    char *rest;
+    int64_t since = strtoll(text, &rest, 10);
+    AUTO_FREE char *path = hex_decode_text(rest + (*rest == ' '));
+    if (path)
+        reclaim_path(path, since);
+}
+
+bool sweep_image_root(const State *state, const char *id)
+{
+    AUTO_FREE char *name = image_run_disk_name(id);
+    return reclaim_remove(state->changes, name);
+}
+
 // The kernel is already killing init, and init ends last. Its number may be another's by now, so
 // it is only ever waited for.
 static bool init_is_gone(pid_t pid)
@@ -53,16 +82,18 @@ static bool init_is_gone(pid_t pid)
 
 static void clear_run(const State *state, const char *id, int marker)
 {
-    AUTO_BUFFER Buffer text = buffer_with_maximum(64 * KIB);
+    AUTO_BUFFER Buffer text = buffer_with_maximum(16 * MIB);
     read_all(marker, &text);
     AUTO_STRINGS Strings lines = strings_split(buffer_text(&text), "\n");
     int64_t init = labelled_number(buffer_text(&text), "init ");
     if (init > 0 && !init_is_gone((pid_t)init))
         return;
-    bool cleared = true;
+    bool cleared = sweep_image_root(state, id);
     EACH (line, &lines)
         if (starts_with(*line, "cgroup "))
             cleared &= cgroup_remove_leftover(*line + strlen("cgroup "), id);
+        else if (starts_with(*line, "lent "))
+            reclaim_lent(*line + strlen("lent "));
     cgroup_stop_leftover_scope(id);
     AUTO_CLOSE int record = openat(state->runs, id, OPEN_FOLDER);
     if (record >= 0)

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "jail/reclaim.h"
 #include "record/reader.h"
 #include "workspace/git.h"
 #include "workspace/layer.h"
@@ -26,6 +27,8 @@ bool kept_create(const State *state, const char *id, const ScanPlan *plan, bool 
         "{si sb sI sI so so}", "format", KEPT_FORMAT, "keep", to_keep, "started_ns",
         (json_int_t)plan->started, "most_hashed", (json_int_t)plan->most_hashed, "concealed",
         json_from_paths(&plan->concealed), "mount_points", json_from_paths(&plan->mount_points));
+    if (plan->has_other_owners)
+        json_object_set_new(run, "other_owners", json_true());
     json_set_exact_text(run, "workspace", plan->workspace);
     return json_save(folder, RUN_FILE, run, error);
 }
@@ -61,6 +64,7 @@ static bool load_plan(Kept *kept, bool *to_keep, Error *error)
         .most_hashed = json_number_at(run, "most_hashed"),
         .concealed = json_to_paths(json_at(run, "concealed")),
         .mount_points = json_to_paths(json_at(run, "mount_points")),
+        .has_other_owners = json_is_true(json_at(run, "other_owners")),
     };
     return true;
 }
@@ -158,7 +162,7 @@ bool kept_remove(const State *state, const char *id, const char *fate, Error *er
     AUTO_FREE char *plan = path_join(id, RUN_FILE);
     bool noted =
         !fate || symlinkat(fate, state->changes, name) == 0 || errno == EEXIST || errno == ENOSPC;
-    return (noted && tree_remove(state->changes, plan) && tree_remove(state->changes, id) &&
+    return (noted && tree_remove(state->changes, plan) && reclaim_remove(state->changes, id) &&
             (fate || tree_remove(state->changes, name))) ||
            fail_errno(error, "cannot remove %s/changes/%s", state->path, id);
 }

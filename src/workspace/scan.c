@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "jail/reclaim.h"
 #include "workspace/git.h"
 #include "workspace/layer.h"
 
@@ -318,8 +319,10 @@ static bool scan_layer(Scan *scan, int layers, int workspace)
     // An overlay's work folder lets nobody in, which would trip the user's own tools.
     if (scan->bases >= 0)
         tree_remove(folder, "work");
-    set_mode(folder, "upper", 0700);
     AUTO_CLOSE int upper = open_beneath(folder, "upper", O_PATH | O_DIRECTORY);
+    if (scan->plan->has_other_owners)
+        reclaim_tree(upper, 0);
+    set_mode(folder, "upper", 0700);
     if (upper < 0)
         return fail_errno(scan->error, "cannot open layer %s", number);
     AUTO_CLOSE int host = open_beneath(workspace, scan->layer->prefix, O_PATH | O_DIRECTORY);

@@ -14,6 +14,7 @@ typedef struct {
     int64_t most_hashed; // sparse files and hard links could otherwise cost without bound
     Strings concealed;   // these two are relative to the workspace
     Strings mount_points;
+    bool has_other_owners; // an image's users may have written
 } ScanPlan;
 
 // With `bases` not -1, the old contents of each modified file are saved there under their digest.

@@ -1,0 +1,96 @@
+// Works out all that can be known, or refused, before anything of a run exists.
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "jail/host.h"
+#include "jail/landlock.h"
+#include "jail/lookout.h"
+#include "jail/share.h"
+#include "supervisor/masks.h"
+#include "supervisor/sandbox.h"
+
+#define HASHED_BEYOND_DISK ((int64_t)(4096 * MIB))
+
+static void plan_scan(Sandbox *sandbox)
+{
+    const Share *workspace = sandbox->view.workspace;
+    ScanPlan *plan = &sandbox->scan;
+    plan->started = wall_now();
+    plan->most_hashed = sandbox->policy->disk + HASHED_BEYOND_DISK;
+    if (!workspace || workspace->kind != SHARE_COPY_ON_WRITE)
+        return;
+    plan->workspace = copy_text(workspace->source);
+    plan->concealed = share_concealed(workspace);
+    EACH (share, &sandbox->view.shares)
+        if (path_strictly_below(workspace->destination, share->destination))
+            strings_add(&plan->mount_points,
+                        path_below(workspace->destination, share->destination));
+    EACH (lookout, &sandbox->view.lookouts)
+        if (lookout->kind != LOOKOUT_WATCH && path_below(workspace->destination, lookout->inside))
+            strings_add(&plan->mount_points, path_below(workspace->destination, lookout->inside));
+}
+
+static bool plan_home(Sandbox *sandbox, Error *error)
+{
+    const char *name = sandbox->policy->home;
+    return !name || home_prepare(&sandbox->home, sandbox->state, name, &sandbox->view,
+                                 sandbox->identity.home, error);
+}
+
+static char *helper_path(const char *name)
+{
+    AUTO_FREE char *installed = path_join(CLOCHE_LIBEXEC, name);
+    return shipped_path(name, installed);
+}
+
+static void find_programs(Sandbox *sandbox)
+{
+    static const char *const helpers[] = {"cloche-init", "cloche-gate", "cloche-lab", "cloche-vm",
+                                          "cloche-guest"};
+    Strings *launchers = &sandbox->view.launchers;
+    for (size_t i = 0; i < COUNT(helpers); i++)
+        strings_take(launchers, helper_path(helpers[i]));
+    sandbox->init_path = helper_path(sandbox->has_machine ? "cloche-vm" : "cloche-init");
+    sandbox->gate_path = helper_path("cloche-gate");
+    char *program = own_program();
+    if (program)
+        strings_take(launchers, program);
+}
+
+static bool plan_hardware(Sandbox *sandbox, Error *error)
+{
+    const Policy *policy = sandbox->policy;
+    if ((policy->gpu && !gpu_find(&sandbox->gpu, error)) ||
+        (sandbox->has_machine && !machine_plan(&sandbox->machine, policy, &sandbox->view, error)))
+        return false;
+    CgroupLimits own = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
+    sandbox->meter.limits = sandbox->has_machine ? machine_limits(&sandbox->machine, policy) : own;
+    return true;
+}
+
+bool sandbox_plan(Sandbox *sandbox, Error *error)
+{
+    sandbox->landlock_abi = landlock_abi();
+    if (sandbox->landlock_abi < LANDLOCK_USABLE_ABI &&
+        (!sandbox->policy->nested || sandbox->has_machine) &&
+        !policy_accepts_weaker(sandbox->policy, "landlock")) {
+        AUTO_FREE char *remedy = landlock_remedy(sandbox->landlock_abi);
+        return fail(error, "%s", remedy);
+    }
+    identity_choose(&sandbox->identity);
+    if (sandbox->policy->image && !image_run_plan(sandbox, error))
+        return false;
+    View *view = &sandbox->view;
+    view->mounts = &sandbox->mounts;
+    strings_add(&view->reserved, sandbox->state->path);
+    strings_add(&view->reserved, sandbox->state->key_path);
+    find_programs(sandbox);
+    if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
+        !masks_make(view, &sandbox->policy->oversight, error) ||
+        !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
+        !triggers_check(&sandbox->policy->oversight, error) ||
+        !questions_check_hook(sandbox, error) || !plan_hardware(sandbox, error))
+        return false;
+    plan_scan(sandbox);
+    return true;
+}
