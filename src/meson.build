@@ -183,6 +183,7 @@ cli_sources = files(
   'cli/verify.c',
 )
 init_sources = files(
+  'init/account.c',
   'init/duties.c',
   'init/rename.c',
   'init/serve.c',

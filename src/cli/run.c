@@ -166,7 +166,8 @@ static int execute(Request *request)
     if (result.is_saved)
         say("saved the image %s", request->policy.save_image);
     else if (result.why_not_saved)
-        say("the image %s is not saved, because %s", request->policy.save_image, result.why_not_saved);
+        say("the image %s is not saved, because %s", request->policy.save_image,
+            result.why_not_saved);
     bool ok = true;
     if (request->id_file >= 0 && *result.id.text &&
         dprintf(request->id_file, "%s\n", result.id.text) < 0) {
@@ -219,7 +220,7 @@ const Command run_command = {
         "  cloche run --preset pip --allow api.example.com --secret KEY@api.example.com -- "
         "./agent\n"
         "  cloche run --watch tests --when 'watch access=change then=stop' --ask -- ./agent\n"
-        "  cloche run --image debian --save-image tools --preset apt -- apt-get update\n"
+        "  cloche run --image debian --save-image team -- adduser --system ci\n"
         "  cloche run --policy ci.yaml -- npm test\n\n"
         "Exits with the command's status; 128+N for signal N (137 at the memory limit); 124 at\n"
         "the time limit; 125 if cloche refused, failed or stopped the run; 126 or 127 as a shell "

@@ -133,16 +133,22 @@ static void print_grants(const json_t *summary)
 static void print_image(const char *label, const json_t *image)
 {
     if (image)
-        print_line(label, format("%s (%s)", json_text_at(image, "name"), json_text_at(image, "digest")));
+        print_line(label,
+                   format("%s (%s)", json_text_at(image, "name"), json_text_at(image, "digest")));
 }
 
 static void print_hardware(const json_t *summary)
 {
     const json_t *machine = json_at(summary, "machine");
     if (machine)
-        print_line("machine", format("Linux %s under %s, with %s and %" PRId64 " processor%s", json_text_at(machine, "kernel.release"),
-            strcmp(json_text_at(machine, "accelerator"), "kvm") == 0 ? "KVM" : "emulation", show_size(json_number_at(machine, "memory_bytes")).text,
-            json_number_at(machine, "processors"), plural((size_t)json_number_at(machine, "processors"))));
+        print_line(
+            "machine",
+            format("Linux %s under %s, with %s and %" PRId64 " processor%s",
+                   json_text_at(machine, "kernel.release"),
+                   strcmp(json_text_at(machine, "accelerator"), "kvm") == 0 ? "KVM" : "emulation",
+                   show_size(json_number_at(machine, "memory_bytes")).text,
+                   json_number_at(machine, "processors"),
+                   plural((size_t)json_number_at(machine, "processors"))));
     AUTO_STRINGS Strings devices = json_to_texts(json_at(summary, "gpu.devices"));
     print_line("gpu", strings_join(&devices, ", "));
 }

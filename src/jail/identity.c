@@ -71,7 +71,8 @@ void identity_choose(Identity *identity)
     // An id of its own keeps one run from using up another's per-user kernel limits.
     uid_t own = UNASSIGNED_IDS + (uid_t)getpid();
     if (identity->from_root)
-        identity->host_uid = identity->host_gid = identity->gate_uid = identity_ids_available() > own ? own : NOBODY;
+        identity->host_uid = identity->host_gid = identity->gate_uid =
+            identity_ids_available() > own ? own : NOBODY;
 }
 
 void identity_take_range(Identity *identity, uid_t user, gid_t group)
@@ -142,8 +143,10 @@ static int make_namespace(const char *users, const char *groups)
 int identity_make_namespace(const Identity *identity, Error *error)
 {
     const IdRange *ids = &identity->ids;
-    AUTO_FREE char *users = ids->count ? id_range_lines(ids, false) : single_map(identity->uid, identity->host_uid);
-    AUTO_FREE char *groups = ids->count ? id_range_lines(ids, true) : single_map(identity->gid, identity->host_gid);
+    AUTO_FREE char *users =
+        ids->count ? id_range_lines(ids, false) : single_map(identity->uid, identity->host_uid);
+    AUTO_FREE char *groups =
+        ids->count ? id_range_lines(ids, true) : single_map(identity->gid, identity->host_gid);
     int made = make_namespace(users, groups);
     if (made < 0)
         error_set_errno(error, "cannot create a user namespace");

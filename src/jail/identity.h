@@ -22,8 +22,8 @@ typedef struct {
     gid_t host_gid;
     char *home;
     uint64_t capabilities; // a bit for each that it keeps
-    IdRange ids; // with a count of 0 outside an image
-    uid_t gate_uid; // for root's gate, which shares no id with an image
+    IdRange ids;           // with a count of 0 outside an image
+    uid_t gate_uid;        // for root's gate, which shares no id with an image
 } Identity;
 
 // Whether the caller is a root with other ids to hand out.

@@ -180,7 +180,8 @@ bool rootfs_show_home(Stage *stage, Error *error)
 
 bool rootfs_build(Stage *stage, Error *error)
 {
-    if (!(stage->image ? image_root_mount : show_system)(stage, error) || !show_kernel(stage, error))
+    if (!(stage->image ? image_root_mount : show_system)(stage, error) ||
+        !show_kernel(stage, error))
         return false;
     for (size_t i = 0; i < COUNT(temporary_folders); i++)
         if (!make_private(stage, temporary_folders[i], 01777, error))
@@ -215,17 +216,23 @@ static bool cover_system_bundle(const Stage *stage, Error *error)
 
 static bool furnish_skeleton(Stage *stage, const char *path, const char *contents, Error *error)
 {
-        AUTO_FREE char *parent = path_parent(path + 1);
-        mode_t mode = strncmp(contents, "#!", 2) == 0 ? 0755 : 0644;
-        // One that exists is a mount point: the user has put their own file there.
-        if (!create_file(stage->skeleton, path + 1, mode, contents, strlen(contents)) &&
-            errno != EEXIST &&
-            !(make_folders(stage->skeleton, parent, 0755) &&
-              create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
-            return fail_errno(error, "cannot create %s", path);
-        if (strcmp(path, TRUSTED_BUNDLE_PATH) == 0 && !cover_system_bundle(stage, error))
+    AUTO_FREE char *parent = path_parent(path + 1);
+    mode_t mode = strncmp(contents, "#!", 2) == 0 ? 0755 : 0644;
+    // One that exists is a mount point: the user has put their own file there.
+    if (!create_file(stage->skeleton, path + 1, mode, contents, strlen(contents)) &&
+        errno != EEXIST &&
+        !(make_folders(stage->skeleton, parent, 0755) &&
+          create_file(stage->skeleton, path + 1, mode, contents, strlen(contents))))
+        return fail_errno(error, "cannot create %s", path);
+    return strcmp(path, TRUSTED_BUNDLE_PATH) != 0 || cover_system_bundle(stage, error);
+}
+
+bool rootfs_furnish(Stage *stage, const Orders *orders, Error *error)
+{
+    for (size_t i = 0; i + 1 < orders->files.count; i += 2)
+        if (!(stage->image ? image_root_furnish : furnish_skeleton)(
+                stage, orders->files.items[i], orders->files.items[i + 1], error))
             return false;
-    }
     return browser_furnish(stage, orders, error);
 }
 

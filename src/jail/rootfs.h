@@ -10,7 +10,8 @@
 // Where distributions keep their root certificates. NULL ends the list.
 extern const char *const system_bundles[];
 
-// An image, or system programs and a minimal /etc; then /proc, /dev, and the private /tmp and /dev/shm.
+// An image, or system programs and a minimal /etc; then /proc, /dev, and the private /tmp and
+// /dev/shm.
 bool rootfs_build(Stage *stage, Error *error);
 // A named home; else the image's own, or a private one.
 bool rootfs_show_home(Stage *stage, Error *error);

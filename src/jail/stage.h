@@ -13,7 +13,7 @@ typedef struct {
     const Identity *identity;
     const View *view;
     const ImageRoot *image; // or NULL
-    bool accepts_masks; // the user will take a hide that a host's rename can undo
+    bool accepts_masks;     // the user will take a hide that a host's rename can undo
     bool has_terminal;
     bool is_nested;
     bool is_for_guest;      // the root is a virtual machine's

@@ -56,7 +56,7 @@ typedef struct {
     LIST(Buffer) masked; // the copy for each mask
     const MountTable *mounts;
     const char *image_home; // NULL unless an image takes the place of the host's system
-    Strings hidden; // absolute, in each spelling
+    Strings hidden;         // absolute, in each spelling
     Strings reserved;
     Strings launchers;
 } View;

@@ -63,7 +63,8 @@ static char *link_to(const Caller *caller, int folder)
 static int borrow(const Caller *caller, int fd)
 {
     AUTO_FREE char *status = format("/proc/%d/status", caller->thread);
-    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, (pid_t)read_number(AT_FDCWD, status, "Tgid:"), 0);
+    AUTO_CLOSE int process =
+        (int)syscall(SYS_pidfd_open, (pid_t)read_number(AT_FDCWD, status, "Tgid:"), 0);
     return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
 }
 

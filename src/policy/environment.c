@@ -94,9 +94,11 @@ Strings environment_build(const Policy *policy, const char *home, const char *us
     return environment;
 }
 
-Strings environment_for_image(const Policy *policy, const char *home, const char *user, const Strings *own)
+Strings environment_for_image(const Policy *policy, const char *home, const char *user,
+                              const Strings *own)
 {
-    Strings environment = base_environment("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", home, user);
+    Strings environment = base_environment(
+        "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", home, user);
     EACH (setting, own)
         if (**setting != '=' && strchr(*setting, '='))
             put(&environment, copy_text(*setting));

@@ -7,7 +7,8 @@
 Strings environment_build(const Policy *policy, const char *home, const char *user);
 // The same in an image, whose variables come below the policy's. The caller's PATH, locale and
 // versions name what an image may lack, so they stay out.
-Strings environment_for_image(const Policy *policy, const char *home, const char *user, const Strings *own);
+Strings environment_for_image(const Policy *policy, const char *home, const char *user,
+                              const Strings *own);
 const char *environment_get(const Strings *environment, const char *name);
 void environment_set(Strings *environment, const char *name, const char *value);
 // Adds each value, or part of one, that looks like a credential.

@@ -21,7 +21,8 @@ static bool build_base(Builder *builder, Error *error)
 {
     Stage *stage = &builder->stage;
     if (stage_open(stage, error) && rootfs_build(stage, error))
-        return (!stage->image || !stage->named_home || home_stock(stage, error)) && rootfs_show_home(stage, error);
+        return (!stage->image || !stage->named_home || home_stock(stage, error)) &&
+               rootfs_show_home(stage, error);
     explain_refusal(error);
     return false;
 }

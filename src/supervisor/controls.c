@@ -134,8 +134,10 @@ static void add_observers(json_t *controls, const Sandbox *sandbox)
 static char *name_capabilities(uint64_t capabilities)
 {
     static const char *const names[] = {
-        [CAP_CHOWN] = "CAP_CHOWN", [CAP_DAC_OVERRIDE] = "CAP_DAC_OVERRIDE", [CAP_FOWNER] = "CAP_FOWNER", [CAP_FSETID] = "CAP_FSETID",
-        [CAP_KILL] = "CAP_KILL", [CAP_SETGID] = "CAP_SETGID", [CAP_SETUID] = "CAP_SETUID", [CAP_SETFCAP] = "CAP_SETFCAP"};
+        [CAP_CHOWN] = "CAP_CHOWN",   [CAP_DAC_OVERRIDE] = "CAP_DAC_OVERRIDE",
+        [CAP_FOWNER] = "CAP_FOWNER", [CAP_FSETID] = "CAP_FSETID",
+        [CAP_KILL] = "CAP_KILL",     [CAP_SETGID] = "CAP_SETGID",
+        [CAP_SETUID] = "CAP_SETUID", [CAP_SETFCAP] = "CAP_SETFCAP"};
     AUTO_STRINGS Strings held = {0};
     for (size_t i = 0; i < COUNT(names); i++)
         if (capabilities >> i & 1)
@@ -149,17 +151,22 @@ static void add_image(json_t *controls, const Sandbox *sandbox)
     const Account *account = &sandbox->image.user.account;
     // Under a virtual machine QEMU is the image's root, whoever runs the command.
     bool is_root = !account->uid || sandbox->has_machine;
-    AUTO_FREE char *names = name_capabilities(is_root ? sandbox->identity.capabilities : account->kept);
-    AUTO_FREE char *held = format("the image's %s has %s, over the image's ids alone%s", is_root ? "root" : "user", names,
-                                  sandbox->policy->nested ? "; nested: it has all in namespaces that it makes" : "");
+    AUTO_FREE char *names =
+        name_capabilities(is_root ? sandbox->identity.capabilities : account->kept);
+    AUTO_FREE char *held = format(
+        "the image's %s has %s, over the image's ids alone%s", is_root ? "root" : "user", names,
+        sandbox->policy->nested ? "; nested: it has all in namespaces that it makes" : "");
     if (*names)
         add(controls, "no_capabilities", weaker, held);
-    AUTO_FREE char *users = ids->count > 1 ? format("%u ids, which the caller's other image runs share", ids->count)
-                                           : format("root alone, because %s", ids->why_single);
+    AUTO_FREE char *users =
+        ids->count > 1 ? format("%u ids, which the caller's other image runs share", ids->count)
+                       : format("root alone, because %s", ids->why_single);
     add(controls, "image_users", ids->count > 1 ? enforced : off, users);
     bool on_disk = sandbox->image.root.disk_folder;
     add(controls, "image_root", on_disk ? weaker : enforced,
-        on_disk ? "writes pass through the state folder's disk, since memory has no extended attributes before Linux 6.6" : "writes stay in memory");
+        on_disk ? "writes pass through the state folder's disk, since memory has no extended "
+                  "attributes before Linux 6.6"
+                : "writes stay in memory");
     if (ids->count > 1 && !cgroup_holds(&sandbox->cgroup, CGROUP_PIDS))
         add(controls, "pids", weaker, "RLIMIT_NPROC for each user; their sum is polled");
 }

@@ -18,7 +18,8 @@ bool record_start(Sandbox *sandbox, Error *error)
                   record_texts(record, sandbox->command), "policy", policy, "environment",
                   names_only(&sandbox->orders.environment), "platform",
                   describe_platform(sandbox->landlock_abi), "trial",
-                  sandbox->admission ? sandbox->admission->stamp : NULL, "image", sandbox->policy->image ? image_describe(&sandbox->image.stored) : NULL, "machine",
+                  sandbox->admission ? sandbox->admission->stamp : NULL, "image",
+                  sandbox->policy->image ? image_describe(&sandbox->image.stored) : NULL, "machine",
                   sandbox->has_machine ? machine_describe(sandbox) : NULL, "gpu",
                   sandbox->policy->gpu ? gpu_describe(&sandbox->gpu) : NULL),
         error);
@@ -64,8 +65,9 @@ bool record_end(Sandbox *sandbox, json_t *changes, Error *error)
         json_pack("{so so sb}", "stdout", stream(&relay->recorded[STDOUT_FILENO]), "stderr",
                   stream(&relay->recorded[STDERR_FILENO]), "merged", relay->merged);
     bool is_written = record_event(&sandbox->record, "end",
-                                   json_pack("{so so so so? sO*}", "outcome", outcome(sandbox), "usage",
-                                             usage(sandbox), "output", output, "changes", changes, "saved_image", sandbox->image.saved),
+                                   json_pack("{so so so so? sO*}", "outcome", outcome(sandbox),
+                                             "usage", usage(sandbox), "output", output, "changes",
+                                             changes, "saved_image", sandbox->image.saved),
                                    error);
     record_finish(&sandbox->record);
     return is_written && ledger_seal_record(sandbox->state, &sandbox->record,

@@ -66,8 +66,9 @@ bool home_prepare(NamedHome *home, const State *state, const char *name, const V
 
 bool home_stock(const Stage *stage, Error *error)
 {
-    AUTO_CLOSE int images = open_resolved(stage->root, stage->identity->home, OPEN_FOLDER,
-                                          RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV);
+    AUTO_CLOSE int images =
+        open_resolved(stage->root, stage->identity->home, OPEN_FOLDER,
+                      RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV);
     AUTO_CLOSE int home = open(stage->named_home, OPEN_FOLDER);
     AUTO_STRINGS Strings present = {0};
     if (images < 0 || !list_folder(home, ".", &present))
@@ -75,7 +76,8 @@ bool home_stock(const Stage *stage, Error *error)
     // The copies stay the caller's, as all in a named home is.
     CopyPlan plan = {&(Identity){0}, &(MountTable){0}, stage->identity->home, images, &present};
     if (copy_measure(&plan, false).bytes > stage->capacity)
-        return fail(error, "the image's %s is too large to copy into the named home; raise --disk", stage->identity->home);
+        return fail(error, "the image's %s is too large to copy into the named home; raise --disk",
+                    stage->identity->home);
     AUTO_STRINGS Strings emptied = {0};
     Layer copy = {0};
     bool ok = copy_tree(&plan, home, &emptied, &copy.copied, error);

@@ -101,7 +101,8 @@ static void join_groups(const Table *groups, const char *name, Account *account)
     EACH (row, &groups->rows) {
         AUTO_STRINGS Strings members = strings_split(row->columns[MEMBERS], ",");
         if (strings_has(&members, name) && account->group_count < MOST_ACCOUNT_GROUPS)
-            account->group_count += read_id(row->columns[ID], &account->groups[account->group_count]);
+            account->group_count +=
+                read_id(row->columns[ID], &account->groups[account->group_count]);
     }
 }
 
@@ -135,7 +136,10 @@ bool image_user_find(const Image *image, ImageUser *user, Error *error)
     strsep(&group, ":");
     AUTO_TABLE Table users = read_table(image, "passwd");
     const Row *row = find_row(&users, *name ? name : "0");
-    if (!read_id(row ? row->columns[ID] : *name ? name : "0", &user->account.uid) ||
+    if (!read_id(row     ? row->columns[ID]
+                 : *name ? name
+                         : "0",
+                 &user->account.uid) ||
         !find_groups(image, row, group, &user->account)) {
         AUTO_FREE char *shown = text_for_terminal(image->user);
         return fail(error,

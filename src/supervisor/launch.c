@@ -51,7 +51,8 @@ bool launch(Sandbox *sandbox, Error *error)
         set_up(sandbox, theirs, mapped);
     spread_away(sandbox->init);
     if (sandbox->init > 0)
-        return !needs_mappers || (id_range_map(&identity->ids, sandbox->init, error) && eventfd_write(mapped, 1) == 0);
+        return !needs_mappers || (id_range_map(&identity->ids, sandbox->init, error) &&
+                                  eventfd_write(mapped, 1) == 0);
     error_set_errno(error, "cannot create the sandbox's namespaces");
     explain_refusal(error);
     return false;

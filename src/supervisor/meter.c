@@ -109,12 +109,16 @@ Limit meter_check(Meter *meter)
             over_memory = over_polled_memory(meter, &totals, stored);
         if (totals.tasks >= meter->limits.pids)
             meter->reached |= LIMIT_PIDS;
-        over_pids = meter->has_many_users && totals.tasks > meter->limits.pids && !cgroup_holds(meter->cgroup, CGROUP_PIDS);
+        over_pids = meter->has_many_users && totals.tasks > meter->limits.pids &&
+                    !cgroup_holds(meter->cgroup, CGROUP_PIDS);
         if (polls_cpu(meter))
             pace_cpu(meter, totals.cpu_time, now);
     }
     meter->reached |= over_memory ? LIMIT_MEMORY : 0;
-    Limit over = over_memory ? LIMIT_MEMORY : over_disk(meter, stored) ? LIMIT_DISK : over_pids ? LIMIT_PIDS : LIMIT_NONE;
+    Limit over = over_memory                ? LIMIT_MEMORY
+                 : over_disk(meter, stored) ? LIMIT_DISK
+                 : over_pids                ? LIMIT_PIDS
+                                            : LIMIT_NONE;
     schedule(meter, now);
     return over;
 }

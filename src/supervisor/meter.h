@@ -11,8 +11,8 @@ typedef struct {
     CgroupLimits limits; // the policy's, with room for init or for QEMU
     const Cgroup *cgroup;
     bool has_many_users; // without a cgroup, the kernel counts each one's processes apart
-    int storage; // the sandbox's tmpfs
-    int proc;    // its /proc
+    int storage;         // the sandbox's tmpfs
+    int proc;            // its /proc
     int64_t storage_baseline;
     DiskWatch disks;
     int64_t next_check;

@@ -20,7 +20,8 @@ static Settings settings_for(const Sandbox *sandbox)
     const Share *workspace = sandbox->view.workspace;
     // What lands on the host must not run there as the caller. An ordinary user's set-group-id
     // bit stays usable, since shared folders have it. No other user can reach a named home.
-    mode_t set_id_bits = S_ISUID | (sandbox->identity.from_root || sandbox->identity.ids.count > 1 ? S_ISGID : 0);
+    mode_t set_id_bits =
+        S_ISUID | (sandbox->identity.from_root || sandbox->identity.ids.count > 1 ? S_ISGID : 0);
     return (Settings){
         .filter = {.notify_renames = workspace && workspace->kind == SHARE_COPY_ON_WRITE,
                    .refused_mode_bits = view_writes_through(&sandbox->view) ? set_id_bits : 0,
@@ -50,7 +51,10 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
     AUTO_FREE char *user = identity_user_name();
     orders->settings = settings_for(sandbox);
     const ImageRun *image = sandbox->policy->image ? &sandbox->image : NULL;
-    orders->environment = image ? environment_for_image(sandbox->policy, sandbox->identity.home, image->user.name, &image->stored.environment) : environment_build(sandbox->policy, sandbox->identity.home, user);
+    orders->environment = image
+                              ? environment_for_image(sandbox->policy, sandbox->identity.home,
+                                                      image->user.name, &image->stored.environment)
+                              : environment_build(sandbox->policy, sandbox->identity.home, user);
     environment_secrets(&orders->environment, &sandbox->secrets);
     gate_note_proxy_secret(&sandbox->policy->network, &sandbox->secrets);
     if (sandbox->gate.process && !gate_draw_up(sandbox, error))

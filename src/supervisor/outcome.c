@@ -79,7 +79,9 @@ static void tell_of_exit(Sandbox *sandbox)
         TELL(outcome, "if a command was not found: part of your PATH is visible only with %s",
              unseen);
     else if (outcome->exit_code && sandbox->identity.ids.count == 1 && !sandbox->meter.reached)
-        TELL(outcome, "if it needed chown, su or adduser: root is this image's only user, because %s", sandbox->identity.ids.why_single);
+        TELL(outcome,
+             "if it needed chown, su or adduser: root is this image's only user, because %s",
+             sandbox->identity.ids.why_single);
     else if (outcome->exit_code)
         tell_of_limit(sandbox, false);
 }

@@ -229,7 +229,8 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     cgroup_remove(&sandbox->cgroup);
     bool cleared = !sandbox->changes_folder || keep_changes ||
                    kept_remove(sandbox->state, sandbox->id.text, NULL, &error);
-    cleared &= !sandbox->image.root.disk_folder || sweep_image_root(sandbox->state, sandbox->id.text);
+    cleared &=
+        !sandbox->image.root.disk_folder || sweep_image_root(sandbox->state, sandbox->id.text);
     if (sandbox->marker >= 0 && cleared)
         unlinkat(sandbox->state->active, sandbox->id.text, 0);
     close_fd(&sandbox->marker);

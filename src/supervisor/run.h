@@ -25,7 +25,7 @@ typedef struct {
     Changes changes; // to a copy-on-write workspace
     bool kept;
     bool is_flagged;
-    bool is_saved; // its root, as an image
+    bool is_saved;             // its root, as an image
     const char *why_not_saved; // where that was not even tried
 } RunResult;
 

@@ -103,7 +103,8 @@ static bool give_up_authority(const Setup *setup, Error *error)
     // A change of user clears this. Had the supervisor died meanwhile, init finds its channel
     // closed.
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
-    return identity_drop_privileges(identity->capabilities ? identity->capabilities | INIT_CAPABILITIES : 0, error);
+    return identity_drop_privileges(
+        identity->capabilities ? identity->capabilities | INIT_CAPABILITIES : 0, error);
 }
 
 static bool become_init(Setup *setup, Error *error)
