@@ -89,7 +89,7 @@ def test_a_saved_image_holds_the_work_and_nothing_of_the_sandbox(host):
     host.write("private")
     listing = "find / -xdev | sort; readlink /etc/resolv.conf"
     before = lines(host, listing, "--no-workspace")
-    flags = ["--allow", "api.test", "--inspect", "--secret", "KEY@api.test"]
+    flags = ["--allow", "api.test", "--secret", "KEY@api.test"]
     flags += ["--decoy", "~/.aws/credentials", "--ro", f"{host.workspace}:/data/shared"]
     script = """
         grep -q nameserver /etc/resolv.conf; test -s $SSL_CERT_FILE; test -e ~/.aws/credentials

@@ -1,5 +1,7 @@
 """A real distribution: apt through the gate, its users, and the image that results."""
 
+import shutil
+
 import pytest
 from support.debian_image import debian_tarball, repository
 from support.host import need
@@ -21,12 +23,11 @@ def mirror(tmp_path):
 
 
 def run_apt(host, mirror, command, *flags):
-    with debian_tarball().open("rb") as tarball:
-        host.cloche("image", "import", host.write(host.folder / "d.tar", tarball.read()), "debian")
+    host.cloche("image", "import", shutil.copy(debian_tarball(), host.folder), "debian")
     root = host.write(host.folder / "root.pem", mirror.authority.root.read_bytes())
     script = f"echo 'deb [trusted=yes] {mirror.url()} ./' > /etc/apt/sources.list; "
     script += f"apt-get update -o APT::Update::Error-Mode=any; {command}"
-    reach = [*mirror.flags()[:-1], root, "--inspect"]
+    reach = [*mirror.flags()[:-1], root, "--inspect", "api.test"]
     return host.inside(script, "--image", "debian", *reach, *flags)
 
 

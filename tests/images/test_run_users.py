@@ -49,11 +49,8 @@ def test_the_images_root_reaches_only_the_image(host):
 
 def test_an_images_links_lead_set_up_nowhere_on_the_host(host):
     canary = host.write(host.home / "canary/hosts", "the host's").parent
-    made = [folder(str(path)[1:]) for path in [*reversed(canary.parents[:-1]), canary]]
-    tiny_image(host, "tiny", *made, symlink("etc", str(canary)), symlink("root", str(canary)))
-    script = f"ls {canary}; grep -c localhost /etc/hosts"
-    found = lines(host, script, "--no-workspace", "--allow", "api.test")
-    assert "resolv.conf" in found and found[-1] == "2"
+    tiny_image(host, "tiny", symlink("etc", str(canary)))
+    assert "cannot create /etc/hosts" in host.inside("true", *IMAGE, expect=125).stderr
     assert [path.read_text() for path in canary.iterdir()] == ["the host's"]
 
 
@@ -74,7 +71,7 @@ def test_a_tripwire_holds_for_every_user(host):
 def test_other_users_work_is_listed_and_applied_as_the_callers(host):
     several_users(host)
     host.inside(f"{PRIVATE}; chmod u+s d/e/f", *IMAGE)
-    assert host.show()["changes"]["added"] == 3
+    assert host.show()["changes"]["added"] == 1
     host.inside(f"{PRIVATE}; chmod u+s d/e/f", *IMAGE, "--changes", "keep")
     assert "+text" in host.cloche("diff", "last").stdout
     host.cloche("apply", "last")
