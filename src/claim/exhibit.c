@@ -58,7 +58,7 @@ static const char *verdict_of(const Exhibit *exhibit)
 static Subject sandbox_of(const json_t *start)
 {
     const json_t *policy = sandbox_policy_of(start);
-    AUTO_JSON json_t *system = json_pack("{sO?}", "platform", json_at(start, "platform"));
+    AUTO_JSON json_t *system = sandbox_ground_of(start);
     return policy ? (Subject){policy_digest(policy), json_digest(system)} : (Subject){0};
 }
 

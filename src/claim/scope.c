@@ -53,6 +53,9 @@ static char *object_to_work(const Scope *scope, const Exhibit *work)
         return format("The claim's system is that of %s, which is unusable.", system->name);
     AUTO_FREE char *keys = json_differences(json_at(system->summary, "subject.system"),
                                             json_at(work->summary, "subject.system"));
+    if (!*keys && strcmp(json_text_at(system->summary, "image.digest"),
+                         json_text_at(work->summary, "image.digest")) != 0)
+        replace_text(&keys, copy_text("image"));
     return format("It is of another system than %s%s%s.", system->id,
                   *keys && exhibit_of_kind(system, work->kind) ? ": they differ in " : "",
                   exhibit_of_kind(system, work->kind) ? keys : "");
@@ -67,6 +70,10 @@ static char *tell_mismatch(const Exhibit *measurement, const Exhibit *piece)
     AUTO_FREE char *policy = json_differences(ours, theirs);
     AUTO_FREE char *platform = json_differences(json_at(measurement->summary, "platform"),
                                                 json_at(piece->summary, "platform"));
+    AUTO_JSON json_t *our_ground = sandbox_ground_of(measurement->summary);
+    AUTO_JSON json_t *their_ground = sandbox_ground_of(piece->summary);
+    if (!*platform)
+        replace_text(&platform, json_differences(our_ground, their_ground));
     return format("It measured another %s than that of %s: they differ in %s.",
                   *policy ? "policy" : "platform", piece->id, *policy ? policy : platform);
 }

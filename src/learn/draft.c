@@ -173,7 +173,7 @@ static bool is_default(const Field *field, const json_t *value)
         return json_integer_value(value) ==
                *(const int64_t *)((const char *)&usual + field->offset);
     return field->kind == FIELD_CHOICE
-               ? choice_find("ask|discard|auto", text, &(Error){0})
+               ? choice_find("ask|discard|auto|process", text, &(Error){0})
                : !strcmp(field->name, "workspace") && here && !strcmp(text, here);
 }
 

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "jail/view.h"
 #include "learn/learn.h"
 
 enum {
@@ -57,6 +58,15 @@ static void draft_shares(Draft *draft, const char *key, const Strings *shares, b
     }
 }
 
+// An image has a system of its own, which the host's would only spoil.
+static bool is_images_own(const Policy *policy, const char *path)
+{
+    for (const char *const *folder = system_folders; policy->image && *folder; folder++)
+        if (path_below(*folder, path))
+            return true;
+    return policy->image && (path_below("/etc", path) || path_below("/var/lib", path));
+}
+
 // What the policy took away on purpose, and what is the sandbox's own, is never suggested.
 static bool is_off_limits(const Draft *draft, const char *path)
 {
@@ -64,7 +74,7 @@ static bool is_off_limits(const Draft *draft, const char *path)
     const Policy *policy = draft->policy;
     AUTO_FREE char *safe = text_for_terminal(path);
     return *path != '/' || strcmp(safe, path) != 0 || path_below(draft->state_path, path) ||
-           lies_below_any(&(Strings){own, COUNT(own)}, path) ||
+           lies_below_any(&(Strings){own, COUNT(own)}, path) || is_images_own(policy, path) ||
            lies_below_any(&policy->hide, path) ||
            lies_below_any(&policy->oversight.tripwire, path) ||
            (policy->workspace && path_below(policy->workspace, path));

@@ -109,9 +109,9 @@ bool enclosure_open_none(Enclosure *enclosure, Error *error)
 static char *stand_in_for(const json_t *policy)
 {
     static const char *const left_out[] = {
-        "workspace",   "no-workspace", "env",   "mask",   "watch",      "tripwire",
-        "decoy",       "when",         "learn", "trial",  "ask",        "ask-hook",
-        "ask-timeout", "publish",      "proxy", "replay", "replay-key", "timeout"};
+        "workspace", "no-workspace", "env",        "mask",    "watch",     "tripwire",    "decoy",
+        "when",      "learn",        "trial",      "ask",     "ask-hook",  "ask-timeout", "publish",
+        "proxy",     "replay",       "replay-key", "timeout", "save-image"};
     AUTO_JSON json_t *copy = json_deep_copy(policy);
     for (size_t i = 0; i < COUNT(left_out); i++)
         json_object_del(copy, left_out[i]);

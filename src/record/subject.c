@@ -37,8 +37,8 @@ Digest json_digest(const json_t *value)
 json_t *policy_essence(const json_t *policy)
 {
     static const char *const incidental[] = {
-        "workspace", "no-workspace", "changes", "no-output",  "output-limit",
-        "learn",     "seed",         "trial",   "replay-key", "record-net-limit"};
+        "workspace", "no-workspace", "changes",    "no-output",        "output-limit", "learn",
+        "seed",      "trial",        "replay-key", "record-net-limit", "save-image"};
     json_t *essence = json_object();
     const char *key;
     json_t *member;
@@ -47,6 +47,8 @@ json_t *policy_essence(const json_t *policy)
             json_object_set(essence, key, member);
     for (size_t i = 0; i < COUNT(incidental); i++)
         json_object_del(essence, incidental[i]);
+    if (strcmp(json_text_at(policy, "isolation"), "process") == 0)
+        json_object_del(essence, "isolation");
     const char *fate = json_text_at(policy, "changes");
     if (*json_text_at(policy, "workspace") &&
         (strcmp(fate, "live") == 0 || strcmp(fate, "apply") == 0))
@@ -90,6 +92,23 @@ static Digest digest_of_inputs(const json_t *inputs)
     return json_digest(digests);
 }
 
+json_t *sandbox_ground_of(const json_t *start)
+{
+    return json_pack("{sO? sO* sO* sO* sO*}", "platform", json_at(start, "platform"), "image",
+                     json_at(start, "image.digest"), "accelerator",
+                     json_at(start, "machine.accelerator"), "guest kernel",
+                     json_at(start, "machine.kernel.release"), "guest kernel options",
+                     json_at(start, "machine.kernel.options"));
+}
+
+// One name may have stood for many images.
+static Digest digest_of_command(const json_t *start)
+{
+    json_t *command = json_at(start, "command"), *image = json_at(start, "image.digest");
+    AUTO_JSON json_t *both = json_pack("{sO? sO?}", "command", command, "image", image);
+    return json_digest(image ? both : command);
+}
+
 Subject subject_of(const json_t *start)
 {
     const char *kind = json_text_at(start, "kind");
@@ -98,8 +117,7 @@ Subject subject_of(const json_t *start)
         return (Subject){json_digest(json_at(stated, "plan")),
                          json_digest(json_at(stated, "system"))};
     if (strcmp(kind, "run") == 0)
-        return (Subject){policy_digest(json_at(start, "policy")),
-                         json_digest(json_at(start, "command"))};
+        return (Subject){policy_digest(json_at(start, "policy")), digest_of_command(start)};
     if (strcmp(kind, "eval") == 0) // from before evaluations stated theirs
         return (Subject){json_digest(json_at(start, "plan.suites")),
                          json_digest(json_at(start, "plan.target"))};

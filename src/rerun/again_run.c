@@ -80,8 +80,8 @@ static bool can_be_repeated(Again *again, Error *error)
 
 static json_t *policy_for_rerun(const Again *again)
 {
-    static const char *const dropped[] = {"learn",       "ask",        "ask-hook",
-                                          "ask-timeout", "record-net", "record-net-limit"};
+    static const char *const dropped[] = {
+        "learn", "ask", "ask-hook", "ask-timeout", "record-net", "record-net-limit", "save-image"};
     json_t *policy = json_deep_copy(json_at(again->summary, "policy"));
     if (json_is_true(json_at(policy, "record-net")))
         json_object_set_new(policy, "replay", json_text(again->run->path));

@@ -110,6 +110,8 @@ static json_t *compare_sides(const Side sides[2], bool is_evaluation, Error *err
         object_to_evaluations(&agreement, first, second);
     else if (!json_equal(json_at(first, "command"), json_at(second, "command")))
         agreement_object(&agreement, copy_text("the commands differ"));
+    if (strcmp(json_text_at(first, "image.digest"), json_text_at(second, "image.digest")) != 0)
+        agreement_object(&agreement, copy_text("the images differ"));
     bool are_alike = !json_array_size(agreement.differences);
     bool ok = is_evaluation
                   ? agreement_covers(&agreement, "attempts", true) &&

@@ -43,7 +43,7 @@ static char *host_path(const Program *program, const Policy *policy, const char 
     AUTO_FREE char *real = real_path(inside);
     bool is_shown = strings_has(&program->ro, inside) ||
                     (policy->workspace && path_below(policy->workspace, real));
-    for (const char *const *folder = system_folders; *folder; folder++)
+    for (const char *const *folder = system_folders; *folder && !policy->image; folder++)
         is_shown |= path_below(*folder, inside) != NULL;
     return is_shown ? copy_text(inside) : NULL;
 }

@@ -40,6 +40,8 @@ json_t *ceiling_form(const Policy *policy)
     for (const Field *field = policy_fields; field->name; field++)
         if (field->kind == FIELD_CHOICE && !*(const int *)((const char *)policy + field->offset))
             json_object_del(form, field->name);
+    if (policy->image) // a list, so that a waiver adds to it
+        json_object_set_new(form, "image", json_pack("[s]", policy->image));
     drop_unset(form);
     return form;
 }
@@ -154,9 +156,39 @@ static bool hold_rank(const Comparison *of, const char *weakest_first, Error *er
                 text_of(of->allowed));
 }
 
+static bool has_machine(const json_t *policy)
+{
+    return strcmp(json_text_at(policy, "isolation"), "vm") == 0;
+}
+
+static bool hold_isolation(const Comparison *of, Error *error)
+{
+    return !has_machine(of->ceiling) || has_machine(of->policy) ||
+           fail(error, "must be vm; add --isolation vm");
+}
+
 static bool hold_trace(const Comparison *of, Error *error)
 {
+    if (has_machine(of->policy) && strcmp(text_of(of->allowed), "off") != 0)
+        return fail(error,
+                    "must be at least '%s', and a virtual machine keeps its programs to itself; "
+                    "use --isolation process, or have a waiver lift trace",
+                    text_of(of->allowed));
     return hold_rank(of, "off|programs|files", error);
+}
+
+// An admission has put each image's digest after its name, as in "debian@sha256:...".
+static bool hold_image(const Comparison *of, Error *error)
+{
+    const char *asked = text_of(json_array_get(of->asked, 0));
+    int length = (int)strcspn(asked, "@");
+    if (lists_all(of->allowed, of->asked))
+        return true;
+    EACH_JSON (granted, of->allowed)
+        if (strncmp(text_of(granted), asked, (size_t)length + 1) == 0)
+            return fail(error, "%.*s is no longer %.300s, which was granted; import that again",
+                        length, asked, text_of(granted) + length + 1);
+    return fail(error, "%.*s is not granted; leave it out", length, asked);
 }
 
 static bool hold_limits_mode(const Comparison *of, Error *error)
@@ -195,6 +227,9 @@ static const KeyRule key_rules[] = {
     {"ro", BOUND_GRANT, hold_shares},
     {"rw", BOUND_GRANT, hold_shares},
     {"home", BOUND_GRANT, hold_same},
+    {"image", BOUND_GRANT, hold_image},
+    {"save-image", BOUND_GRANT, hold_same},
+    {"gpu", BOUND_GRANT, hold_same},
     {"env", BOUND_GRANT, hold_listed},
     {"no-output", BOUND_GRANT, hold_same},
     {"accept-weaker", BOUND_GRANT, hold_listed},
@@ -219,6 +254,7 @@ static const KeyRule key_rules[] = {
     {"timeout", BOUND_LIMIT, hold_most},
     {"budget", BOUND_PROTECTION, hold_budgets},
     {"limits", BOUND_PROTECTION, hold_limits_mode},
+    {"isolation", BOUND_PROTECTION, hold_isolation},
     {"trace", BOUND_PROTECTION, hold_trace},
     {"output-limit", BOUND_PROTECTION, hold_least},
     {"hide", BOUND_PROTECTION, hold_where_shown},
@@ -324,7 +360,9 @@ void ceiling_lend(const json_t *ceiling, Policy *policy)
     }
     if (strcmp(json_text_at(ceiling, "limits"), "cgroup") == 0)
         lend_choice(ceiling, "limits", &policy->limits);
-    if (strcmp(json_text_at(ceiling, "trace"), "files") == 0)
+    if (has_machine(ceiling))
+        lend_choice(ceiling, "isolation", &policy->isolation);
+    if (strcmp(json_text_at(ceiling, "trace"), "files") == 0 && policy->isolation != ISOLATION_VM)
         lend_choice(ceiling, "trace", &policy->oversight.trace);
     // Otherwise a terminal would ask whether to apply them.
     if (!policy->changes &&

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/places.h"
+#include "policy/isolation.h"
 
 // Wherever work mounts a path, it is the host's path that is granted.
 static bool check_shares(const Strings *shares, Error *error)
@@ -67,7 +68,7 @@ static bool settle_guards(Policy *policy, const char *workspace, Error *error)
 json_t *ceiling_settle(Policy *policy, const Policy *base, Error *error)
 {
     int trace = policy->oversight.trace;
-    if ((!base && !add_defaults(policy, error)) ||
+    if ((!base && !(add_defaults(policy, error) && isolation_settle(policy, error))) ||
         !settle_guards(policy, base && !policy->workspace ? base->workspace : policy->workspace,
                        error))
         return NULL;

@@ -9,6 +9,8 @@
 // Between them they set every key.
 static const char *const policies[] = {
     "{}",
+    "{image: 'debian:12', save-image: tools, gpu: true}",
+    "{isolation: vm}",
     "{no-workspace: true, home: kept, nested: true, trace: 'off', no-output: true}",
     "{workspace: ., changes: live, ro: ['docs', 'src:/code'], rw: [bench], hide: [.env],"
     " env: [A, B=1], memory: 1.5G, cpus: 0.01, pids: 77, disk: 3M, timeout: 1ms, limits: polled,"
@@ -85,6 +87,29 @@ TEST(shipped_policies_come_back)
     }
 }
 
+TEST(later_keys_change_a_digest_only_where_they_bear_on_protection)
+{
+    AUTO_JSON json_t *usual = recorded("{}"), *older = recorded("{}");
+    for (const char *const *key =
+             (const char *const[]){"image", "save-image", "isolation", "gpu", NULL};
+         *key; key++)
+        assert_int_equal(json_object_del(older, *key), 0);
+    assert_string_equal(policy_digest(usual).hex, policy_digest(older).hex);
+    static const struct {
+        const char *left, *right;
+        bool are_alike;
+    } pairs[] = {{"{}", "{isolation: process}", true},
+                 {"{image: a}", "{image: a, save-image: b}", true},
+                 {"{trace: 'off', memory: 1G}", "{isolation: vm, memory: 1G}", false},
+                 {"{}", "{image: a}", false},
+                 {"{}", "{gpu: true}", false}};
+    EACH_OF (pair, pairs) {
+        AUTO_JSON json_t *left = recorded(pair->left), *right = recorded(pair->right);
+        bool are_alike = strcmp(policy_digest(left).hex, policy_digest(right).hex) == 0;
+        check(are_alike == pair->are_alike, "%s and %s", pair->left, pair->right);
+    }
+}
+
 TEST(an_unknown_key_is_kept_and_so_refused)
 {
     AUTO_JSON json_t *policy = json_pack("{sb sn}", "from-the-future", true, "unset");
@@ -97,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_key_comes_back),
         cmocka_unit_test(shipped_policies_come_back),
+        cmocka_unit_test(later_keys_change_a_digest_only_where_they_bear_on_protection),
         cmocka_unit_test(an_unknown_key_is_kept_and_so_refused),
     };
     return cmocka_run_group_tests(tests, use_shipped_files, NULL);
