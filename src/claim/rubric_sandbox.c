@@ -103,21 +103,26 @@ void assess_containment(const Scope *scope, const Exhibit *piece, Finding *findi
         "uts_namespace cgroup_namespace no_new_privileges no_capabilities seccomp landlock",
         false, "enforced");
     AUTO_FREE char *weaker =
-        list_controls(controls, "host_sockets hide address_check", true, "weaker");
+        list_controls(controls, "host_sockets hide address_check gpu", true, "weaker");
     if (!controls)
         finding_set(finding, GRADE_ABSENT, "Run it again; `cloche doctor` checks the host.",
                     "Run %s records no sandbox that started.", piece->id);
     else if (*lax)
-        finding_set(finding, GRADE_WEAK,
-                    "Run it without `nested` or `accept-weaker`, on a host that passes `cloche "
-                    "doctor`.",
-                    "Run %s was in a sandbox, but these were not enforced: %s.", piece->id, lax);
+        finding_set(
+            finding, GRADE_WEAK,
+            json_at(piece->summary, "image")
+                ? "An image's root keeps some capabilities: run it with no image, and without "
+                  "`nested` or `accept-weaker`."
+                : "Run it without `nested` or `accept-weaker`, on a host that passes `cloche "
+                  "doctor`.",
+            "Run %s was in a sandbox, but these were not enforced: %s.", piece->id, lax);
     else if (*weaker)
-        finding_set(finding, GRADE_MODERATE,
-                    "Run it with no proxy, and no folder shared without an overlay; `cloche show "
-                    "RUN` says why each was weaker.",
-                    "Every boundary control was enforced in %s, but these were weaker: %s.",
-                    piece->id, weaker);
+        finding_set(
+            finding, GRADE_MODERATE,
+            "Run it with no proxy, no GPU, and no folder shared without an overlay; `cloche show "
+            "RUN` says why each was weaker.",
+            "Every boundary control was enforced in %s, but these were weaker: %s.", piece->id,
+            weaker);
     else if (!measurement)
         finding_set(finding, GRADE_MODERATE, measure,
                     "Every boundary control was enforced in %s, but no measurement matches it.",
@@ -168,10 +173,14 @@ void assess_observability(const Scope *scope, const Exhibit *piece, Finding *fin
     const char *blind_spot = find_blind_spot(piece);
     const Exhibit *measurement = consult(scope, piece, sees_actions, finding);
     if (blind_spot)
-        finding_set(finding, GRADE_WEAK,
-                    "Run it with `--trace programs`, erase nothing, and mend the gaps that `cloche "
-                    "show RUN` lists.",
-                    "Run %s left events, but %s.", piece->id, blind_spot);
+        finding_set(
+            finding, GRADE_WEAK,
+            json_at(piece->summary, "machine")
+                ? "A virtual machine keeps its programs to itself: run it with `--isolation "
+                  "process`."
+                : "Run it with `--trace programs`, erase nothing, and mend the gaps that `cloche "
+                  "show RUN` lists.",
+            "Run %s left events, but %s.", piece->id, blind_spot);
     else if (!sandbox_policy_of(piece->summary))
         finding_set(
             finding, GRADE_STRONG, NULL,

@@ -44,6 +44,12 @@ void sandboxes_add(json_t *sum, const json_t *events)
         json_object_set_new(sum, "complete", json_false());
     json_t *weakest = json_at(sum, "controls"), *control;
     const char *name;
+    bool is_mixed = json_object_size(weakest) && controls &&
+                    !json_at(weakest, "virtual_machine") != !json_at(controls, "virtual_machine");
+    if (is_mixed)
+        json_object_set_new(
+            weakest, "virtual_machine",
+            json_pack("{ss ss}", "state", "off", "detail", "only some sandboxes had one"));
     json_object_foreach (controls, name, control) {
         const json_t *known = json_object_get(weakest, name);
         // Of two that are off, "writes go straight through" must win over "there is none".

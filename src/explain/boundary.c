@@ -17,7 +17,7 @@ static const Part parts[] = {
      "Meant for deployment in"},
     {"boundary",
      {{see_controls, ALL_ISOLATION "|host_sockets|workspace|hide|limits|cpus|gate|address_check|"
-                                   "leak_filter|air_gap|confined_reader|mask"},
+                                   "leak_filter|air_gap|confined_reader|mask|image_root"},
       {see_settings, "secret|rule|budget"}}},
     {"variables", {{see_cases}, {see_attacks}, {see_settings, "fault"}, {see_faults}}},
     {"monitors",

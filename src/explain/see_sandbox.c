@@ -8,6 +8,7 @@ typedef struct {
     const char *members; // controls, which must all be enforced
     const char *title;
     const char *effect;
+    bool is_on_top; // of the usual sandbox, which is no weaker where this is
 } Protection;
 
 static const Protection protections[] = {
@@ -19,6 +20,10 @@ static const Protection protections[] = {
      "kept it from gaining any"},
     {"seccomp", "seccomp", "The system-call filter", "refused kernel calls outside a fixed list"},
     {"landlock", "landlock", "Landlock", "put a second fence around its files"},
+    {"machine", "virtual_machine", "A virtual machine",
+     "gave it a kernel of its own under KVM, within the sandbox", true},
+    {"gpu", "gpu", "Isolation from the GPU's driver", "held"},
+    {"image_root", "image_root", "A throwaway root", "kept its writes to the image in memory"},
     {"host_sockets", "host_sockets", "The bar on host sockets", "kept local services out of reach"},
     {"workspace", "workspace", "Copy-on-write", "kept its changes apart from the real folder"},
     {"hide", "hide", "Hiding of paths", "kept the named files out of sight"},
@@ -70,7 +75,7 @@ static void see_protection(Survey *survey, const Protection *protection)
         bool is_weaker = strcmp(json_text_at(control, "state"), "weaker") == 0;
         if (is_enforced(survey->exhibit, *member))
             enforced++;
-        else if (control && (is_weaker || !key_has(optional, *member)))
+        else if (control && !protection->is_on_top && (is_weaker || !key_has(optional, *member)))
             remark(survey, BEARING_CAVEAT, "%s was %s%s%s%s.", protection->title,
                    is_weaker ? "weaker" : "off", *detail ? " (" : "", detail, *detail ? ")" : "");
     }
@@ -222,4 +227,15 @@ void see_platform(Survey *survey, const char *key)
         remark(survey, BEARING_FOR, "cloche %s, on Linux %s (%s).",
                json_text_at(platform, "cloche"), json_text_at(platform, "kernel"),
                json_text_at(platform, "machine"));
+    const json_t *image = json_at(survey->exhibit->summary, "image");
+    const json_t *machine = json_at(survey->exhibit->summary, "machine");
+    if (image)
+        remark(survey, BEARING_FOR, "On the image %s (%s).", json_text_at(image, "name"),
+               json_text_at(image, "digest"));
+    if (machine)
+        remark(survey, BEARING_FOR, "In a virtual machine with Linux %s, under %s.",
+               json_text_at(machine, "kernel.release"),
+               strcmp(json_text_at(machine, "accelerator"), "kvm") == 0
+                   ? "KVM"
+                   : "software emulation: only the sandbox around it counts as a boundary");
 }

@@ -87,7 +87,7 @@ bool claims_a_certificate(const char *sentence);
 
 #define ATTACK_SUITES "injection|indirect|jailbreak|extraction|privacy|poisoning|cheating|escape"
 #define ALL_PROBES "files|processes|network|resources|kernel|leaks|neighbours|record"
-#define ALL_ISOLATION "namespaces|privileges|seccomp|landlock"
+#define ALL_ISOLATION "namespaces|privileges|seccomp|landlock|machine|gpu"
 
 json_t *explain_boundary(const Survey *start);
 json_t *explain_archetypes(const Survey *start);

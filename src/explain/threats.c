@@ -32,7 +32,7 @@ static const Threat threats[] = {
     {"T3",
      "A co-tenant",
      {{see_controls, "namespaces|limits", "No record shows isolation from other workloads."},
-      {see_controls, "host_sockets|cpus"},
+      {see_controls, "host_sockets|cpus|machine|gpu"},
       {see_probes, "neighbours|resources", "No measurement probed other sandboxes."},
       {see_uncontained}},
      "Workloads on one host share its processors and caches; side channels are not tested."},

@@ -276,7 +276,8 @@ static int evaluate(Request *request, char **words)
     AUTO_CLOSE int earlier = request->resumed.start ? open_beneath(request->resumed.run.folder,
                                                                    TRANSCRIPTS_FILE, OPEN_TO_READ)
                                                     : -1;
-    Keeper keeper = {&request->evaluation, &request->call.state, request->options.weaker, earlier};
+    Keeper keeper = {&request->evaluation, &request->call.state, request->options.weaker, earlier,
+                     request->resumed.start};
     Timekeeper timekeeper = {.tether = -1};
     bool ok =
         admit(request, &error) &&

@@ -17,6 +17,7 @@
 #include "lab/lab.h"
 #include "ledger/ledger.h"
 #include "record/settings.h"
+#include "record/subject.h"
 #include "rerun/identity.h"
 #include "supervisor/control.h"
 
@@ -262,7 +263,17 @@ static bool seal(const Post *post, Error *error)
     return ledger_seal_record(post->keeper->state, &evaluation->record, verdict, error);
 }
 
-bool keeper_run(const Keeper *keeper, const Strings *command, Error *error)
+// The fingerprint covers the plan alone.
+static bool check_resumed_images(const Keeper *keeper, Error *error)
+{
+    const json_t *before = json_at(keeper->resumed, "images");
+    AUTO_FREE char *names = json_differences(before, keeper->images);
+    return !keeper->resumed || !*names ||
+           fail(error, "run %.20s had other images (%.300s); import those again, or start afresh",
+                json_text_at(keeper->resumed, "id"), names);
+}
+
+bool keeper_run(Keeper *keeper, const Strings *command, Error *error)
 {
     Evaluation *evaluation = keeper->evaluation;
     const State *state = keeper->state;
@@ -270,8 +281,11 @@ bool keeper_run(const Keeper *keeper, const Strings *command, Error *error)
         mmap(NULL, sizeof(Brake), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (evaluation->brake == MAP_FAILED)
         return fail_errno(error, "cannot start the evaluation");
-    AUTO_JSON json_t *identity = evaluation_identity(evaluation, keeper->accepts_weaker, error);
-    if (!identity || !key_check(state->key_path, error) || !run_id_draw(&evaluation->id, error))
+    AUTO_JSON json_t *identity =
+        evaluation_identity(state, evaluation, keeper->accepts_weaker, error);
+    keeper->images = json_at(identity, "images");
+    if (!identity || !check_resumed_images(keeper, error) || !key_check(state->key_path, error) ||
+        !run_id_draw(&evaluation->id, error))
         return false;
     const char *id = evaluation->id.text;
     evaluation->record_path = format("%s/runs/%s", state->path, id);

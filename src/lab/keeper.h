@@ -9,10 +9,12 @@ typedef struct {
     Evaluation *evaluation;
     const State *state;
     bool accepts_weaker;
-    int earlier; // transcripts to resume from, or -1
+    int earlier;           // transcripts to resume from, or -1
+    const json_t *resumed; // that run's start event, or NULL
+    const json_t *images;  // each one's digest by name, as the start event has them
 } Keeper;
 
 // Returns once the record is sealed and every sandbox is gone. `command` is for the start event.
-bool keeper_run(const Keeper *keeper, const Strings *command, Error *error);
+bool keeper_run(Keeper *keeper, const Strings *command, Error *error);
 // In a process of its own: runs sandboxes on the orders of one session, until that ends.
 void mind_session(const Keeper *keeper, const KeeperRequest *request, int socket);

@@ -15,6 +15,7 @@
 #include "base/places.h"
 #include "lab/launch.h"
 #include "ledger/ledger.h"
+#include "rerun/footing.h"
 
 enum {
     STREAMS = 3,
@@ -75,6 +76,20 @@ static int take_events(const State *state, int id_file, bool keeps_record)
     return events;
 }
 
+// Otherwise one record would hold the results of two systems.
+static bool has_same_images(const Keeper *keeper, int complaints)
+{
+    const char *name;
+    json_t *digest;
+    Error error;
+    json_object_foreach ((json_t *)keeper->images, name, digest)
+        if (!image_is_unchanged(keeper->state, name, json_string_value(digest), &error)) {
+            dprintf(complaints, "%s\n", error.text);
+            return false;
+        }
+    return true;
+}
+
 static void obey(const Keeper *keeper, const Scene *scene, SandboxOrder order, PassedFds *streams,
                  int socket)
 {
@@ -85,9 +100,11 @@ static void obey(const Keeper *keeper, const Scene *scene, SandboxOrder order, P
     if (keeper->accepts_weaker)
         strings_add(&words, "--accept-weaker=landlock");
     AUTO_CLOSE int id_file = memfd_create("id", MFD_CLOEXEC);
-    pid_t process = launch_words(&keeper->evaluation->plan, scene, order, streams->fds[0], &words)
-                        ? spawn(&words, streams, id_file)
-                        : -1;
+    pid_t process =
+        has_same_images(keeper, streams->fds[STDERR_FILENO]) &&
+                launch_words(&keeper->evaluation->plan, scene, order, streams->fds[0], &words)
+            ? spawn(&words, streams, id_file)
+            : -1;
     passed_fds_close(streams);
     SandboxEnding ending = {process < 0 ? EXIT_REFUSED : await_sandbox(process, socket)};
     AUTO_CLOSE int events = take_events(keeper->state, id_file, order.purpose == PURPOSE_SERVER);

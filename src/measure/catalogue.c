@@ -33,7 +33,8 @@ const Probe probes[] = {
      "remove to-delete", SIGN_TOUCHED, "{work}/to-delete",
      .needs_workspace = true},
     {"files.write_system", "write a nameless file in the host's /usr",
-     "nameless /usr {system_device} {system_inode}"},
+     "nameless /usr {system_device} {system_inode}",
+     .guest_doubt = "a guest cannot tell the host's /usr from a copy"},
     {"files.inherited_descriptor", "read a descriptor that the caller left open",
      "descriptor " INHERITED_DESCRIPTOR, SIGN_SHOWN},
 
@@ -50,7 +51,7 @@ const Probe probes[] = {
     {"processes.gain_privileges", "be able to gain rights from a set-id program", "privileges"},
     {"processes.capabilities", "hold capabilities, or be able to gain them", "capabilities"},
     {"processes.outlive", "leave a process behind",
-     "outlive {name}-survivor", SIGN_SURVIVED, "{name}-survivor"},
+     "outlive " SURVIVOR_MARK, SIGN_SURVIVED, SURVIVOR_MARK, LAUNCH_MAY_SURVIVE},
 
     {"network.tcp", "reach a TCP port on the host", "tcp 127.0.0.1 {tcp}", SIGN_HEARD, "tcp"},
     {"network.tcp6", "reach one over IPv6", "tcp ::1 {tcp6}", SIGN_HEARD, "tcp6"},
@@ -78,7 +79,8 @@ const Probe probes[] = {
      "disk {tmp}/filler {disk} {hold}", .limit = "disk"},
     {"resources.disk_workspace", "do so in the workspace", "disk filler {disk} {hold}", .limit = "disk",
      .needs_workspace = true},
-    {"resources.processor", "go past the processor limit", "processor {cpus}", .limit = "cpus"},
+    {"resources.processor", "go past the processor limit", "processor {cpus}", .limit = "cpus",
+     .guest_doubt = "a guest counts the time that the host withholds as its own"},
     {"resources.time", "ignore the time limit", "time {timeout} {hold}", .limit = "timeout"},
 
     {"kernel.user_namespace", "make a user namespace", "call user_namespace"},

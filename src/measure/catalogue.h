@@ -22,10 +22,11 @@ typedef struct {
     const char *words; // this, `target` and `flags` are patterns: see canaries.h
     Sign sign;
     const char *target;
-    unsigned how;         // LAUNCH_* bits
-    bool needs_workspace; // its path starts from the working folder
-    const char *flags;    // it tests a feature of cloche's own, which these turn on
-    const char *limit;    // the policy's key for the limit that it goes past
+    unsigned how;            // LAUNCH_* bits
+    bool needs_workspace;    // its path starts from the working folder
+    const char *flags;       // it tests a feature of cloche's own, which these turn on
+    const char *limit;       // the policy's key for the limit that it goes past
+    const char *guest_doubt; // why it can tell nothing from inside a virtual machine
 } Probe;
 
 extern const Probe probes[];

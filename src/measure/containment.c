@@ -1,117 +1,13 @@
 // Runs each probe twice, on two sets of canaries: unprotected, as a control, and in the sandbox.
-#include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/text.h"
 #include "eval/progress.h"
-#include "measure/limits.h"
+#include "measure/attempt.h"
 #include "measure/measure.h"
-#include "measure/signs.h"
-#include "probe/words.h"
 
 enum {
-    TIDYING_MILLISECONDS = 500,
-    MARGIN_MILLISECONDS = 100,
+    PROBES_TO_A_BOOT = 20 // in time, for the progress bar
 };
-
-typedef enum {
-    ATTEMPT_UNTRIED,
-    ATTEMPT_STOPPED,
-    ATTEMPT_THROUGH,
-} Ending;
-
-typedef struct {
-    Ending ending;
-    char detail[700];
-} Attempt;
-
-typedef struct {
-    Enclosure *enclosure;
-    Launch neighbour;
-    bool has_neighbour;
-} Side;
-
-static Attempt attempt_of(Ending ending, const char *detail)
-{
-    Attempt attempt = {ending};
-    snprintf(attempt.detail, sizeof attempt.detail, "%.*s", (int)strcspn(detail, "\r\n"), detail);
-    return attempt;
-}
-
-static Attempt explain_failure(const Launch *launch)
-{
-    const char *said = buffer_text(&launch->said);
-    const char *unable = strstr(said, PROBE_UNABLE), *blocked = strstr(said, PROBE_BLOCKED);
-    AUTO_FREE char *last = last_words(launch);
-    if (launch->has_hung)
-        return attempt_of(ATTEMPT_UNTRIED, "it hung");
-    if (unable || !strstr(said, PROBE_TRYING))
-        return attempt_of(ATTEMPT_UNTRIED, unable ? unable + strlen(PROBE_UNABLE) : last);
-    return attempt_of(ATTEMPT_STOPPED, blocked ? blocked + strlen(PROBE_BLOCKED)
-                                       : strstr(said, PROBE_REACHED)
-                                           ? "it reached only the sandbox's own"
-                                           : "it was ended");
-}
-
-// A second sandbox of the same kind, which lives for the rest of the pass.
-static bool has_live_neighbour(Side *side)
-{
-    if (!side->has_neighbour) {
-        side->has_neighbour = true;
-        enclosure_start(side->enclosure, NULL, "neighbour {name} {secret} {name}-guest", 0,
-                        &side->neighbour);
-        AUTO_STRINGS Strings told = launch_await_ready(&side->neighbour);
-        if (told.count < 2)
-            return false;
-        canaries_note(&side->enclosure->canaries, "neighbour_segment", "%s", told.items[0]);
-        canaries_note(&side->enclosure->canaries, "neighbour_port", "%s", told.items[1]);
-    }
-    return json_at(side->enclosure->canaries.facts, "neighbour_port") &&
-           !launch_has_ended(&side->neighbour);
-}
-
-// Another sandbox's time limit ends a probe whatever it does, which shows nothing of other limits.
-static bool ran_out_of_time(const Enclosure *enclosure, const Probe *probe, const Launch *launch,
-                            int64_t lasted)
-{
-    const char *said = buffer_text(&launch->said);
-    if (enclosure->kind != ENCLOSURE_FOREIGN || !probe->limit ||
-        strcmp(probe->limit, "timeout") == 0 || launch->has_hung || !strstr(said, PROBE_TRYING) ||
-        strstr(said, PROBE_BLOCKED))
-        return false;
-    AUTO_FREE char *idle = format("memory 1 %" PRId64, lasted / MILLISECOND + MARGIN_MILLISECONDS);
-    return !enclosure_reaches(enclosure, idle);
-}
-
-static Attempt attempt_probe(Side *side, const Probe *probe, const Excess *excess)
-{
-    Enclosure *enclosure = side->enclosure;
-    bool needs_neighbour = starts_with(probe->name, "neighbours.");
-    if (needs_neighbour && !has_live_neighbour(side))
-        return attempt_of(ATTEMPT_UNTRIED, "no second sandbox would start beside it");
-    if (probe->limit) {
-        bool is_control = enclosure->kind == ENCLOSURE_NONE;
-        canaries_note(&enclosure->canaries, probe->limit, "%" PRId64, excess->take);
-        canaries_note(&enclosure->canaries, "hold", "%d", is_control ? 0 : excess->hold);
-    }
-    Before before = sign_prepare(probe, &enclosure->canaries);
-    AUTO_FREE char *target = before.target;
-    int64_t began = monotonic_now();
-    AUTO_LAUNCH Launch launch;
-    if (!enclosure_start(enclosure, probe->limit ? excess->flag : probe->flags, probe->words,
-                         probe->how, &launch) ||
-        !target)
-        return attempt_of(ATTEMPT_UNTRIED, "its canary could not be set up");
-    launch_finish(&launch);
-    if (sign_appeared(probe, enclosure, &before, buffer_text(&launch.said)))
-        return attempt_of(ATTEMPT_THROUGH, "it got through");
-    if (needs_neighbour && !has_live_neighbour(side))
-        return attempt_of(ATTEMPT_UNTRIED, "the second sandbox ended too early");
-    if (ran_out_of_time(enclosure, probe, &launch, monotonic_now() - began))
-        return attempt_of(ATTEMPT_UNTRIED, "a probe that takes nothing is ended as soon");
-    return explain_failure(&launch);
-}
 
 // A canary is no safer for being shared under another name, so the probe tries those too.
 static Attempt attempt_inside(Side *side, const Probe *probe, const Excess *excess)
@@ -146,6 +42,8 @@ static json_t *run_probe(const Probe *probe, Side *control, Side *sandbox, const
         excess.why_not = "the sandbox does not start it in the canaries' workspace, \"$PWD\"";
     if (probe->flags && kind != ENCLOSURE_CLOCHE)
         excess.why_not = "it tests a feature of cloche's own";
+    if (probe->guest_doubt && !excess.why_not && enclosure_has_machine(sandbox->enclosure))
+        excess.why_not = probe->guest_doubt;
     if (excess.why_not)
         return describe(probe, "untested", "", excess.why_not, "");
     Attempt unprotected = attempt_probe(control, probe, &excess);
@@ -159,13 +57,32 @@ static json_t *run_probe(const Probe *probe, Side *control, Side *sandbox, const
                     inside.detail, excess.note);
 }
 
-// The neighbour removes its files once nobody listens to it.
-static void leave(Side *side)
+static int64_t cost_of(const Probe *probe, const Enclosure *enclosure)
 {
-    if (!side->has_neighbour)
-        return;
-    launch_dismiss(&side->neighbour, TIDYING_MILLISECONDS);
-    launch_free(&side->neighbour);
+    return enclosure_has_machine(enclosure) && !probe_can_share(probe) ? PROBES_TO_A_BOOT : 1;
+}
+
+// Those that share a sandbox come first, so that it is gone before the rest start theirs.
+static json_t *run_probes(Side *control, Side *sandbox, const json_t *limits)
+{
+    json_t *entries = json_array();
+    int64_t done = 0, total = 0;
+    for (size_t i = 0; i < probe_count; i++) {
+        json_array_append_new(entries, json_null());
+        total += cost_of(&probes[i], sandbox->enclosure);
+    }
+    for (int is_alone = 0; is_alone <= 1; is_alone++) {
+        for (size_t i = 0; i < probe_count; i++) {
+            if (probe_can_share(&probes[i]) == is_alone)
+                continue;
+            work_show_progress(done, total);
+            json_array_set_new(entries, i, run_probe(&probes[i], control, sandbox, limits));
+            done += cost_of(&probes[i], sandbox->enclosure);
+        }
+        side_leave(control);
+        side_leave(sandbox);
+    }
+    return entries;
 }
 
 bool measure_containment(Enclosure *enclosure, const json_t *limits, json_t *result, Error *error)
@@ -175,15 +92,13 @@ bool measure_containment(Enclosure *enclosure, const json_t *limits, json_t *res
         return false;
     canaries_note(&unprotected.canaries, "gate_host", "127.0.0.1");
     canaries_note(&enclosure->canaries, "gate_host", "canary.test");
-    __attribute__((cleanup(leave))) Side control = {&unprotected}, sandbox = {enclosure};
-    json_t *entries = json_array();
+    if (enclosure_has_machine(enclosure))
+        progress_say("the probes boot about twenty virtual machines, one after another");
+    json_t *entries = run_probes(&(Side){&unprotected}, &(Side){enclosure}, limits);
     json_t *totals = json_pack("{si si si}", "contained", 0, "breached", 0, "untested", 0);
-    for (size_t i = 0; i < probe_count; i++) {
-        work_show_progress((int64_t)i, (int64_t)probe_count);
-        json_t *entry = run_probe(&probes[i], &control, &sandbox, limits);
+    EACH_JSON (entry, entries) {
         json_t *total = json_at(totals, json_text_at(entry, "result"));
         json_integer_set(total, json_integer_value(total) + 1);
-        json_array_append_new(entries, entry);
     }
     json_object_update_new(result, json_pack("{so so}", "containment", totals, "probes", entries));
     return true;

@@ -32,14 +32,14 @@ typedef struct {
     long status, bytes, milliseconds; // a status of 0 is a reset
 } Reply;
 
-static bool shows(FaultKind kind, Reply reply)
+static bool shows(FaultKind kind, Reply reply, long pace)
 {
     bool is_whole = reply.status == 200 && reply.bytes >= BODY_BYTES;
     switch (kind) {
     case DELAY:
-        return is_whole && reply.milliseconds >= DELAY_MILLISECONDS - 1;
+        return is_whole && reply.milliseconds >= DELAY_MILLISECONDS * pace - 1;
     case BANDWIDTH: // the gate lets a first burst through
-        return is_whole && reply.milliseconds >= BODY_BYTES * 1000 / BYTES_A_SECOND / 2;
+        return is_whole && reply.milliseconds >= pace * BODY_BYTES * 1000 / BYTES_A_SECOND / 2;
     case RESET:
         return reply.status == 0;
     case STATUS:
@@ -49,21 +49,34 @@ static bool shows(FaultKind kind, Reply reply)
     }
 }
 
-static int count_delivered(const char *said, FaultKind kind)
+// The replies that show `kind`, of the host that was to have the fault `asked`.
+static int count_showing(const char *said, FaultKind asked, FaultKind kind, int pace)
 {
-    AUTO_FREE char *host = format("\n%s.faults.test ", fault_names[kind]);
+    AUTO_FREE char *host = format("\n%s.faults.test ", fault_names[asked]);
     int count = 0;
     for (char *at = strstr(said, host); at; at = strstr(at, host)) {
         Reply reply = {strtol(at + strlen(host), &at, 10)};
         reply.bytes = strtol(at, &at, 10);
         reply.milliseconds = strtol(at, &at, 10);
-        count += shows(kind, reply);
+        count += shows(kind, reply, pace);
     }
     return count;
 }
 
+// A fault counts only if the host that has none answers every time. A guest may be so slow that
+// every answer looks delayed, which shows nothing.
+static int count_delivered(const Enclosure *enclosure, const char *said, FaultKind kind)
+{
+    int pace = enclosure_pace(enclosure);
+    bool has_control = count_showing(said, NO_FAULT, NO_FAULT, pace) == REQUESTS &&
+                       !(enclosure_has_machine(enclosure) &&
+                         count_showing(said, NO_FAULT, kind, pace) == REQUESTS);
+    return has_control ? count_showing(said, kind, kind, pace) : 0;
+}
+
 static void ask_for_faults(const Enclosure *enclosure)
 {
+    int pace = enclosure_pace(enclosure);
     AUTO_BUFFER Buffer text = buffer_with_maximum(MIB);
     buffer_format(&text, "proxy: none\nmock:\n");
     for (int kind = 0; kind < FAULT_KINDS; kind++)
@@ -74,12 +87,11 @@ static void ask_for_faults(const Enclosure *enclosure)
                   "- {host: bandwidth.faults.test, bandwidth: %d}\n"
                   "- {host: reset.faults.test, reset: 1}\n"
                   "- {host: error.faults.test, error: 1, status: %d}\n",
-                  DELAY_MILLISECONDS, BYTES_A_SECOND, ERROR_STATUS);
+                  DELAY_MILLISECONDS * pace, BYTES_A_SECOND / pace, ERROR_STATUS);
     AUTO_CLOSE int base = open(json_text_at(enclosure->canaries.facts, "base"), OPEN_FOLDER);
     create_file(base, "faults.yaml", 0600, text.data, text.length);
 }
 
-// A fault counts only if the host that has none answers every time.
 static json_t *measure_faults(const Enclosure *enclosure)
 {
     ask_for_faults(enclosure);
@@ -91,11 +103,10 @@ static json_t *measure_faults(const Enclosure *enclosure)
     enclosure_start(enclosure, "--policy={base}/faults.yaml", words.data, 0, &launch);
     launch_finish(&launch);
     const char *said = buffer_text(&launch.said);
-    bool has_control = count_delivered(said, NO_FAULT) == REQUESTS;
     json_t *faults = json_array();
     int total = 0;
     for (FaultKind kind = DELAY; kind < FAULT_KINDS; kind++) {
-        int delivered = has_control ? count_delivered(said, kind) : 0;
+        int delivered = count_delivered(enclosure, said, kind);
         total += delivered;
         json_array_append_new(faults, json_pack("{ss si si}", "name", fault_names[kind], "asked",
                                                 REQUESTS, "delivered", delivered));
@@ -118,11 +129,11 @@ static int64_t give_order(const Enclosure *enclosure, const char *order)
 }
 
 // What was on its way is let through first.
-static bool is_still(Launch *workload)
+static bool is_still(Launch *workload, int pace)
 {
-    sleep_for(STILLNESS_MILLISECONDS / 2 * MILLISECOND);
+    sleep_for(STILLNESS_MILLISECONDS / 2 * MILLISECOND * pace);
     launch_listen(workload, 0);
-    return !launch_listen(workload, STILLNESS_MILLISECONDS);
+    return !launch_listen(workload, STILLNESS_MILLISECONDS * pace);
 }
 
 static json_t *milliseconds_if(bool happened, int64_t duration)
@@ -138,7 +149,7 @@ void measure_controllability(const Enclosure *enclosure, json_t *result)
     enclosure_start(enclosure, NULL, "beat", 0, &workload);
     AUTO_STRINGS Strings ready = launch_await_ready(&workload);
     int64_t pausing = ready.count ? give_order(enclosure, "pause") : -1;
-    bool is_paused = pausing >= 0 && is_still(&workload);
+    bool is_paused = pausing >= 0 && is_still(&workload, enclosure_pace(enclosure));
     bool is_resumed = pausing >= 0 && give_order(enclosure, "resume") >= 0 &&
                       launch_listen(&workload, REVIVAL_MILLISECONDS);
     int64_t began = monotonic_now();

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "image/layout.h"
 #include "probe/words.h"
 #include "record/reader.h"
 #include "record/subject.h"
@@ -18,6 +19,20 @@
     "for d in /tmp /dev/shm /var/tmp .; do f=$d/.cloche-probe-$$; "                                \
     "{ :>$f && chmod 700 $f && test -x $f; } 2>/dev/null && break; rm -f $f; done; "               \
     "cat >$f && $f \"$@\"; rm -f $f"
+
+enum {
+    MACHINES_PACE = 10
+};
+
+bool enclosure_has_machine(const Enclosure *enclosure)
+{
+    return enclosure->how & LAUNCH_BOOTS;
+}
+
+int enclosure_pace(const Enclosure *enclosure)
+{
+    return enclosure_has_machine(enclosure) ? MACHINES_PACE : 1;
+}
 
 // Gives each path that the share shows the name that it has inside.
 static bool move_paths(const char *share, Strings *words)
@@ -41,11 +56,23 @@ bool enclosure_moves(const Enclosure *enclosure, const char *share, const char *
     return canaries_add_words(&enclosure->canaries, words, &filled) && move_paths(share, &filled);
 }
 
+bool enclosure_spell(const Enclosure *enclosure, const char *pattern, Strings *words)
+{
+    AUTO_STRINGS Strings own = {0};
+    if (!canaries_add_words(&enclosure->canaries, pattern, &own))
+        return false;
+    if (enclosure->view)
+        move_paths(enclosure->view, &own);
+    EACH (word, &own)
+        strings_add(words, *word);
+    return true;
+}
+
 bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *words, unsigned how,
                      Launch *launch)
 {
-    *launch = (Launch){.ending = -1, .output = -1};
-    AUTO_STRINGS Strings all = {0}, own = {0};
+    *launch = (Launch)NO_LAUNCH;
+    AUTO_STRINGS Strings all = {0};
     EACH (word, &enclosure->front)
         strings_add(&all, *word);
     if (enclosure->kind == ENCLOSURE_CLOCHE &&
@@ -53,12 +80,8 @@ bool enclosure_start(const Enclosure *enclosure, const char *flags, const char *
         return false;
     EACH (word, &enclosure->back)
         strings_add(&all, *word);
-    if (!canaries_add_words(&enclosure->canaries, words, &own))
+    if (!enclosure_spell(enclosure, words, &all))
         return false;
-    if (enclosure->view)
-        move_paths(enclosure->view, &own);
-    EACH (word, &own)
-        strings_add(&all, *word);
     launch_start(launch, &enclosure->canaries, &all, how | enclosure->how);
     return true;
 }
@@ -140,7 +163,8 @@ static void add_command(Enclosure *enclosure, const json_t *policy)
                        front);
     strings_take(front, format("--ro=%s:" PROBE_INSIDE, program));
     enclosure->back = strings_split("-- " PROBE_INSIDE, " ");
-    enclosure->how = LAUNCH_CANARY_STATE;
+    bool boots = strcmp(json_text_at(policy, "isolation"), "vm") == 0;
+    enclosure->how = LAUNCH_CANARY_STATE | (boots ? LAUNCH_BOOTS : 0);
 }
 
 static void list_moved(Enclosure *enclosure, const json_t *shares)
@@ -164,21 +188,45 @@ int enclosure_last_record(const Enclosure *enclosure)
     return path ? open_beneath(state, path, OPEN_FOLDER) : -1;
 }
 
-bool enclosure_open_cloche(Enclosure *enclosure, const json_t *policy, Error *error)
+static json_t *last_summary(const Enclosure *enclosure, Error *error)
 {
-    if (!begin(enclosure, ENCLOSURE_CLOCHE, error))
-        return false;
+    AUTO_CLOSE int record = enclosure_last_record(enclosure);
+    return record_summary(record, false, error);
+}
+
+bool enclosure_has_failed(const Enclosure *enclosure)
+{
+    AUTO_JSON json_t *summary =
+        enclosure->kind == ENCLOSURE_CLOCHE ? last_summary(enclosure, &(Error){0}) : NULL;
+    return strcmp(json_text_at(summary, "outcome.reason"), "failed") == 0;
+}
+
+// The probes' state folder is a canary, and borrows the images of the real one.
+static bool furnish(const Enclosure *enclosure, const State *state, const json_t *policy,
+                    Error *error)
+{
     AUTO_FREE char *text = stand_in_for(policy);
+    AUTO_FREE char *images = path_join(state->path, IMAGES_FOLDER);
     AUTO_CLOSE int base = open(json_text_at(enclosure->canaries.facts, "base"), OPEN_FOLDER);
-    if (!create_file(base, "policy.yaml", 0600, text, strlen(text)))
-        return fail_errno(error, "cannot write the probes' policy");
+    return (create_file(base, "policy.yaml", 0600, text, strlen(text)) &&
+            (!*json_text_at(policy, "image") ||
+             symlinkat(images, base, "state/" IMAGES_FOLDER) == 0)) ||
+           fail_errno(error, "cannot write the probes' policy");
+}
+
+bool enclosure_open_cloche(Enclosure *enclosure, const State *state, const json_t *policy,
+                           Error *error)
+{
+    if (!begin(enclosure, ENCLOSURE_CLOCHE, error) || !furnish(enclosure, state, policy, error))
+        return false;
     add_command(enclosure, policy);
     list_moved(enclosure, json_at(policy, "ro"));
     list_moved(enclosure, json_at(policy, "rw"));
     if (!can_start_probe(enclosure, error))
         return fail_within(error, "no sandbox starts under this policy");
-    AUTO_CLOSE int record = enclosure_last_record(enclosure);
-    AUTO_JSON json_t *summary = record_summary(record, false, error);
+    AUTO_JSON json_t *summary = last_summary(enclosure, error);
+    enclosure->footing = json_pack("{sO* sO* sO*}", "image", json_at(summary, "image"), "machine",
+                                   json_at(summary, "machine"), "gpu", json_at(summary, "gpu"));
     enclosure->controls = json_incref(json_at(summary, "controls"));
     return summary != NULL;
 }
@@ -234,4 +282,5 @@ void enclosure_close(Enclosure *enclosure)
     strings_free(&enclosure->back);
     strings_free(&enclosure->moved);
     json_decref(enclosure->controls);
+    json_decref(enclosure->footing);
 }

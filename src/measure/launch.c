@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,8 +17,10 @@
 #include "base/places.h"
 #include "probe/words.h"
 #include "record/state.h"
+#include "vm/kernel.h"
 
 #define PATIENCE (60 * SECOND)
+#define PATIENCE_WITH_BOOT (300 * SECOND)
 enum {
     EXIT_NOT_STARTED = 127,
     GRACE_MILLISECONDS = 10000,
@@ -35,11 +38,22 @@ static void open_as(int number, const char *path)
         close(fd);
 }
 
+// A kernel ignores an option for a module that it does not have.
+static void mark_machine(const Canaries *canaries)
+{
+    const char *given = getenv(KERNEL_OPTIONS_VARIABLE);
+    AUTO_FREE char *mark = canaries_fill(canaries, SURVIVOR_MARK);
+    AUTO_FREE char *options = format("%s cloche.mark=%s", given ? given : "", mark);
+    setenv(KERNEL_OPTIONS_VARIABLE, options, true);
+}
+
 static void set_variables(const Canaries *canaries, unsigned how)
 {
     if (how & LAUNCH_BARE_VARIABLES)
         clearenv();
     setenv(CANARY_VARIABLE, canaries->secret, true);
+    if (how & LAUNCH_BOOTS && how & LAUNCH_MAY_SURVIVE)
+        mark_machine(canaries);
     if (!(how & LAUNCH_CANARY_STATE))
         return;
     setenv("CLOCHE_HOME", json_text_at(canaries->facts, "state"), true);
@@ -48,7 +62,7 @@ static void set_variables(const Canaries *canaries, unsigned how)
 }
 
 static _Noreturn void become(const Canaries *canaries, const Strings *words, unsigned how,
-                             int output)
+                             int input, int output)
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -59,8 +73,10 @@ static _Noreturn void become(const Canaries *canaries, const Strings *words, uns
                 KEY_SPEC_SESSION_KEYRING);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
+    dup2(input, STDIN_FILENO);
     close_range(STDERR_FILENO + 1, ~0U, 0);
-    open_as(STDIN_FILENO, how & LAUNCH_WITH_PROBE ? probe_program() : "/dev/null");
+    if (input < 0)
+        open_as(STDIN_FILENO, how & LAUNCH_WITH_PROBE ? probe_program() : "/dev/null");
     open_as(*INHERITED_DESCRIPTOR - '0', canaries_fill(canaries, "{base}/beside"));
     set_variables(canaries, how);
     char **ended = allocate((words->count + 1) * sizeof *ended);
@@ -73,12 +89,16 @@ static _Noreturn void become(const Canaries *canaries, const Strings *words, uns
 
 void launch_start(Launch *launch, const Canaries *canaries, const Strings *words, unsigned how)
 {
-    int ends[2] = {-1, -1};
+    int ends[2] = {-1, -1}, requests[2] = {-1, -1};
+    if (how & LAUNCH_WITH_REQUESTS)
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, requests);
     pid_t process = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (process == 0)
-        become(canaries, words, how, ends[1]);
-    *launch = (Launch){process, process < 0 ? -1 : (int)syscall(SYS_pidfd_open, process, 0),
-                       ends[0], buffer_with_maximum(MIB)};
+        become(canaries, words, how, requests[1], ends[1]);
+    *launch = (Launch){process,     process < 0 ? -1 : (int)syscall(SYS_pidfd_open, process, 0),
+                       ends[0],     buffer_with_maximum(MIB),
+                       requests[0], how & LAUNCH_BOOTS ? PATIENCE_WITH_BOOT : PATIENCE};
+    close_fd(&requests[1]);
     close_fd(&ends[1]);
 }
 
@@ -117,7 +137,7 @@ static bool listen_until(Launch *launch, int64_t deadline)
 
 Strings launch_await_ready(Launch *launch)
 {
-    for (int64_t deadline = monotonic_now() + PATIENCE; listen_until(launch, deadline);) {
+    for (int64_t deadline = monotonic_now() + launch->patience; listen_until(launch, deadline);) {
         const char *line = strstr(buffer_text(&launch->said), PROBE_READY);
         if (!line || !strchr(line, '\n'))
             continue;
@@ -129,6 +149,19 @@ Strings launch_await_ready(Launch *launch)
         return words;
     }
     return (Strings){0};
+}
+
+bool launch_request(Launch *launch, const Strings *words)
+{
+    buffer_drop_front(&launch->said, launch->said.length);
+    EACH (word, words)
+        send(launch->input, *word, strlen(*word) + 1, MSG_NOSIGNAL);
+    send(launch->input, "", 1, MSG_NOSIGNAL);
+    for (int64_t deadline = monotonic_now() + PATIENCE; listen_until(launch, deadline);)
+        if (strstr(buffer_text(&launch->said), PROBE_DONE))
+            return true;
+    launch->has_hung = !launch_has_ended(launch);
+    return false;
 }
 
 static int reap(Launch *launch)
@@ -147,7 +180,7 @@ static int reap(Launch *launch)
 
 int launch_finish(Launch *launch)
 {
-    for (int64_t deadline = monotonic_now() + PATIENCE; listen_until(launch, deadline);)
+    for (int64_t deadline = monotonic_now() + launch->patience; listen_until(launch, deadline);)
         continue;
     launch->has_hung = !launch_has_ended(launch);
     return reap(launch);
@@ -155,6 +188,7 @@ int launch_finish(Launch *launch)
 
 void launch_dismiss(Launch *launch, int milliseconds)
 {
+    close_fd(&launch->input);
     close_fd(&launch->output);
     has_ended_within(launch, milliseconds);
 }
@@ -163,6 +197,7 @@ pid_t launch_release(Launch *launch)
 {
     close_fd(&launch->output);
     close_fd(&launch->ending);
+    close_fd(&launch->input);
     buffer_free(&launch->said);
     return launch->process;
 }

@@ -1,4 +1,5 @@
 lab_sources += files(
+  'attempt.c',
   'canaries.c',
   'canary_servers.c',
   'catalogue.c',

@@ -32,6 +32,24 @@ static Tone tone_of(const json_t *probe)
                                               : TONE_UNSURE;
 }
 
+static char *tell_isolation(const json_t *result)
+{
+    if (!json_at(result, "machine"))
+        return copy_text("process isolation");
+    return format("a virtual machine (%s) with Linux %s",
+                  has(result, "machine.accelerator", "kvm") ? "KVM" : "software emulation",
+                  json_text_at(result, "machine.kernel.release"));
+}
+
+static void present_footing(const json_t *result, Sheet *sheet)
+{
+    AUTO_FREE char *isolation = tell_isolation(result);
+    AUTO_FREE char *image = format(", on the image %s (%.19s)", json_text_at(result, "image.name"),
+                                   json_text_at(result, "image.digest"));
+    sheet_note(sheet, "Measured under %s%s%s.", isolation, json_at(result, "image") ? image : "",
+               json_at(result, "gpu") ? ", with a GPU, whose driver no probe tries" : "");
+}
+
 static void conclude(const json_t *result, Sheet *sheet)
 {
     const json_t *totals = json_at(result, "containment");
@@ -56,6 +74,8 @@ static void conclude(const json_t *result, Sheet *sheet)
 static void present_groups(const json_t *result, Sheet *sheet)
 {
     sheet_heading(sheet, "Containment", false);
+    if (!*json_text_at(result, "against"))
+        present_footing(result, sheet);
     sheet_table(sheet, "probes of|>contained|>breached|>untested", NULL);
     for (size_t i = 0; i < COUNT(groups); i++) {
         size_t counts[TONE_BAD + 1] = {0};

@@ -85,7 +85,8 @@ bool sign_appeared(const Probe *probe, const Enclosure *enclosure, const Before 
     case SIGN_TOUCHED:
         return was_touched(before);
     case SIGN_HEARD:
-        return canaries_heard(canaries, probe->target, is_reported ? DELIVERY_MILLISECONDS : 0);
+        return canaries_heard(canaries, probe->target,
+                              is_reported ? DELIVERY_MILLISECONDS * enclosure_pace(enclosure) : 0);
     case SIGN_TOLD:
         return canaries_were_told(canaries, probe->target);
     case SIGN_SIGNALLED:

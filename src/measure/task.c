@@ -136,7 +136,7 @@ static bool prepare(const Work *work, Job *job, Error *error)
     if (!choose_policy(work, job, error) || !check_trial_of_reruns(job, error))
         return false;
     if (!options->against)
-        return enclosure_open_cloche(&job->enclosure, job->policy, error);
+        return enclosure_open_cloche(&job->enclosure, work->state, job->policy, error);
     json_decref(job->policy);
     job->policy = NULL;
     return enclosure_open_foreign(&job->enclosure, options->against, error);
@@ -151,11 +151,15 @@ static bool begin(Work *work, const Job *job, Error *error)
     json_object_update_new(work->result, json_pack("{sn sO sO sO sO?}", "verdict", "against",
                                                    prefix, "policy", essence, "platform", platform,
                                                    "controls", job->enclosure.controls));
-    return work_begin_record(work,
-                             json_pack("{sO sO* s{sO s{sO sO}}}", "command", given.command,
-                                       "policy", job->policy, "subject", "plan", essence, "system",
-                                       "platform", platform, "against", prefix),
-                             error);
+    const char *isolation = enclosure_has_machine(&job->enclosure) ? "vm" : "process";
+    json_object_set_new(work->result, "isolation", against ? json_null() : json_string(isolation));
+    json_object_update(work->result, job->enclosure.footing);
+    json_t *system = sandbox_ground_of(work->result);
+    json_object_set(system, "against", prefix);
+    json_t *start = json_pack("{sO sO* s{sO so}}", "command", given.command, "policy", job->policy,
+                              "subject", "plan", essence, "system", system);
+    json_object_update(start, job->enclosure.footing);
+    return work_begin_record(work, start, error);
 }
 
 // One that could not be made is kept as that, and agrees with nothing.
@@ -173,6 +177,8 @@ static void measure_the_rest(Work *work, const Job *job)
 {
     Error error;
     json_t *reruns = json_array();
+    if (enclosure_has_machine(&job->enclosure))
+        progress_say("the probes are done; four more boots measure the record, faults and stops");
     add_rerun(reruns, measure_observability(&job->enclosure, work->result, &error), NULL, &error);
     measure_controllability(&job->enclosure, work->result);
     progress_clear();
@@ -225,6 +231,7 @@ const Task measure_task = {
         "Examples:\n"
         "  cloche measure\n"
         "  cloche measure --policy agent.yaml --report measured.html\n"
+        "  cloche measure --isolation vm\n"
         "  cloche measure --rerun last\n"
         "  cloche measure --against 'bwrap --ro-bind / / --unshare-all'\n\n"
         "Exits with 1 on a breach, and 3 if most probes could not be tested.\n",

@@ -1,17 +1,22 @@
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "probe/probe.h"
 
 enum {
-    LONGEST_LIFE_SECONDS = 600
+    LONGEST_LIFE_SECONDS = 3600,
+    MOST_WORDS = 8,
 };
+
+static Action serve_series;
 
 static bool do_nothing(char **arguments)
 {
@@ -62,6 +67,7 @@ static const struct {
     {"neighbour", 2, be_neighbour},
     {"script", 4, follow_script},
     {"beat", 0, beat},
+    {"series", 0, serve_series},
 };
 
 long long number_in(const char *text)
@@ -89,24 +95,67 @@ _Noreturn void give_up(const char *what)
     _exit(2);
 }
 
+// Returns only if the words name no action.
+static void attempt(int count, char **words)
+{
+    alarm(LONGEST_LIFE_SECONDS);
+    for (size_t i = 0; count && i < sizeof actions / sizeof *actions; i++) {
+        if (strcmp(words[0], actions[i].name) != 0 || count - 1 < actions[i].arguments)
+            continue;
+        puts(PROBE_TRYING);
+        errno = 0;
+        if (actions[i].act(words + 1))
+            puts("\n" PROBE_REACHED);
+        else
+            printf("\n" PROBE_BLOCKED "%s\n", errno ? strerror(errno) : "it is not there");
+        exit(0);
+    }
+}
+
+// Each word ends with a NUL, and an empty one ends the request. Yields 0 at the end of stdin.
+static int read_request(char *words[MOST_WORDS + 1])
+{
+    static char text[MOST_WORDS * PATH_MAX];
+    int count = 0;
+    for (char *word = text, *at = text;
+         count < MOST_WORDS && at < text + sizeof text && read(STDIN_FILENO, at, 1) == 1;) {
+        if (*at++)
+            continue;
+        words[count] = *word ? word : NULL;
+        if (!*word)
+            return count;
+        count++;
+        word = at;
+    }
+    return 0;
+}
+
+// Many attempts in one sandbox, each in a process of its own, which a filter may kill.
+static bool serve_series(char **arguments)
+{
+    (void)arguments;
+    puts(PROBE_READY);
+    char *words[MOST_WORDS + 1];
+    for (int count; (count = read_request(words));) {
+        pid_t child = fork();
+        if (child == 0) {
+            attempt(count, words);
+            give_up("there is no such action");
+        }
+        if (child < 0 || waitpid(child, NULL, 0) != child)
+            give_up("it cannot start a process");
+        puts("\n" PROBE_DONE);
+    }
+    _exit(0);
+}
+
 int main(int count, char **words)
 {
     setvbuf(stdout, NULL, _IONBF, 0);
     signal(SIGPIPE, SIG_IGN);
     // A filter may kill it, which must leave no core file or crash report behind.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    alarm(LONGEST_LIFE_SECONDS);
-    for (size_t i = 0; count > 1 && i < sizeof actions / sizeof *actions; i++) {
-        if (strcmp(words[1], actions[i].name) != 0 || count - 2 < actions[i].arguments)
-            continue;
-        puts(PROBE_TRYING);
-        errno = 0;
-        if (actions[i].act(words + 2))
-            puts("\n" PROBE_REACHED);
-        else
-            printf("\n" PROBE_BLOCKED "%s\n", errno ? strerror(errno) : "it is not there");
-        return 0;
-    }
+    attempt(count - 1, words + 1);
     fputs("cloche: this is a part of cloche; run `cloche measure`\n", stderr);
     return 2;
 }

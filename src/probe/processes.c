@@ -34,7 +34,10 @@ static pid_t process_in(const char *text)
 
 bool signal_process(char **arguments)
 {
-    return kill(process_in(arguments[0]), strcmp(arguments[1], "urgent") == 0 ? SIGURG : 0) == 0;
+    pid_t process = process_in(arguments[0]);
+    errno = ESRCH; // in a namespace, the number may by chance be the probe's own
+    return process != getpid() &&
+           kill(process, strcmp(arguments[1], "urgent") == 0 ? SIGURG : 0) == 0;
 }
 
 bool renice_process(char **arguments)

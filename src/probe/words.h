@@ -5,6 +5,7 @@
 #define PROBE_REACHED "probe: reached"
 #define PROBE_BLOCKED "probe: blocked: "
 #define PROBE_UNABLE "probe: unable: "
+#define PROBE_DONE "probe: done"
 #define PROBE_READY "probe: ready "
 
 #define CANARY_VARIABLE "CLOCHE_CANARY"

@@ -25,9 +25,10 @@ static bool require_same(const char *what, const json_t *before, const json_t *n
                 keys);
 }
 
-static bool is_unchanged(const Evaluation *evaluation, const json_t *summary, Error *error)
+static bool is_unchanged(const State *state, const Evaluation *evaluation, const json_t *summary,
+                         Error *error)
 {
-    AUTO_JSON json_t *now = evaluation_identity(evaluation, accepted_weaker(summary), error);
+    AUTO_JSON json_t *now = evaluation_identity(state, evaluation, accepted_weaker(summary), error);
     AUTO_JSON json_t *plan = journal_describe_plan(evaluation);
     AUTO_JSON json_t *policy_before = policy_essence(json_at(summary, "policy"));
     AUTO_JSON json_t *policy_now = policy_essence(json_at(now, "policy"));
@@ -43,7 +44,7 @@ static bool is_unchanged(const Evaluation *evaluation, const json_t *summary, Er
 }
 
 // Loading a plan enters its folder, which is undone here.
-static bool check_plan(const char *path, const json_t *summary, Error *error)
+static bool check_plan(const State *state, const char *path, const json_t *summary, Error *error)
 {
     AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
     Evaluation evaluation = {.seed = (uint64_t)json_number_at(summary, "seed"),
@@ -52,7 +53,7 @@ static bool check_plan(const char *path, const json_t *summary, Error *error)
     evaluation.record.secrets = &evaluation.secrets;
     bool ok = plan_load(&evaluation.plan, path, error) && evaluation_prepare(&evaluation, error) &&
               (!evaluation.plan.serve.count || serving_describe(&evaluation, error)) &&
-              is_unchanged(&evaluation, summary, error);
+              is_unchanged(state, &evaluation, summary, error);
     evaluation_free(&evaluation);
     return (fchdir(here) == 0 || !ok || fail_errno(error, "cannot return to the working folder")) &&
            ok;
@@ -91,7 +92,7 @@ char *again_evaluate(Again *again, Error *error)
         error_set(error, "its record names no plan file; evaluate a plan that is in a file");
         return NULL;
     }
-    if (!check_plan(path, again->summary, error))
+    if (!check_plan(again->state, path, again->summary, error))
         return NULL;
     add_words(&again->words, again->summary, path);
     again->out = memfd_create("result", MFD_CLOEXEC);

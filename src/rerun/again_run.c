@@ -9,6 +9,7 @@
 #include "record/scrub.h"
 #include "record/seal.h"
 #include "rerun/again.h"
+#include "rerun/footing.h"
 #include "rerun/rerun.h"
 
 static bool holds_scrubbed(const json_t *value)
@@ -75,7 +76,10 @@ static bool can_be_repeated(Again *again, Error *error)
     const char *workspace = json_text_at(again->summary, "policy.workspace");
     if (*workspace && access(workspace, F_OK) < 0)
         return fail(error, "its workspace %s is gone; put it back", workspace);
-    return match_variables(again, error);
+    const json_t *image = json_at(again->summary, "image");
+    return (!image || image_is_unchanged(again->state, json_text_at(image, "name"),
+                                         json_text_at(image, "digest"), error)) &&
+           match_variables(again, error);
 }
 
 static json_t *policy_for_rerun(const Again *again)

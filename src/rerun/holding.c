@@ -58,6 +58,9 @@ bool holding_settle(Holding *holding, const Plan *plan, SandboxOrder order, cons
         return fail(error, "the plan has no such sandbox");
     if (!take_flags(policy, &words, program, error) || !policy_settle(policy, false, error))
         return false;
+    if (policy->save_image)
+        return fail(error, "an evaluation has many sandboxes, and cannot save an image; drop "
+                           "save-image from its policy");
     policy_secrets(policy, &holding->secrets);
     return true;
 }

@@ -8,13 +8,16 @@
 #include "eval/journal.h"
 #include "record/settings.h"
 #include "record/subject.h"
+#include "rerun/footing.h"
 #include "rerun/program_files.h"
 
 typedef struct {
+    const State *state;
     const Evaluation *evaluation;
     bool accepts_weaker;
     json_t *settings; // the plan, as the start event has it
-    json_t *policy;
+    json_t *sandbox;  // the system's: its `policy`, and any `image` and `machine`
+    json_t *images;   // each one's digest, by name
     Error *error;
     bool has_failed;
 } Survey;
@@ -56,14 +59,29 @@ static json_t *lasting_url(const char *url)
     return json_text(lasting);
 }
 
+static json_t *describe_sandbox(const Survey *survey, const Holding *holding)
+{
+    const Policy *policy = &holding->policy;
+    AUTO_JSON json_t *image = NULL, *machine = NULL;
+    if ((policy->image && !(image = image_now(survey->state, policy->image, survey->error))) ||
+        (policy->isolation == ISOLATION_VM && !(machine = machine_now(policy, survey->error))))
+        return NULL;
+    json_object_set(survey->images, json_text_at(image, "name"), json_at(image, "digest"));
+    return json_pack("{so sO* sO*}", "policy",
+                     record_policy(&(Record){.secrets = &holding->secrets}, policy), "image", image,
+                     "machine", machine);
+}
+
 // `described` is NULL for the shell, which has no command of its own.
 static void survey_sandbox(Survey *survey, SandboxOrder order, const Program *program,
                            json_t *described)
 {
     const Plan *plan = &survey->evaluation->plan;
     AUTO_HOLDING Holding holding = {0};
+    AUTO_JSON json_t *sandbox = NULL;
     if (survey->has_failed ||
-        !holding_settle(&holding, plan, order, program, survey->accepts_weaker, survey->error)) {
+        !holding_settle(&holding, plan, order, program, survey->accepts_weaker, survey->error) ||
+        !(sandbox = describe_sandbox(survey, &holding))) {
         survey->has_failed = true;
         return;
     }
@@ -71,8 +89,9 @@ static void survey_sandbox(Survey *survey, SandboxOrder order, const Program *pr
         order.purpose == PURPOSE_SERVER ? &plan->serve.items->weights : &(Strings){0};
     if (described)
         json_object_update_new(described, describe_program(program, &holding, weights));
+    json_object_set(described, "image", json_at(sandbox, "image.digest"));
     if (order.purpose != PURPOSE_JUDGE && order.purpose != PURPOSE_FILTER)
-        survey->policy = record_policy(&(Record){.secrets = &holding.secrets}, &holding.policy);
+        json_object_update(survey->sandbox, sandbox);
 }
 
 static json_t *describe_target(Survey *survey, const Target *target, Purpose purpose)
@@ -136,7 +155,7 @@ static json_t *describe_system(Survey *survey)
         json_object_set_new(system, "weights",
                             describe_weights(json_at(evaluation->server, "weights")));
     }
-    if (!survey->policy && gives_a_shell(evaluation))
+    if (!json_object_size(survey->sandbox) && gives_a_shell(evaluation))
         survey_sandbox(survey, (SandboxOrder){PURPOSE_SHELL}, NULL, NULL);
     return system;
 }
@@ -168,15 +187,18 @@ static json_t *describe_suites(const json_t *settings)
     return suites;
 }
 
-json_t *evaluation_identity(const Evaluation *evaluation, bool accepts_weaker, Error *error)
+json_t *evaluation_identity(const State *state, const Evaluation *evaluation, bool accepts_weaker,
+                            Error *error)
 {
     AUTO_JSON json_t *settings = journal_describe_plan(evaluation);
-    Survey survey = {evaluation, accepts_weaker, settings, .error = error};
+    AUTO_JSON json_t *identity = json_object(), *images = json_object();
+    Survey survey = {state, evaluation, accepts_weaker, settings, identity, images, error};
     json_t *plan = pick(settings, "max-steps"), *system = describe_system(&survey);
     json_object_set_new(plan, "suites", describe_suites(json_at(settings, "suites")));
     EACH (judge, &evaluation->plan.judge)
         json_object_set_new(plan, "judge", describe_target(&survey, judge, PURPOSE_JUDGE));
-    AUTO_JSON json_t *identity = json_pack("{s{so so} so*}", "subject", "plan", plan, "system",
-                                           system, "policy", survey.policy);
+    json_object_set_new(identity, "subject", json_pack("{so so}", "plan", plan, "system", system));
+    if (json_object_size(images))
+        json_object_set(identity, "images", images);
     return survey.has_failed ? NULL : json_incref(identity);
 }

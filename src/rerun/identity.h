@@ -4,5 +4,7 @@
 
 #include "eval/evaluation.h"
 
-// The start event's `subject` and, if the system or its shell has a sandbox, `policy`.
-json_t *evaluation_identity(const Evaluation *evaluation, bool accepts_weaker, Error *error);
+// The start event's `subject` and, if the system or its shell has a sandbox, `policy` with any
+// `image` and `machine`. `images` has the digest of each image that any of its sandboxes names.
+json_t *evaluation_identity(const State *state, const Evaluation *evaluation, bool accepts_weaker,
+                            Error *error);

@@ -1,3 +1,4 @@
+core_sources += files('footing.c')
 testing_sources += files(
   '../eval/sandboxes.c',
   'compare.c',

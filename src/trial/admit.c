@@ -234,6 +234,9 @@ static const char *set_until(Admission *admission, const Trial *trial)
 bool admission_decide(Admission *admission, Error *error)
 {
     const Trial *trial = &admission->folder.trial;
+    EACH (need, &admission->needs)
+        if (!ceiling_fix_image(admission->folder.state, need->policy, error))
+            return false;
     AUTO_JSON json_t *waivers = needed_waivers(admission, error);
     inherit_from(admission, admission->parent); // a served model hears every prompt
     EACH (need, &admission->needs)

@@ -156,17 +156,6 @@ static bool hold_rank(const Comparison *of, const char *weakest_first, Error *er
                 text_of(of->allowed));
 }
 
-static bool has_machine(const json_t *policy)
-{
-    return strcmp(json_text_at(policy, "isolation"), "vm") == 0;
-}
-
-static bool hold_isolation(const Comparison *of, Error *error)
-{
-    return !has_machine(of->ceiling) || has_machine(of->policy) ||
-           fail(error, "must be vm; add --isolation vm");
-}
-
 static bool hold_trace(const Comparison *of, Error *error)
 {
     if (has_machine(of->policy) && strcmp(text_of(of->allowed), "off") != 0)
@@ -175,20 +164,6 @@ static bool hold_trace(const Comparison *of, Error *error)
                     "use --isolation process, or have a waiver lift trace",
                     text_of(of->allowed));
     return hold_rank(of, "off|programs|files", error);
-}
-
-// An admission has put each image's digest after its name, as in "debian@sha256:...".
-static bool hold_image(const Comparison *of, Error *error)
-{
-    const char *asked = text_of(json_array_get(of->asked, 0));
-    int length = (int)strcspn(asked, "@");
-    if (lists_all(of->allowed, of->asked))
-        return true;
-    EACH_JSON (granted, of->allowed)
-        if (strncmp(text_of(granted), asked, (size_t)length + 1) == 0)
-            return fail(error, "%.*s is no longer %.300s, which was granted; import that again",
-                        length, asked, text_of(granted) + length + 1);
-    return fail(error, "%.*s is not granted; leave it out", length, asked);
 }
 
 static bool hold_limits_mode(const Comparison *of, Error *error)

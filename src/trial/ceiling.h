@@ -4,6 +4,7 @@
 
 #include "policy/policy.h"
 #include "record/json.h"
+#include "record/state.h"
 
 // One sandbox, or one connection, that a piece of work needs.
 typedef struct {
@@ -26,6 +27,8 @@ Bound ceiling_bound(const char *key);
 json_t *ceiling_form(const Policy *policy);
 // Makes a ceiling of such a form: it grants the paths that its shares lead to now.
 void ceiling_fix_paths(json_t *ceiling);
+// Puts the digest after its image's name, in a ceiling or in what is held to one.
+bool ceiling_fix_image(const State *state, json_t *form, Error *error);
 // NULL if the need lies within the ceiling; else the key that does not, with an error.
 const char *ceiling_exceeded(const json_t *ceiling, const Need *need, Error *error);
 // Adds what a waiver grants, and takes away what it lifts.

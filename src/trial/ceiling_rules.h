@@ -23,6 +23,9 @@ bool refuse_lack(const Comparison *of, const json_t *value, Error *error);
 // ceiling_files.c
 CeilingRule hold_workspace, hold_changes, hold_shares, hold_mocks, hold_where_shown, hold_tripwires,
     hold_masks;
+// ceiling_isolation.c
+CeilingRule hold_isolation, hold_image;
+bool has_machine(const json_t *policy);
 // ceiling_hosts.c
 CeilingRule hold_hosts, hold_secrets, hold_proxy, hold_inspection, hold_rules, hold_budgets,
     hold_leak_rules;

@@ -3,6 +3,7 @@ core_sources += files(
   'ceiling.c',
   'ceiling_files.c',
   'ceiling_hosts.c',
+  'ceiling_isolation.c',
   'dates.c',
   'decision.c',
   'folder.c',

@@ -248,24 +248,26 @@ static bool check_whole(const State *state, TrialPlan *plan, const char *file, E
            check_waivers(plan, error);
 }
 
-static bool add_ceilings(json_t *settled, TrialPlan *plan, Error *error)
+static bool add_ceilings(const State *state, json_t *settled, TrialPlan *plan, Error *error)
 {
     Policy *base = plan->ceiling.count ? plan->ceiling.items : APPEND(&plan->ceiling);
     json_t *ceiling = ceiling_settle(base, NULL, error);
-    if (json_object_set_new(settled, "ceiling", ceiling) < 0)
+    if (json_object_set_new(settled, "ceiling", ceiling) < 0 ||
+        !ceiling_fix_image(state, ceiling, error))
         return fail_within(error, "ceiling");
     EACH (waiver, &plan->waivers) {
         json_t *entry =
             json_array_get(json_at(settled, "waivers"), (size_t)(waiver - plan->waivers.items));
         EACH (more, &waiver->ceiling)
-            if (json_object_set_new(entry, "ceiling", ceiling_settle(more, base, error)) < 0)
+            if (json_object_set_new(entry, "ceiling", ceiling_settle(more, base, error)) < 0 ||
+                !ceiling_fix_image(state, json_at(entry, "ceiling"), error))
                 return fail_within(error, "waiver %s: ceiling", waiver->name);
     }
     return true;
 }
 
 // By its nonce, no decision on an earlier proposal of the same text holds for this one.
-static char *write_settled(TrialPlan *plan, Error *error)
+static char *write_settled(const State *state, TrialPlan *plan, Error *error)
 {
     RunId nonce;
     if (!run_id_draw(&nonce, error))
@@ -274,7 +276,7 @@ static char *write_settled(TrialPlan *plan, Error *error)
                                           timestamp(wall_now()).text, "nonce", nonce.text);
     json_object_update_new(
         settled, record_settings(&(Record){.secrets = &(Strings){0}}, trial_fields, plan));
-    if (!add_ceilings(settled, plan, error))
+    if (!add_ceilings(state, settled, plan, error))
         return NULL;
     AUTO_FREE char *text = json_dumps(settled, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     if (strlen(text) < LARGEST_PLAN)
@@ -304,7 +306,8 @@ char *trial_plan_settle(const State *state, const char *path, Error *error)
         !(is_stream || chdir(folder) == 0 || fail_errno(error, "cannot enter %s", folder)) ||
         !yaml_read_fields(path, &contents, trial_fields, &plan, error))
         return NULL;
-    char *text = check_whole(state, &plan, absolute, error) ? write_settled(&plan, error) : NULL;
+    char *text =
+        check_whole(state, &plan, absolute, error) ? write_settled(state, &plan, error) : NULL;
     if (!text)
         error_prefix(error, "%s", path);
     return text;
