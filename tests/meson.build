@@ -14,6 +14,7 @@ foreach name : [
   'host',
   'http',
   'hunks',
+  'image_cell',
   'merkle',
   'merkle_vectors',
   'mount_table',

@@ -17,6 +17,11 @@
 #include "jail/identity.h"
 
 #define MOST_SAVED_BYTES (INT64_C(128) << 30)
+#define ALWAYS_ALLOWED_BYTES (INT64_C(1) << 30)
+
+enum {
+    MOST_EXPANSION = 200
+};
 
 typedef struct {
     const ImportOptions *options;
@@ -81,6 +86,15 @@ static bool open_source(Import *import, const char *path, Error *error)
     return true;
 }
 
+// No real image expands this much, so a small bomb is refused long before the general limit.
+static void limit_expansion(Import *import, int64_t packed)
+{
+    if (!import->options->is_limit_chosen && packed < import->assembly.most_bytes / MOST_EXPANSION)
+        import->assembly.most_bytes = packed > ALWAYS_ALLOWED_BYTES / MOST_EXPANSION
+                                          ? packed * MOST_EXPANSION
+                                          : ALWAYS_ALLOWED_BYTES;
+}
+
 static bool is_kind(const Import *import, const char *kind)
 {
     return strcmp(json_text_at(import->offer, "kind"), kind) == 0;
@@ -89,7 +103,10 @@ static bool is_kind(const Import *import, const char *kind)
 static bool inspect(Import *import, Error *error)
 {
     const ImportOptions *options = import->options;
-    ImageWish wish = {options->tag, options->name, options->digest, options->most_bytes};
+    if (import->file >= 0)
+        limit_expansion(import, lseek(import->file, 0, SEEK_END));
+    int64_t room = shelf_room(import->assembly.shelf), most = import->assembly.most_bytes;
+    ImageWish wish = {options->tag, options->name, options->digest, room < most ? room : most};
     for (int round = 0; round < 2; round++) {
         CellPlan plan = reader(import, image_inspect, &wish);
         json_decref(import->offer);
@@ -121,8 +138,7 @@ static char *stem_of(const char *path)
 // A layout's tag is often only the part after the colon.
 static bool choose_name(Import *import, Error *error)
 {
-    const char *tag = json_string_value(json_array_get(json_at(import->offer, "tags"), 0));
-    tag = import->options->tag ? import->options->tag : tag;
+    const char *tag = json_string_value(json_at(import->offer, "tag"));
     AUTO_FREE char *stem =
         import->path && !starts_with(import->path, "/proc/") ? stem_of(import->path) : NULL;
     AUTO_FREE char *name = tag && strpbrk(tag, ":/") ? image_name_from_tag(tag)
@@ -206,6 +222,12 @@ static json_t *import_root(Import *import, Error *error)
 static bool add_layers(Import *import, const json_t *config, Error *error)
 {
     const json_t *blobs = json_at(import->offer, "layers");
+    int64_t packed = 0;
+    EACH_JSON (blob, blobs) {
+        int64_t size = json_number_at(blob, "size");
+        packed += size > 0 && size < DEFAULT_IMAGE_BYTES ? size : DEFAULT_IMAGE_BYTES;
+    }
+    limit_expansion(import, packed);
     EACH_JSON (blob, blobs) {
         const json_t *diff_id = json_array_get(json_at(config, "rootfs.diff_ids"), blob_at);
         if (!assembly_add(&import->assembly, reader(import, pour_blob, blob),

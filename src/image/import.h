@@ -12,6 +12,7 @@ typedef struct {
     const char *digest; // which it must have, or NULL
     const char *pulled; // the reference that it came from, or NULL
     int64_t most_bytes;
+    bool is_limit_chosen; // else it is lower for a small archive
     bool replaces;
     bool skips_tls_check;
 } ImportOptions;

@@ -72,12 +72,22 @@ static bool choose(json_t *offers, const ImageWish *wish, Error *error)
     return true;
 }
 
+// The one that was asked for, if it is a whole name; else the first.
+static json_t *naming_tag(const json_t *tags, const char *wanted)
+{
+    EACH_JSON (tag, wanted ? tags : NULL)
+        if (strpbrk(json_string_value(tag), ":/") && is_same_tag(json_string_value(tag), wanted))
+            return json_array_get(tags, tag_at);
+    return json_array_get(tags, 0);
+}
+
 static bool answer_with_offer(const ImageSource *source, const ImageWish *wish, json_t *offers,
                               json_t *answer, Error *error)
 {
     if (!choose(offers, wish, error))
         return false;
     json_object_update(answer, json_array_get(offers, 0));
+    json_object_set(answer, "tag", naming_tag(json_at(answer, "tags"), wish->tag));
     AUTO_BUFFER Buffer text = buffer_with_maximum(LARGEST_DOCUMENT);
     AUTO_JSON json_t *config = image_source_read(source, json_at(answer, "config"), &text, error);
     if (!config || !configuration_check(config, json_array_size(json_at(answer, "layers")), error))

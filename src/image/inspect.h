@@ -11,7 +11,7 @@ typedef struct {
 } ImageWish;
 
 // Takes an ImageWish. The answer's `kind` is folder, tarball, compressed (to be expanded and looked
-// at again), oci or docker. The last two come with the members of an offer.
+// at again), oci or docker. The last two come with the members of an offer, and its `tag`.
 CellWork image_inspect;
 
 // Each adds an offer for each image that suits this machine: {tags, digests, config, layers}, where

@@ -49,6 +49,12 @@ static bool is_of_a_root(const char *name)
     return false;
 }
 
+// Each large member of an image's archive is a layer: a blob, or a file with .tar in its name.
+static bool may_be_layer(const char *name)
+{
+    return strstr(name, ".tar") || strlen(path_name(name)) >= 64;
+}
+
 static void add_member(ImageSource *source, struct archive *reader, struct archive_entry *entry)
 {
     const char *path = archive_entry_pathname(entry);
@@ -78,10 +84,12 @@ static bool list_members(ImageSource *source, struct archive *reader, int64_t mo
         source->is_compressed = archive_filter_count(reader) > 1;
         if (!source->is_compressed)
             continue;
-        // The unpacker refuses that at once, where expanding it first would take long.
-        source->is_root |= archive_entry_size(entry) > most_bytes;
-        if (archive_entry_size(entry) > (int64_t)MIB ||
-            archive_filter_bytes(reader, 0) > (int64_t)MIB)
+        // The unpacker refuses a bomb at once, where expanding it first would take long.
+        int64_t size = archive_entry_size(entry);
+        source->is_root |= size > most_bytes ||
+                           (size > (int64_t)LARGEST_DOCUMENT &&
+                            !may_be_layer(source->members.items[source->members.count - 1].name));
+        if (size > (int64_t)MIB || archive_filter_bytes(reader, 0) > (int64_t)MIB)
             break;
     }
     return true;

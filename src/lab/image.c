@@ -44,7 +44,7 @@ static bool check_digest(char **value, Error *error)
 #define GETTING_FIELDS \
     {"digest", FIELD_TEXT, AT(digest), "SHA256", "refuse it unless it has this digest", check_digest}, \
     {"force", FIELD_SWITCH, AT(force), NULL, "replace another image of this name"}, \
-    {"max-size", FIELD_SIZE, AT(max_size), "SIZE", "the most that it may unpack to (default 16G)", \
+    {"max-size", FIELD_SIZE, AT(max_size), "SIZE", "the most that it may unpack to (default 200 times its size, from 1G to 16G)", \
      .least = 1, .most = INT64_C(1) << 50}, \
     {"accept-weaker", FIELD_CHOICE, AT(weaker), "landlock", ACCEPT_WEAKER_HELP}, \
     JSON_FIELD
@@ -85,6 +85,7 @@ static bool get(ImageCall *call, bool pulls, Error *error)
                              call->digest,
                              pulls ? source : NULL,
                              call->max_size ? call->max_size : DEFAULT_IMAGE_BYTES,
+                             call->max_size != 0,
                              call->force,
                              call->no_tls_verify};
     cells_catch_signals();

@@ -132,3 +132,41 @@ def tiny_image(host, name="tiny", *entries, settings=None, **options):
     """Imports the busybox root, with `entries` as a second layer. Returns its description."""
     layers = [busybox_layer(), *([tar(*entries)] if entries else [])]
     return import_layers(host, name, layers, settings, **options)
+
+
+def docker_archive(*images):
+    """The form before Docker 25. Each image is (tags, layers); a repeated layer is a link."""
+    entries, manifest, seen = [], [], {}
+    for tags, layers in images:
+        config = configuration(layers)
+        paths = []
+        for layer in layers:
+            paths.append(f"{len(entries):064x}/layer.tar")
+            earlier = seen.setdefault(layer, paths[-1])
+            is_new = earlier == paths[-1]
+            entries.append(entry(earlier, layer) if is_new else symlink(paths[-1], f"../{earlier}"))
+        entries.append(entry(digest(config)[7:] + ".json", config))
+        manifest.append({"Config": entries[-1][0].name, "RepoTags": tags, "Layers": paths})
+    return tar(*entries, entry("manifest.json", json.dumps(manifest)))
+
+
+def stored(host):
+    """All that the store holds, leftovers included."""
+    return sorted(str(path.relative_to(host.state)) for path in host.state.glob("images/*/*"))
+
+
+def layer_folders(host, name):
+    stack = json.loads((host.state / f"images/names/{name}.json").read_text())["stack"]
+    return [host.state / "images/layers" / layer for layer in stack]
+
+
+def import_bytes(host, data, *words, **options):
+    return host.json("image", "import", host.write("source.tar", data), *words, **options)
+
+
+def refusal(host, data, *words, **options):
+    """The message of an import that must be refused, and leave nothing."""
+    before = stored(host)
+    message = import_bytes(host, data, *words, expect=2, **options)["error"]
+    assert stored(host) == before
+    return message
