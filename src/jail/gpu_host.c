@@ -1,6 +1,8 @@
 #include "jail/gpu_host.h"
 
+#include <errno.h>
 #include <fnmatch.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
@@ -59,6 +61,15 @@ char *host_tool_output(const char *words)
     return NULL;
 }
 
+// An image must not steer the mount over another of the sandbox's.
+static bool check_no_link(const Stage *stage, const char *destination, Error *error)
+{
+    AUTO_CLOSE int plain = open_resolved(stage->root, destination + 1, O_PATH, RESOLVE_NO_SYMLINKS);
+    return !stage->image || plain >= 0 || errno != ELOOP ||
+           fail(error, "gpu: the image has a symbolic link at or above %s; make it a folder",
+                destination);
+}
+
 bool show_host_path(Stage *stage, const char *path, Error *error)
 {
     EACH (other, &stage->view->shares)
@@ -66,7 +77,8 @@ bool show_host_path(Stage *stage, const char *path, Error *error)
             return true;
     Share share = {.kind = SHARE_SYSTEM, .source = real_path(path), .destination = copy_text(path)};
     bool ok = stat(share.source, &share.status) < 0 || view_hides(stage->view, path) ||
-              !view_describe(stage->view, &share) || share_mount(stage, &share, error);
+              !view_describe(stage->view, &share) ||
+              (check_no_link(stage, path, error) && share_mount(stage, &share, error));
     share_free(&share);
     return ok;
 }
@@ -81,7 +93,9 @@ bool gather_host_path(const char *path, const char *copy, bool is_folder)
 
 bool show_gathered(Stage *stage, const char *folder, const char *destination, Error *error)
 {
-    AUTO_CLOSE int target = stage_target(stage, destination, true, error);
+    AUTO_CLOSE int target = check_no_link(stage, destination, error)
+                                ? stage_target(stage, destination, true, error)
+                                : -1;
     AUTO_CLOSE int source = make_folder(AT_FDCWD, folder, 0755);
     return target >= 0 &&
            (stage_bind(source, target, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV) ||

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.gpu import AMD, BRIDGE, DISPLAY, NVIDIA, VERSION, ZERO, StandIns
 from support.host import python_line
+from support.images import symlink, tiny_image
 from support.servers import events
 
 CUDA = python_line("import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit() == 42")
@@ -127,3 +128,37 @@ def test_partitions_can_be_used_but_not_configured(host, stand_ins):
         "cd /dev/nvidia-caps; head -qc1 * >/dev/null; ls", "--gpu", mounts=mounts
     ).stdout
     assert listed == "nvidia-cap12\nnvidia-cap13\n"
+
+
+def test_an_image_gets_the_driver_and_a_saved_one_keeps_none(host, gpus):
+    tiny_image(host)
+    script = f"{USE}; cat $LD_LIBRARY_PATH/libcuda.so $VK_ADD_DRIVER_FILES/* /sys/module/*/version"
+    script = f"({script}) >/dev/null; test ! -e /opt/rocm; nvidia-smi"
+    flags = ["--image", "tiny", "--save-image", "saved"]
+    assert host.inside(script, "--gpu", *flags, **gpus).stdout == f"{VERSION}\n"
+    listing = "env | sort; find / -xdev | sort"
+    before, after = (host.inside(listing, "--image", name).stdout for name in ("tiny", "saved"))
+    assert before == after
+
+
+def test_an_image_is_refused_a_driver_of_another_version(user, gpus):
+    tiny_image(user)
+    other = user.write("version", "1.2.3\n")
+    mounts = f"{gpus['mounts']}; mount --bind {other} /sys/module/nvidia/version"
+    result = user.inside("true", "--gpu", "--image", "tiny", mounts=mounts, expect=125)
+    assert "(version 1.2.3)" in result.stderr and "reboot" in result.stderr
+
+
+def test_an_images_link_does_not_move_sys(user, gpus):
+    tiny_image(user, "tiny", symlink("sys", "/tmp"))
+    result = user.inside("true", "--gpu", "--image", "tiny", expect=125, **gpus)
+    assert "symbolic link at or above /sys" in result.stderr
+
+
+def test_wsl_lends_an_image_its_libraries(user, stand_ins):
+    tiny_image(user)
+    tool = user.write("../lib/wsl/lib/nvidia-smi", "#!/bin/sh\necho WSL", 0o755)
+    mounts = stand_ins.mounts({"dxg": ZERO})
+    mounts += f"; mount -t overlay -o lowerdir={tool.parents[2]}:/usr/lib lib /usr/lib"
+    script = "test -c /dev/dxg; nvidia-smi"
+    assert user.inside(script, "--gpu", "--image", "tiny", mounts=mounts).stdout == "WSL\n"
