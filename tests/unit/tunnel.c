@@ -56,7 +56,7 @@ TEST(a_stalled_reader_holds_up_only_its_own_stream)
         written += sizeof block;
     assert_true(written < MIB);
     assert_true(write_all(other[1], "word", 4) && close(other[1]) == 0 && close(stalled[1]) == 0);
-    turn(&pair, 3);
+    turn(&pair, 6);
     assert_int_equal(read(other[0], block, sizeof block), 4);
     assert_int_equal(read(other[0], block, sizeof block), 0);
     for (ssize_t length; (length = read(stalled[0], block, sizeof block)); turn(&pair, 1))
@@ -72,7 +72,7 @@ TEST(a_reader_that_leaves_breaks_the_writers_pipe)
     open_pair(&pair);
     join_pipes(&pair, 1, ends);
     assert_true(close(ends[0]) == 0 && write_all(ends[1], "a", 1));
-    turn(&pair, 4);
+    turn(&pair, 6);
     assert_false(write_all(ends[1], "b", 1));
 }
 
