@@ -100,11 +100,13 @@ static void on_message(Proxy *proxy, Tunnel *tunnel, Message *message)
     } else if (message->kind == MESSAGE_FAILED) {
         on_failed(proxy, message);
     } else if (message->kind == MESSAGE_EXITED) {
+        int64_t sent = tunnel_input_moved(tunnel);
         proxy->has_exited = true;
         proxy->exited = (Message){
             .kind = MESSAGE_EXITED,
             .value = WIFSIGNALED(status) ? WTERMSIG(status) : W_EXITCODE(WEXITSTATUS(status), 0),
             .bytes = message->bytes > 0 ? message->bytes : 0,
+            .input = message->input >= 0 && message->input < sent ? sent - message->input : 0,
             .reached = message->reached & (LIMIT_MEMORY | LIMIT_DISK | LIMIT_PIDS)};
     }
 }

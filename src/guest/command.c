@@ -37,7 +37,7 @@ bool command_start(GuestCommand *command, Tunnel *tunnel, Cell *cell, int init, 
     __attribute__((cleanup(passed_fds_close)))
     PassedFds passed = {{memfd_create("orders", MFD_CLOEXEC), -1}, 2};
     int ends[2];
-    *command = (GuestCommand){start->id, -1};
+    *command = (GuestCommand){start->id, -1, -1};
     if (!write_all(passed.fds[0], start->bytes + 1, start->length - 1) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(error, "cannot prepare a command");
@@ -56,6 +56,8 @@ bool command_start(GuestCommand *command, Tunnel *tunnel, Cell *cell, int init, 
         if (fd < 0)
             return fail_errno(error, "cannot create a command's pipes");
         passed.fds[passed.count++] = fd;
+        if (command->id == MAIN_COMMAND && place == STDIN_FILENO)
+            command->input = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     }
     return hand_to_init(cell, init, &passed, is_terminal, error);
 }
@@ -91,7 +93,10 @@ void command_hear_init(GuestCommand *command, Tunnel *tunnel)
     PassedFds passed = {0};
     bool is_heard = message_receive(command->channel, &message, &passed);
     if (!is_heard || message.kind == MESSAGE_EXITED) {
+        int unread = 0;
+        ioctl(command->input, FIONREAD, &unread);
         command->last_word = is_heard ? message : (Message){0};
+        command->last_word.input = tunnel_input_moved(tunnel) - unread;
         end(command, tunnel);
         return;
     }

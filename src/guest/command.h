@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t id;
     int channel;
+    int input; // the main command's end of its stdin, to see what it leaves there; or -1
     bool is_interactive;
     bool wants_keys;
     bool has_ended;

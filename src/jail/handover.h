@@ -109,6 +109,7 @@ typedef struct {
     int32_t value;
     int64_t bytes;    // READY: the size of workspace copies; EXITED: the largest process's peak
     uint32_t reached; // EXITED: the Limit bits of a guest
+    int64_t input; // EXITED: how much of stdin a guest used; from its driver, how much it did not
     int64_t user_time;
     int64_t system_time;
     struct seccomp_notif call;

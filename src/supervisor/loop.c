@@ -129,6 +129,7 @@ static void on_message(Loop *loop)
         signals_on_stopped(loop, message.value);
     } else if (message.kind == MESSAGE_EXITED) {
         sandbox->exited = message;
+        sandbox->relay.input_in_transit = message.input;
         sandbox->emptied = true;
     } else if (message.kind == MESSAGE_FAILED) {
         Error error;

@@ -235,7 +235,7 @@ void relay_end_input(Relay *relay)
     int in_pipe;
     if (relay->unread_input >= 0 && ioctl(relay->unread_input, FIONREAD, &in_pipe) == 0) {
         // The workload can add to its own pipe, so never wind back past what was read.
-        int64_t unread = in_pipe + (int64_t)(flow->end - flow->start);
+        int64_t unread = in_pipe + relay->input_in_transit + (int64_t)(flow->end - flow->start);
         lseek(STDIN_FILENO, -(unread < relay->input_read ? unread : relay->input_read), SEEK_CUR);
     }
     close_fd(&relay->unread_input);

@@ -35,6 +35,7 @@ typedef struct {
     bool merged;   // stdout and stderr are one file, so they share a flow to keep their order
     int unread_input; // the workload's end of stdin, kept if stdin can be wound back
     int64_t input_read;
+    int64_t input_in_transit; // taken from the pipe for a guest, which did not use it
     int64_t last_key_time;
     Terminal terminal;
 } Relay;

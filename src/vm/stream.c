@@ -56,6 +56,7 @@ static bool read_some(Stream *stream, GuestLink *link)
     if (length > 0) {
         link_send(link, FRAME_DATA, stream->id, chunk, (size_t)length);
         stream->credit -= (size_t)length;
+        stream->moved += length;
         if (stream->last_bytes && stream->last_bytes <= (size_t)length)
             end_reading(stream, link);
         else if (stream->last_bytes)
@@ -77,6 +78,7 @@ static void write_some(Stream *stream, GuestLink *link)
     if (length > 0) {
         buffer_drop_front(pending, (size_t)length);
         stream->owed += (size_t)length;
+        stream->moved += length;
     }
     if (stream->owed >= WINDOW / 4) {
         link_send(link, FRAME_CREDIT, stream->id, &(uint32_t){(uint32_t)stream->owed},

@@ -20,6 +20,7 @@ typedef struct {
     bool reads;
     bool writes;
     bool has_heard_end;
+    int64_t moved; // read or written here
     size_t credit;
     size_t owed;       // written here, and not yet credited
     size_t last_bytes; // once its writer has ended, at most so many more are read; else 0

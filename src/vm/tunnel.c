@@ -107,8 +107,17 @@ static void open_connection(Tunnel *tunnel, const Frame *frame)
     link_send(&tunnel->link, FRAME_END, frame->id, NULL, 0);
 }
 
+int64_t tunnel_input_moved(Tunnel *tunnel)
+{
+    EACH (stream, &tunnel->streams)
+        if (stream->id == MAIN_COMMAND + STDIN_FILENO)
+            tunnel->input_moved = stream->moved;
+    return tunnel->input_moved;
+}
+
 static void clear_streams(Tunnel *tunnel)
 {
+    tunnel_input_moved(tunnel);
     size_t kept = 0;
     EACH (stream, &tunnel->streams)
         if (stream_is_over(stream))

@@ -20,6 +20,7 @@ typedef struct {
     LIST(int) listeners; // one for each passage; -1 for those that the other side listens on
     LIST(Stream) streams;
     uint32_t connections;
+    int64_t input_moved;
 } Tunnel;
 
 bool tunnel_open(Tunnel *tunnel, int link, const Blueprint *blueprint, bool is_guest, Error *error);
@@ -30,5 +31,7 @@ Stream *tunnel_find(Tunnel *tunnel, uint32_t id);
 void tunnel_wait(Tunnel *tunnel, struct pollfd *others, size_t count, int patience);
 // The next frame that is not about a stream.
 bool tunnel_next(Tunnel *tunnel, Frame *frame);
+// How much of the main command's stdin this side has read, or written.
+int64_t tunnel_input_moved(Tunnel *tunnel);
 // Whether a stream is that command's. The main command also has every connection.
 bool stream_belongs(const Stream *stream, uint32_t command);
