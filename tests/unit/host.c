@@ -35,11 +35,10 @@ TEST(ubuntu_24_04)
 
 static void assert_remedy_of(const Scratch *root, const char *program, const char *expected)
 {
-    AUTO_FREE char *own = own_program();
     AUTO_FREE char *path = format("%s/%s", root->path, program);
     act_as_program(path);
     assert_remedy(root, expected, "Root needs");
-    act_as_program(own);
+    act_as_program(NULL);
 }
 
 TEST(the_shipped_profile_is_named_where_it_fits)
