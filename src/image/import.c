@@ -113,8 +113,9 @@ static bool inspect(Import *import, Error *error)
         import->offer = cell_run(&plan, error);
         if (!is_kind(import, "compressed"))
             return import->offer;
-        if (!replace_file_with(
-                import, spool_poured(&import->assembly, reader(import, pour_blob, NULL), error)))
+        if (!replace_file_with(import,
+                               spool_poured(&import->assembly, reader(import, pour_blob, NULL),
+                                            &(Digest){0}, error)))
             return false;
     }
     return fail(error, "it is compressed more than once; expand it first");

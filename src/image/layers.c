@@ -106,11 +106,11 @@ int spool_stream(const Assembly *assembly, int stream, Digest *digest, Error *er
     return spool >= 0 && pump(stream, spool, most, digest, error) ? take_fd(&spool) : -1;
 }
 
-int spool_poured(const Assembly *assembly, CellPlan pourer, Error *error)
+int spool_poured(const Assembly *assembly, CellPlan pourer, Digest *digest, Error *error)
 {
     int64_t most;
     AUTO_CLOSE int spool = open_spool(assembly, &most, error);
-    AUTO_JSON json_t *answer = spool < 0 ? NULL : pour(pourer, spool, most, &(Digest){0}, error);
+    AUTO_JSON json_t *answer = spool < 0 ? NULL : pour(pourer, spool, most, digest, error);
     return answer ? take_fd(&spool) : -1;
 }
 

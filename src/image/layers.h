@@ -29,4 +29,4 @@ void assembly_free(Assembly *assembly);
 
 // Each yields a file in the store that has no name, or -1.
 int spool_stream(const Assembly *assembly, int stream, Digest *digest, Error *error);
-int spool_poured(const Assembly *assembly, CellPlan pourer, Error *error);
+int spool_poured(const Assembly *assembly, CellPlan pourer, Digest *digest, Error *error);

@@ -1,8 +1,10 @@
 core_sources += files('cell.c', 'layout.c', 'store.c')
 lab_sources += files(
   '../lab/image.c',
+  '../lab/image_save.c',
   'configuration.c',
   'docker.c',
+  'export.c',
   'import.c',
   'inspect.c',
   'layers.c',

@@ -12,6 +12,7 @@
 typedef struct {
     SourceRange left;
     Sha256 hash;
+    bool is_hashed;
     unsigned char block[128 * KIB];
 } Tap;
 
@@ -23,7 +24,7 @@ static la_ssize_t read_block(struct archive *reader, void *context, const void *
         tap->left.size < (int64_t)sizeof tap->block ? (size_t)tap->left.size : sizeof tap->block;
     ssize_t length = pread(tap->left.fd, tap->block, wanted, tap->left.offset);
     if (length > 0) {
-        sha256_add(&tap->hash, tap->block, (size_t)length);
+        sha256_add(&tap->hash, tap->block, tap->is_hashed ? (size_t)length : 0);
         tap->left.offset += length;
         tap->left.size -= length;
     }
@@ -102,6 +103,7 @@ bool pour_blob(const CellView *view, const void *context, json_t *answer, Error 
     if (!find_blob(view, context, &tap.left, error))
         return false;
     sha256_begin(&tap.hash);
+    tap.is_hashed = json_at(context, "digest");
     unsigned char magic[2] = {0};
     bool is_gzip = tap.left.size >= 2 && pread(tap.left.fd, magic, 2, tap.left.offset) == 2 &&
                    magic[0] == 0x1f && magic[1] == 0x8b;

@@ -1,4 +1,4 @@
-// `cloche image`: import, pull, ls and rm.
+// `cloche image`: import, pull, ls, rm and export.
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "image/export.h"
 #include "image/import.h"
 #include "image/present.h"
 #include "image/source.h"
@@ -50,6 +51,8 @@ static bool check_digest(char **value, Error *error)
     JSON_FIELD
 
 static const Field plain_fields[] = {JSON_FIELD, {0}};
+static const Field export_fields[] = {
+    {"force", FIELD_SWITCH, AT(force), NULL, "replace FILE"}, JSON_FIELD, {0}};
 static const Field import_fields[] = {
     {"tag", FIELD_TEXT, AT(tag), "TAG", "which image, if the source holds several"},
     GETTING_FIELDS, {0}};
@@ -181,6 +184,42 @@ static bool remove_images(ImageCall *call, Error *error)
     return true;
 }
 
+// The file appears only when it is whole.
+static char *export_to_file(const ImageCall *call, const char *name, const char *path, Error *error)
+{
+    AUTO_FREE char *draft = format("%s.%d.new", path, getpid());
+    AUTO_CLOSE int file = -1;
+    if (!call->force && access(path, F_OK) == 0)
+        error_set(error, "it exists; add --force to replace it");
+    else if ((file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+        error_set_errno(error, "cannot create it");
+    if (file < 0)
+        return NULL;
+    AUTO_FREE char *digest = image_export(&call->shelf, name, file, error);
+    if (digest && (rename(draft, path) == 0 || fail_errno(error, "cannot create it")))
+        return copy_text(digest);
+    unlink(draft);
+    return NULL;
+}
+
+static bool export(ImageCall *call, Error *error)
+{
+    const char *name = call->call.operands.items[0], *path = call->call.operands.items[1];
+    bool is_stdout = strcmp(path, "-") == 0;
+    if (is_stdout && (call->json || isatty(STDOUT_FILENO)))
+        return fail(error, "an archive goes neither to a terminal nor with --json; name a file");
+    cells_catch_signals();
+    AUTO_FREE char *digest = is_stdout ? image_export(&call->shelf, name, STDOUT_FILENO, error)
+                                       : export_to_file(call, name, path, error);
+    if (!digest && image_interruption)
+        error_set(error, "interrupted");
+    if (digest && call->json)
+        print_json(json_pack("{so ss}", "file", json_text(path), "digest", digest));
+    else if (digest && !is_stdout)
+        puts(digest);
+    return digest || fail_within(error, "%.200s", is_stdout ? "stdout" : path);
+}
+
 static const ImageCommand commands[] = {
     {{"image import", "SOURCE [NAME]", "Store an image from an archive or a folder",
       "SOURCE is an OCI layout, a `docker save` archive, or a root file system as a tarball or a\n"
@@ -201,6 +240,11 @@ static const ImageCommand commands[] = {
       "A live run keeps its layers until it ends.\n\nExample:\n  cloche image rm debian:12\n",
       plain_fields, 1, SIZE_MAX},
      remove_images},
+    {{"image export", "NAME FILE", "Write an image as an OCI archive",
+      "Its layers are packed anew, so the copy has a digest of its own. - is stdout.\n\n"
+      "Example:\n  cloche image export tools:1 tools.tar\n",
+      export_fields, 2, 2},
+     export},
 };
 
 static const char *verb_of(const ImageCommand *command)
@@ -262,28 +306,4 @@ int image_main(char **words)
         say("unknown command 'image %.100s'", verb);
     print_overview(wants_help ? stdout : stderr);
     return wants_help ? EXIT_PASS : EXIT_BAD_INPUT;
-}
-
-int image_save_main(char **words)
-{
-    (void)words;
-    ImageCall call = {{.state = STATE_CLOSED, .run.folder = -1}, SHELF_CLOSED};
-    AUTO_JSON json_t *order = json_loadfd(STDIN_FILENO, 0, NULL);
-    AUTO_FREE char *state = json_exact_text(order, "state");
-    setenv("CLOCHE_HOME", state, true);
-    sigset_t none; // the supervisor blocks signals, to read them from a descriptor
-    sigemptyset(&none);
-    cells_catch_signals();
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    Error error = {.text = "saving was interrupted"};
-    AUTO_JSON json_t *image = state_open(&call.call.state, &error) &&
-                                      image_shelf_open(&call.call.state, &call.shelf, &error)
-                                  ? image_import_upper(&call.shelf, order, SAVE_UPPER_FD, &error)
-                                  : NULL;
-    say_image_notes(image);
-    if (!image && image_interruption)
-        error_set(&error, "saving was interrupted");
-    print_json(image ? image_public_form(image)
-                     : json_pack("{so}", "error", json_text(error.text)));
-    return end_image_call(&call, image ? EXIT_PASS : EXIT_FAIL);
 }

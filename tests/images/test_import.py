@@ -46,6 +46,7 @@ def test_a_tarball_is_one_image_however_it_is_compressed(user):
     assert os.readlink(layer / "etc/alternative") == "/usr/bin/vi"
 
 
+@pytest.mark.full
 def test_zstd_and_a_name_from_the_file(user):
     need("zstd")
     user.write("My Root.tar", BASE)
@@ -54,6 +55,7 @@ def test_zstd_and_a_name_from_the_file(user):
     assert (image["name"], diff_ids(image)) == ("my-root", [digest(BASE)])
 
 
+@pytest.mark.full
 def test_a_folder_is_copied_exactly(host):
     root = host.workspace / "root"
     host.write("root/usr/bin/tool", "tool", 0o4755)
@@ -139,6 +141,7 @@ def test_an_index_with_a_byte_order_mark_and_crlf(user):
 
 
 @pytest.mark.parametrize("source", [gzip.compress(BASE), oci_archive([BASE])], ids=["root", "oci"])
+@pytest.mark.full
 def test_a_pinned_digest(user, source):
     assert "not the expected" in refusal(user, source, "--digest", digest(b"other"))
     image = import_bytes(user, source, "--digest", digest(source)[7:].upper())

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+from support.host import need
 from support.image_runs import give_ids
 from support.images import (
     busybox_layer,
@@ -40,6 +42,7 @@ def test_whiteouts_and_opaque_folders(host):
     assert found == ["a", "a/new", "b", "b/new", "d", "e", "kept", "same"]
 
 
+@pytest.mark.full
 def test_owners_modes_and_implied_folders(host):
     give_ids(host)
     lower = [folder("v", 0o2750, uid=7, gid=8, mtime=1000), folder("v/locked", 0o500, mtime=2000)]
@@ -50,6 +53,7 @@ def test_owners_modes_and_implied_folders(host):
     assert not list(host.state.glob("images/*/*"))
 
 
+@pytest.mark.full
 def test_links_to_and_through_lower_layers(user):
     lower = [entry("usr/lib/old", "lower"), symlink("lib", "usr/lib"), symlink("v", "/usr/lib")]
     upper = [entry("lib/a"), entry("v/sub/b"), hard_link("etc/twin", "lib/old")]
@@ -71,6 +75,7 @@ def test_an_opaque_root_hides_all_below(user):
     assert [os.listdir(layer) for layer in layer_folders(user, "new")] == [["new"]]
 
 
+@pytest.mark.full
 def test_names_are_bytes_and_holes_stay(user):
     names = ["caf\udce9", "caf\u00e9", "cafe\u0301", "new\nline", "n" * 255]
     import_bytes(user, tar(*(entry(name, "x") for name in names), symlink("link", names[0])))
@@ -84,6 +89,7 @@ def test_names_are_bytes_and_holes_stay(user):
         assert os.stat(file.name).st_blocks < 1000
 
 
+@pytest.mark.full
 def test_only_harmless_attributes_are_kept(host):
     capability = "\1\0\0\2\0\x20" + "\0" * 14
     given = {"user.note": "kept", "user.overlay.opaque": "y", "security.capability": capability}
@@ -96,6 +102,7 @@ def test_only_harmless_attributes_are_kept(host):
         assert os.listxattr(layer_folders(host, "source")[0] / name) == ["user.note"]
 
 
+@pytest.mark.full
 def test_a_workloads_tricks_do_not_steer_a_save(user):
     base = tiny_image(user, "tiny", entry("v/kept", "x"), entry("v/gone"), entry("v/d/old"))
     script = """cd /v; rm -r gone d; mkdir d; touch d/new .wh.kept; mkfifo pipe
@@ -109,3 +116,22 @@ def test_a_workloads_tricks_do_not_steer_a_save(user):
     flags = ("--image", "tiny", "--save-image", "bad")
     assert "entry 'v/up'" in user.inside("ln -s ../../.. /v/up", *flags, expect=125).stderr
     assert [image["name"] for image in user.json("image", "ls")["images"]] == ["saved", "tiny"]
+
+
+@pytest.mark.full
+def test_an_export_comes_back_the_same_through_skopeo(host):
+    need("skopeo")
+    give_ids(host)
+    changes = [entry("etc/.wh.group"), entry("home/.wh..wh..opq"), entry("home/x", uid=9, gid=9)]
+    tiny_image(host, "tiny", *changes, settings={"Env": ["A=b"]})
+    exported = host.json("image", "export", "tiny", "copy.tar")
+    assert "--force" in host.cloche("image", "export", "tiny", "copy.tar", expect=2).stderr
+    host.cloche("image", "rm", "tiny")
+    host.outside("skopeo copy -q docker-archive:copy.tar oci:layout:1")
+    image = host.json("image", "import", "copy.tar", "--digest", exported["digest"])
+    assert host.json("image", "import", "layout")["layers"] == image["layers"]
+    assert (image["name"], image["config"]) == ("tiny", {"Env": ["A=b"]})
+    [_, top] = layer_folders(host, "tiny")
+    assert (top / "etc/group").is_char_device()
+    assert os.getxattr(top / "home", "user.overlay.opaque") == b"y"
+    assert (top / "home/x").stat().st_uid != top.stat().st_uid

@@ -31,8 +31,8 @@ def program(machine):
     return b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HH", 2, machine) + bytes(44)
 
 
-def test_no_entry_reaches_outside(host):
-    canary = host.write(host.folder / "outside/canary", "untouched")
+def test_no_entry_reaches_outside(user):
+    canary = user.write(user.folder / "outside/canary", "untouched")
     outside, climb = str(canary.parent), "../" * 12
     cases = [
         ("has '..' in it", [entry(f"{climb}{canary}", "x")]),
@@ -47,9 +47,9 @@ def test_no_entry_reaches_outside(host):
         ("in a loop", [symlink("a", "b"), symlink("b", "a"), entry("a/file")]),
     ]
     for words, entries in cases:
-        message = refusal(host, oci_archive([GOOD, tar(*entries)]))
+        message = refusal(user, oci_archive([GOOD, tar(*entries)]))
         assert f"layer 2 of 2: entry '{entries[-1][0].name}'" in message and words in message
-    import_bytes(host, tar(symlink("name", str(canary)), entry("name", "replaces the link")))
+    import_bytes(user, tar(symlink("name", str(canary)), entry("name", "replaces the link")))
     assert canary.read_text() == "untouched" and canary.stat().st_nlink == 1
 
 
@@ -61,6 +61,7 @@ def test_devices_are_refused_but_for_the_usual_ones(user):
     assert not (layer_folders(user, "root")[0] / "dev").exists()
 
 
+@pytest.mark.full
 def test_a_changed_blob_is_refused_even_if_its_layer_is_stored(user):
     layout = Layout()
     layout.top(layout.image([GOOD]))
@@ -103,6 +104,7 @@ def test_size_bombs(user):
     assert import_bytes(user, halves, "--max-size", "2M")["bytes"] == 1_200_000
 
 
+@pytest.mark.full
 def test_limits_of_depth_and_count(user):
     assert "limit of 200 folders" in refusal(user, tar(entry("d/" * 201 + "file")))
     assert "128 layers" in refusal(user, oci_archive([GOOD] * 128))
@@ -137,6 +139,7 @@ def test_a_name_cannot_steer_the_terminal(user):
     assert "\x1b" not in said and said.count("\n") == 1
 
 
+@pytest.mark.full
 def test_the_signing_key_cannot_be_imported_or_linked_to(user):
     assert "signing key" in user.cloche("image", "import", user.folder, expect=2).stderr
     layout = Layout()

@@ -54,6 +54,7 @@ def test_a_shared_layer_goes_with_its_last_image(host):
     assert stored(host) == []
 
 
+@pytest.mark.full
 def test_a_live_run_keeps_its_layers_and_blocks_nothing(user):
     tiny_image(user)
     run = user.begin("echo ready; read line; cat /etc/group", "--image", "tiny")
@@ -64,6 +65,7 @@ def test_a_live_run_keeps_its_layers_and_blocks_nothing(user):
     assert stored(user) == []
 
 
+@pytest.mark.full
 def test_imports_side_by_side(user):
     user.cloche("image", "ls")
     user.write("image.tar", oci_archive([BASE, ONE]))
@@ -74,6 +76,7 @@ def test_imports_side_by_side(user):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.full
 def test_an_interrupted_import_leaves_nothing(user, number):
     user.write("many.tar", tar(entry("etc/first", "x"))[:1024] + entry("a")[0].tobuf() * 50_000)
     process = user.start([user.program, "image", "import", "many.tar"])
@@ -92,6 +95,7 @@ def test_other_users_cannot_reach_set_id_files(user):
     assert (user.state / "images").stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.full
 def test_a_damaged_description_costs_no_layer(user):
     import_bytes(user, ONE, "good")
     import_bytes(user, TWO, "bad")
