@@ -50,7 +50,7 @@ def test_the_images_root_reaches_only_the_image(host):
 def test_an_images_links_lead_set_up_nowhere_on_the_host(host):
     canary = host.write(host.home / "canary/hosts", "the host's").parent
     tiny_image(host, "tiny", symlink("etc", str(canary)))
-    assert "cannot create /etc/hosts" in host.inside("true", *IMAGE, expect=125).stderr
+    assert "No such file" in host.inside("cat /etc/hosts", *IMAGE, expect=1).stderr
     assert [path.read_text() for path in canary.iterdir()] == ["the host's"]
 
 
