@@ -122,23 +122,39 @@ static bool ends_well(pid_t child)
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
 }
 
+void mappers_start(Mappers *mappers, const IdRange *range, pid_t process, const int ends[2])
+{
+    mappers->users = start_mapper("newuidmap", process, range->root_uid, range->first_uid, ends[1]);
+    mappers->groups =
+        start_mapper("newgidmap", process, range->root_gid, range->first_gid, ends[1]);
+    mappers->complaints = ends[0];
+    close(ends[1]);
+}
+
+bool mappers_finish(Mappers *mappers, Error *error)
+{
+    if (!mappers->users)
+        return true;
+    AUTO_CLOSE int heard = mappers->complaints;
+    bool has_users = ends_well(mappers->users);
+    bool has_groups = ends_well(mappers->groups);
+    *mappers = (Mappers){0};
+    char complaint[256] = "";
+    return (has_users && has_groups) ||
+           fail(error, "new%cidmap did not hand out the ids of /etc/subuid and /etc/subgid: %s",
+                has_users ? 'g' : 'u',
+                read(heard, complaint, sizeof complaint - 1) > 0 ? trim(complaint)
+                                                                 : "it gave no reason");
+}
+
 static bool run_mappers(const IdRange *range, pid_t process, Error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         return fail_errno(error, "cannot start newuidmap");
-    AUTO_CLOSE int heard = ends[0];
-    AUTO_CLOSE int said = ends[1];
-    pid_t users = start_mapper("newuidmap", process, range->root_uid, range->first_uid, said);
-    pid_t groups = start_mapper("newgidmap", process, range->root_gid, range->first_gid, said);
-    bool has_users = ends_well(users);
-    if (ends_well(groups) && has_users)
-        return true;
-    char complaint[256] = "";
-    return fail(error, "new%cidmap did not hand out the ids of /etc/subuid and /etc/subgid: %s",
-                has_users ? 'g' : 'u',
-                read(heard, complaint, sizeof complaint - 1) > 0 ? trim(complaint)
-                                                                 : "it gave no reason");
+    Mappers mappers;
+    mappers_start(&mappers, range, process, ends);
+    return mappers_finish(&mappers, error);
 }
 
 char *id_range_lines(const IdRange *range, bool of_groups)

@@ -22,6 +22,18 @@ typedef struct {
 // Root has a range that systemd leaves unused. An ordinary user is the image's root, and has the
 // others from /etc/subuid and /etc/subgid.
 void id_range_choose(IdRange *range);
+// newuidmap and newgidmap, while they run side by side.
+typedef struct {
+    pid_t users;
+    pid_t groups;
+    int complaints; // a pipe, which hangs up once both have ended
+} Mappers;
+
+// For an ordinary user with subordinate ids, id_range_map in two steps. `ends` is a new pipe, which
+// this takes over.
+void mappers_start(Mappers *mappers, const IdRange *range, pid_t process, const int ends[2]);
+// Succeeds at once if none were started.
+bool mappers_finish(Mappers *mappers, Error *error);
 // The text of a uid_map or a gid_map for them.
 char *id_range_lines(const IdRange *range, bool of_groups);
 // Fills in the maps of a process that waits in a new user namespace.

@@ -1,7 +1,7 @@
 // Starts the process that builds the sandbox and becomes its PID 1.
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sched.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,18 +42,24 @@ bool launch(Sandbox *sandbox, Error *error)
     AUTO_CLOSE int theirs = ends[1];
     const Identity *identity = &sandbox->identity;
     bool needs_mappers = !identity->from_root && identity->ids.count > 1;
-    AUTO_CLOSE int mapped = needs_mappers ? eventfd(0, EFD_CLOEXEC) : -1;
-    if (needs_mappers && mapped < 0)
+    int mapping[2] = {-1, -1};
+    if (needs_mappers && pipe2(mapping, O_CLOEXEC | O_NONBLOCK) < 0)
         return fail_errno(error, "cannot create a channel to the sandbox");
     spread_allowed(); // asked now, so that the children know it too
     sandbox->init = clone_into_namespaces(sandbox);
-    if (sandbox->init == 0)
-        set_up(sandbox, theirs, mapped);
+    if (sandbox->init == 0) {
+        close_fd(&mapping[1]);
+        set_up(sandbox, theirs, mapping[0]);
+    }
+    if (sandbox->init < 0) {
+        error_set_errno(error, "cannot create the sandbox's namespaces");
+        explain_refusal(error);
+        close_fd(&mapping[0]);
+        close_fd(&mapping[1]);
+        return false;
+    }
     spread_away(sandbox->init);
-    if (sandbox->init > 0)
-        return !needs_mappers || (id_range_map(&identity->ids, sandbox->init, error) &&
-                                  eventfd_write(mapped, 1) == 0);
-    error_set_errno(error, "cannot create the sandbox's namespaces");
-    explain_refusal(error);
-    return false;
+    if (needs_mappers)
+        mappers_start(&sandbox->mappers, &identity->ids, sandbox->init, mapping);
+    return true;
 }

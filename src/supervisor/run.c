@@ -168,7 +168,8 @@ static bool start(Sandbox *sandbox, Error *error)
         notices_give(sandbox->policy, &sandbox->view, sandbox->command->items[0]);
         take_inventories(sandbox);
     }
-    ok = ok && (!sandbox->gate.process || gate_complete_orders(sandbox, error)) &&
+    ok = ok && mappers_finish(&sandbox->mappers, error) &&
+         (!sandbox->gate.process || gate_complete_orders(sandbox, error)) &&
          send_go(sandbox, error) &&
          control_listen(&sandbox->control, sandbox->state, sandbox->id.text, error);
     state_set_last(sandbox->state, sandbox->id.text);
@@ -225,6 +226,7 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     if (sandbox->control.listener >= 0)
         control_unlink(sandbox->state, sandbox->id.text);
     kill_sandbox(sandbox);
+    mappers_finish(&sandbox->mappers, &error);
     gate_close(&sandbox->gate);
     cgroup_remove(&sandbox->cgroup);
     bool cleared = !sandbox->changes_folder || keep_changes ||

@@ -51,6 +51,7 @@ typedef struct {
 
     // the live sandbox
     pid_t init;
+    Mappers mappers;
     int user_namespace; // for root's workload
     int channel;
     int signals;
@@ -88,7 +89,7 @@ bool image_run_save(Sandbox *sandbox, RunResult *result, Error *error);
 // launch.c: starts set-up in new namespaces. It waits for MESSAGE_GO before anything runs.
 bool launch(Sandbox *sandbox, Error *error);
 // setup.c: the new process, up to its exec of cloche-init.
-// Unless `mapped` is -1, that eventfd tells it when the supervisor has mapped its users.
+// Unless `mapped` is -1, that pipe hangs up when its users have been mapped, or cannot be.
 _Noreturn void set_up(const Sandbox *sandbox, int channel, int mapped);
 // Exits if the supervisor says anything else.
 void await_go(int channel, PassedFds *passed);

@@ -1,8 +1,8 @@
 // PID 1 before it is cloche-init. It starts the builder, and meanwhile makes the other namespaces
 // and gives up all of the caller's authority. If any step fails, the workload never starts.
+#include <poll.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -55,8 +55,9 @@ static bool start_builder(const Setup *setup, Error *error)
 {
     pid_t builder =
         chdir("/") < 0 ? -1 : (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
-    if (builder == 0 && setup->mapped >= 0 && eventfd_read(setup->mapped, &(eventfd_t){0}) < 0)
-        _exit(EXIT_REFUSED);
+    // Had the mapping failed, no MESSAGE_GO would come.
+    if (builder == 0 && setup->mapped >= 0)
+        poll(&(struct pollfd){setup->mapped, 0, 0}, 1, -1);
     if (builder == 0)
         build(setup->sandbox, setup->channel);
     spread_away(0);

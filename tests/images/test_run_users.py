@@ -112,7 +112,9 @@ def test_other_users_are_observed_and_paused(host):
 
 
 def test_many_users_share_one_limit_on_processes(user):
-    several_users(user, entry("etc/passwd", "".join(f"u{n}:x:{n}:0::/:/bin/sh\n" for n in range(9))))
+    several_users(
+        user, entry("etc/passwd", "".join(f"u{n}:x:{n}:0::/:/bin/sh\n" for n in range(9)))
+    )
     script = "for n in 1 2 3 4 5 6; do su u$n -c 'sleep 9 & sleep 9 & exit'; done; sleep 9"
     user.inside(script, *IMAGE, "--pids", "8", "--limits", "polled", expect=125)
     shown = user.show()

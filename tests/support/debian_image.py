@@ -13,17 +13,21 @@ from vm.vmharness.arch import ARCHES
 
 from .host import need
 
-OPTIONS = (
-    "--variant=apt",
-    "--dpkgopt=force-unsafe-io",
-    *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "info", "locale", "man")),
-)
+PACKAGES = ("adduser", "apt", "base-files", "base-passwd", "bash", "coreutils", "dash", "diffutils")
+PACKAGES += ("dpkg", "libc-bin", "perl-base", "util-linux")
+# Letting dpkg configure them would take three times as long. This is what it would do that matters.
+CONFIGURE = """
+    cp usr/share/base-passwd/passwd.master etc/passwd; cp usr/share/base-passwd/group.master etc/group
+    for kind in auth account password session; do
+        echo "$kind required pam_unix.so" > etc/pam.d/common-$kind
+    done
+    rm -rf dev/* usr/share/doc usr/share/info usr/share/locale usr/share/man usr/lib/*/gconv
+"""
 CONTROL = """\
 Package: greeter
 Version: 1.0
 Architecture: all
 Maintainer: Tests <tests@example.com>
-Depends: adduser
 Description: says hello
 """
 AFTER_INSTALL = """\
@@ -38,7 +42,8 @@ def debian_tarball():
     """Built once, and then kept in the user's cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cloche-tests"
     cache.mkdir(parents=True, exist_ok=True)
-    tarball = cache / f"debian-{hashlib.sha256(repr(OPTIONS).encode()).hexdigest()[:8]}.tar"
+    recipe = hashlib.sha256(repr((PACKAGES, CONFIGURE)).encode()).hexdigest()[:8]
+    tarball = cache / f"debian-{recipe}.tar"
     with (cache / "debian.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not tarball.exists():
@@ -49,9 +54,9 @@ def debian_tarball():
             partial = cache / "partial.tar"
             with tempfile.TemporaryDirectory(dir=cache) as work:
                 root = Path(work, "root")
-                debian.bootstrap(arch, root, ["adduser"], OPTIONS)
-                pack = ["tar", "--numeric-owner", "--exclude=./dev/*", "-C", root, "-cf", partial]
-                subprocess.run([*pack, "."], check=True)
+                debian.bootstrap(arch, root, PACKAGES, debian.EXTRACT_ONLY)
+                pack = f'{CONFIGURE} tar --numeric-owner -cf "$0" .'
+                subprocess.run(["sh", "-ec", pack, partial], cwd=root, check=True)
             partial.rename(tarball)
     return tarball
 
