@@ -95,7 +95,7 @@ static bool run_saver(int request, int answer, int upper)
     posix_spawn_file_actions_adddup2(&actions, request, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, upper, SAVE_UPPER_FD);
-    pid_t process;
+    pid_t process = -1;
     errno = self ? posix_spawn(&process, lab, &actions, NULL, (char *[]){self, SAVE_COMMAND, NULL},
                                environ)
                  : ENOENT;
