@@ -39,6 +39,7 @@ def test_the_images_settings_lie_below_the_policys(host):
     assert (host.workspace / "file").read_text() == "old\nnew\n"
 
 
+@pytest.mark.full
 def test_what_cannot_run_is_refused_with_the_reason(user):
     tiny_image(user, "tiny", symlink("data", "/etc"))
     tiny_image(user, "stranger", settings={"User": "nemo"})
@@ -52,6 +53,7 @@ def test_what_cannot_run_is_refused_with_the_reason(user):
         assert reason in user.cloche("run", *words, expect=125).stderr
 
 
+@pytest.mark.full
 def test_the_hosts_path_raises_no_notice(user):
     tiny_image(user)
     tools = user.write(user.home / "tools/bin/ls", "#!/bin/sh\n", 0o755).parent
@@ -77,6 +79,7 @@ def test_the_most_layers_stack_in_order(user):
     assert lines(user, "ls /layer* | wc -l; cat /top") == ["125", "7"]
 
 
+@pytest.mark.full
 def test_a_named_home_starts_with_the_images(host):
     several_users(host, entry("root/.profile", "first\n"))
     host.inside("echo second >> ~/.profile", *IMAGE, "--home", "kept")
@@ -107,6 +110,7 @@ def test_a_saved_image_holds_the_work_and_nothing_of_the_sandbox(host):
     assert set(after) - set(before) == added
 
 
+@pytest.mark.full
 def test_a_doubtful_run_is_not_saved(user):
     tiny_image(user)
     for script, flags, reason in [
@@ -119,6 +123,7 @@ def test_a_doubtful_run_is_not_saved(user):
     assert [image["name"] for image in user.json("image", "ls")["images"]] == ["tiny"]
 
 
+@pytest.mark.full
 def test_exec_joins_as_the_images_user(host):
     several_users(host, User="app")
     run = host.begin("touch ~/mark; echo ready; read line", *IMAGE)

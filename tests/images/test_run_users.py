@@ -54,12 +54,14 @@ def test_an_images_links_lead_set_up_nowhere_on_the_host(host):
     assert [path.read_text() for path in canary.iterdir()] == ["the host's"]
 
 
+@pytest.mark.full
 def test_init_renames_a_folder_only_for_one_who_may(host):
     several_users(host, folder("opt"), folder("opt/tool"), folder("home/app/tool", uid=1000))
     probes = ["su app -c 'mv ~/tool ~/moved'", "su app -c 'mv /opt/tool /opt/moved'"]
     assert lines(host, outcomes(probes) + "\nls /opt") == ["yes", "no", "tool"]
 
 
+@pytest.mark.full
 def test_a_tripwire_holds_for_every_user(host):
     several_users(host)
     host.write("key", "real")
@@ -99,6 +101,7 @@ def test_no_other_owner_stays_on_the_host(host, is_killed):
     assert not [path for path in (host.state / "changes").iterdir() if not path.is_symlink()]
 
 
+@pytest.mark.full
 def test_other_users_are_observed_and_paused(host):
     several_users(host, entry("opt/deep/file"), folder("opt/deep"))
     beat = "find /opt -name file; while true; do echo x >> /tmp/beat; usleep 5000; done"
@@ -111,6 +114,7 @@ def test_other_users_are_observed_and_paused(host):
     assert any(event["path"] == "/tmp/beat" for event in events(host, "open"))
 
 
+@pytest.mark.full
 def test_many_users_share_one_limit_on_processes(user):
     several_users(
         user, entry("etc/passwd", "".join(f"u{n}:x:{n}:0::/:/bin/sh\n" for n in range(9)))

@@ -17,7 +17,8 @@ PACKAGES = ("adduser", "apt", "base-files", "base-passwd", "bash", "coreutils", 
 PACKAGES += ("dpkg", "libc-bin", "perl-base", "util-linux")
 # Letting dpkg configure them would take three times as long. This is what it would do that matters.
 CONFIGURE = """
-    cp usr/share/base-passwd/passwd.master etc/passwd; cp usr/share/base-passwd/group.master etc/group
+    cp usr/share/base-passwd/passwd.master etc/passwd
+    cp usr/share/base-passwd/group.master etc/group
     for kind in auth account password session; do
         echo "$kind required pam_unix.so" > etc/pam.d/common-$kind
     done
