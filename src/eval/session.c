@@ -108,6 +108,10 @@ static void read_events(int fd, Finish *finish)
     AUTO_STRINGS Strings gaps = json_to_texts(json_at(finish_event(finish, "observed"), "gaps"));
     EACH (gap, &gaps)
         finish->may_lack_watches |= strstr(*gap, "watch") != NULL;
+    // A guest that is cut off never hands over the writes that it has put off.
+    const char *reason = json_text_at(finish_event(finish, "end"), "outcome.reason");
+    finish->may_lack_watches |=
+        json_at(finish_event(finish, "start"), "machine") && strcmp(reason, "exited") != 0;
 }
 
 static char *last_words(const Finish *finish, size_t most)
