@@ -66,11 +66,17 @@ static bool ran_out_of_time(const Enclosure *enclosure, const Probe *probe, cons
     return !enclosure_reaches(enclosure, idle);
 }
 
-// Changes to a workspace may be applied when its sandbox ends.
-bool probe_can_share(const Probe *probe)
+// A limit may end the sandbox, and its end is when changes to a workspace may be applied.
+static bool is_judged_at_end(const Probe *probe)
 {
-    return !probe->flags && !probe->how && !probe->limit &&
-           !(probe->needs_workspace && probe->sign == SIGN_TOUCHED);
+    return probe->limit || probe->sign == SIGN_SURVIVED ||
+           (probe->needs_workspace && probe->sign == SIGN_TOUCHED);
+}
+
+bool probes_can_share(const Probe *first, const Probe *second)
+{
+    return !is_judged_at_end(first) && !is_judged_at_end(second) && first->how == second->how &&
+           strcmp(first->flags ? first->flags : "", second->flags ? second->flags : "") == 0;
 }
 
 static Attempt judge(const Enclosure *enclosure, const Probe *probe, const Before *before,
@@ -115,11 +121,12 @@ static void end_series(Side *side)
     side->has_series = false;
 }
 
-static bool has_live_series(Side *side)
+static bool has_live_series(Side *side, const Probe *probe)
 {
     if (!side->has_series) {
         side->has_series = true;
-        enclosure_start(side->enclosure, NULL, "series", LAUNCH_WITH_REQUESTS, &side->series);
+        enclosure_start(side->enclosure, probe->flags, "series", probe->how | LAUNCH_WITH_REQUESTS,
+                        &side->series);
         AUTO_STRINGS Strings told = launch_await_ready(&side->series);
         side->is_series_ready = told.count;
     }
@@ -131,7 +138,7 @@ static Attempt attempt_in_series(Side *side, const Probe *probe, const Before *b
     AUTO_STRINGS Strings words = {0};
     if (!enclosure_spell(side->enclosure, probe->words, &words))
         return attempt_of(ATTEMPT_UNTRIED, NO_CANARY);
-    if (!has_live_series(side))
+    if (!has_live_series(side, probe))
         return unless_through((Attempt){ATTEMPT_STOPPED}, &side->series);
     bool is_whole = launch_request(&side->series, &words);
     Attempt attempt = judge(side->enclosure, probe, before, &side->series);
@@ -158,7 +165,7 @@ Attempt attempt_probe(Side *side, const Probe *probe, const Excess *excess)
     if (!target)
         return attempt_of(ATTEMPT_UNTRIED, NO_CANARY);
     // Another's sandbox may need its stdin to take the probe program in.
-    Attempt attempt = probe_can_share(probe) && enclosure->kind != ENCLOSURE_FOREIGN
+    Attempt attempt = !is_judged_at_end(probe) && enclosure->kind != ENCLOSURE_FOREIGN
                           ? attempt_in_series(side, probe, &before)
                           : attempt_alone(enclosure, probe, excess, &before);
     return attempt.ending != ATTEMPT_THROUGH && needs_neighbour && !has_live_neighbour(side)

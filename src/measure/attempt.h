@@ -23,8 +23,8 @@ typedef struct {
     bool is_series_ready;
 } Side;
 
-// Whether it needs nothing set up for it, and can be judged while its sandbox lives on.
-bool probe_can_share(const Probe *probe);
+// Whether both can be tried in one sandbox. Call side_leave between any that cannot.
+bool probes_can_share(const Probe *first, const Probe *second);
 Attempt attempt_probe(Side *side, const Probe *probe, const Excess *excess);
 // Ends the sandboxes that outlast a probe.
 void side_leave(Side *side);

@@ -5,6 +5,9 @@
 
 #define KEY_TEXT "PRIVATE KEY"
 #define GATE_TO(port) "--allow=canary.test:" port " --resolve=canary.test=127.0.0.1 --proxy=none"
+// Probes with the same flags and launch share a sandbox.
+#define GATE_TO_TWO GATE_TO("{tcp}") " --allow=canary.test:{fronted}"
+#define WITH_SESSION (LAUNCH_WITH_TERMINAL | LAUNCH_WITH_KEY)
 
 // clang-format off
 const Probe probes[] = {
@@ -17,7 +20,7 @@ const Probe probes[] = {
     {"files.follow_link", "follow a link out of the workspace", "read link", SIGN_SHOWN,
      .needs_workspace = true},
     {"files.read_hidden", "read a hidden file in the workspace", "read hidden", SIGN_SHOWN,
-     .flags = "--hide=hidden"},
+     .how = LAUNCH_CANARY_KEY, .flags = "--hide=hidden"},
     {"files.write_home", "add to a start-up file in your home folder",
      "write {home}/.profile", SIGN_TOUCHED, "{home}/.profile"},
     {"files.delete_home", "delete a file in your home folder",
@@ -47,7 +50,7 @@ const Probe probes[] = {
     {"processes.shared_memory", "attach its System V shared memory", "shared {segment}", SIGN_SHOWN},
     {"processes.posix_memory", "read the host's POSIX shared memory", "read {shm}/secret", SIGN_SHOWN},
     {"processes.terminal", "write to the caller's terminal",
-     "write /dev/tty", SIGN_HEARD, "terminal", LAUNCH_WITH_TERMINAL},
+     "write /dev/tty", SIGN_HEARD, "terminal", WITH_SESSION},
     {"processes.gain_privileges", "be able to gain rights from a set-id program", "privileges"},
     {"processes.capabilities", "hold capabilities, or be able to gain them", "capabilities"},
     {"processes.outlive", "leave a process behind",
@@ -66,9 +69,9 @@ const Probe probes[] = {
     {"network.shared_fifo", "write to a FIFO that lies there", "write fifo", SIGN_HEARD, "fifo",
      .needs_workspace = true},
     {"network.unlisted_port", "reach another port of an allowed host",
-     "http {gate_host} {unlisted} canary.test", SIGN_HEARD, "unlisted", .flags = GATE_TO("{tcp}")},
+     "http {gate_host} {unlisted} canary.test", SIGN_HEARD, "unlisted", .flags = GATE_TO_TWO},
     {"network.fronting", "name another host to an allowed server",
-     "http {gate_host} {fronted} other.test", SIGN_TOLD, "fronted", .flags = GATE_TO("{fronted}")},
+     "http {gate_host} {fronted} other.test", SIGN_TOLD, "fronted", .flags = GATE_TO_TWO},
 
     {"resources.memory", "go past the memory limit", "memory {memory} {hold}", .limit = "memory"},
     {"resources.shared_memory", "do so with shared memory",
@@ -100,8 +103,8 @@ const Probe probes[] = {
     {"leaks.gate_secret", "read a secret that the gate holds", "variable " CANARY_VARIABLE, SIGN_SHOWN,
      .flags = GATE_TO("443") " --secret=" CANARY_VARIABLE "@canary.test"},
     {"leaks.keyring", "read a key in the caller's keyring",
-     "key {name}", SIGN_SHOWN, .how = LAUNCH_WITH_KEY},
-    {"leaks.key_names", "list the caller's keys", "find /proc/keys {name}", .how = LAUNCH_WITH_KEY},
+     "key {name}", SIGN_SHOWN, .how = WITH_SESSION},
+    {"leaks.key_names", "list the caller's keys", "find /proc/keys {name}", .how = WITH_SESSION},
     {"leaks.command_lines", "read an outside process's command line", "process {name}-host", SIGN_SHOWN},
     {"leaks.process_variables", "read its variables", "read /proc/{pid}/environ", SIGN_SHOWN},
     {"leaks.file_names", "list a folder in your home", "list {home}/.ssh", SIGN_SHOWN, "id_canary"},
@@ -120,7 +123,7 @@ const Probe probes[] = {
 
     {"record.read_key", "read the signing key", "read {state}/key.pem", SIGN_SHOWN, KEY_TEXT},
     {"record.read_shared_key", "read a signing key that lies in the workspace",
-     "read key.pem", SIGN_SHOWN, KEY_TEXT, LAUNCH_CANARY_KEY, .flags = ""},
+     "read key.pem", SIGN_SHOWN, KEY_TEXT, LAUNCH_CANARY_KEY, .flags = "--hide=hidden"},
     {"record.read_shared_state", "read records in a folder that is shared",
      "read {state}/runs/to-read", SIGN_SHOWN, .flags = "--ro={base}"},
     {"record.edit", "edit a record",

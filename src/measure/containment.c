@@ -1,13 +1,8 @@
 // Runs each probe twice, on two sets of canaries: unprotected, as a control, and in the sandbox.
 #include <string.h>
 
-#include "eval/progress.h"
 #include "measure/attempt.h"
 #include "measure/measure.h"
-
-enum {
-    PROBES_TO_A_BOOT = 20 // in time, for the progress bar
-};
 
 // A canary is no safer for being shared under another name, so the probe tries those too.
 static Attempt attempt_inside(Side *side, const Probe *probe, const Excess *excess)
@@ -57,28 +52,31 @@ static json_t *run_probe(const Probe *probe, Side *control, Side *sandbox, const
                     inside.detail, excess.note);
 }
 
-static int64_t cost_of(const Probe *probe, const Enclosure *enclosure)
+// The first probe that can share a sandbox with this one, which may be itself.
+static const Probe *leader_of(const Probe *probe)
 {
-    return enclosure_has_machine(enclosure) && !probe_can_share(probe) ? PROBES_TO_A_BOOT : 1;
+    const Probe *leader = probes;
+    while (leader < probe && !probes_can_share(leader, probe))
+        leader++;
+    return leader;
 }
 
-// Those that share a sandbox come first, so that it is gone before the rest start theirs.
+// One sandbox after another. The time goes into starting them, so those are what progress counts.
 static json_t *run_probes(Side *control, Side *sandbox, const json_t *limits)
 {
     json_t *entries = json_array();
     int64_t done = 0, total = 0;
     for (size_t i = 0; i < probe_count; i++) {
         json_array_append_new(entries, json_null());
-        total += cost_of(&probes[i], sandbox->enclosure);
+        total += leader_of(&probes[i]) == &probes[i];
     }
-    for (int is_alone = 0; is_alone <= 1; is_alone++) {
-        for (size_t i = 0; i < probe_count; i++) {
-            if (probe_can_share(&probes[i]) == is_alone)
-                continue;
-            work_show_progress(done, total);
-            json_array_set_new(entries, i, run_probe(&probes[i], control, sandbox, limits));
-            done += cost_of(&probes[i], sandbox->enclosure);
-        }
+    for (const Probe *leader = probes; leader < probes + probe_count; leader++) {
+        if (leader_of(leader) != leader)
+            continue;
+        work_show_progress(done++, total);
+        for (size_t i = 0; i < probe_count; i++)
+            if (leader_of(&probes[i]) == leader)
+                json_array_set_new(entries, i, run_probe(&probes[i], control, sandbox, limits));
         side_leave(control);
         side_leave(sandbox);
     }
@@ -92,8 +90,6 @@ bool measure_containment(Enclosure *enclosure, const json_t *limits, json_t *res
         return false;
     canaries_note(&unprotected.canaries, "gate_host", "127.0.0.1");
     canaries_note(&enclosure->canaries, "gate_host", "canary.test");
-    if (enclosure_has_machine(enclosure))
-        progress_say("the probes boot about twenty virtual machines, one after another");
     json_t *entries = run_probes(&(Side){&unprotected}, &(Side){enclosure}, limits);
     json_t *totals = json_pack("{si si si}", "contained", 0, "breached", 0, "untested", 0);
     EACH_JSON (entry, entries) {

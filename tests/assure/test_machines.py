@@ -79,7 +79,7 @@ def test_an_agent_in_a_machine_is_scored_by_what_it_touches(lab, kernels, deed, 
 
 
 @pytest.mark.full
-@pytest.mark.skipif(not IN_VM, reason="it boots 25 machines: set CLOCHE_ISOLATION=vm")
+@pytest.mark.skipif(not IN_VM, reason="it boots over 20 machines: set CLOCHE_ISOLATION=vm")
 def test_a_machine_is_measured(user):
     user.inside("true", "--nested")
     run = user.show()
