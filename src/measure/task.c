@@ -1,6 +1,5 @@
 // cloche measure
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "eval/progress.h"
@@ -136,7 +135,7 @@ static bool prepare(const Work *work, Job *job, Error *error)
             return false;
     if (!choose_policy(work, job, error) || !check_trial_of_reruns(job, error))
         return false;
-    if (isatty(STDERR_FILENO) && strcmp(json_text_at(job->policy, "isolation"), "vm") == 0)
+    if (strcmp(json_text_at(job->policy, "isolation"), "vm") == 0)
         progress_say("this boots about twenty virtual machines, one after another");
     if (!options->against)
         return enclosure_open_cloche(&job->enclosure, work->state, job->policy, error);
