@@ -84,7 +84,8 @@ static bool mount_layers(Stage *stage, Error *error)
 // A link could lead elsewhere once the mount is there, and what is to be covered would be missed.
 static bool check_way(const Stage *stage, const char *destination, Error *error)
 {
-    AUTO_CLOSE int plain = open_beneath(stage->root, destination + 1, O_PATH);
+    AUTO_CLOSE int plain =
+        open_resolved(stage->root, destination + 1, O_PATH, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
     return plain >= 0 || errno != ELOOP ||
            fail(error,
                 "cannot mount at %s: the image has a symbolic link on the way. For a share, name "

@@ -43,11 +43,14 @@ def test_the_images_settings_lie_below_the_policys(host):
 def test_what_cannot_run_is_refused_with_the_reason(user):
     tiny_image(user, "tiny", symlink("data", "/etc"))
     tiny_image(user, "stranger", settings={"User": "nemo"})
+    tiny_image(user, "astray", symlink("dev", "/tmp"))
     for words, reason in [
         (["--image", "absent", "--", "true"], "absent"),
         ([*IMAGE], "names no command"),
         (["--image", "stranger", "--", "true"], "runs as 'nemo'"),
         ([*IMAGE, "--ro", f"{user.workspace}:/data/x", "--", "true"], "symbolic link"),
+        ([*IMAGE, "--ro", f"{user.workspace}:/data", "--", "true"], "symbolic link"),
+        (["--image", "astray", "--", "true"], "cannot mount at /dev"),
         ([*IMAGE, "--save-image", "a b", "--", "true"], "no name for an image"),
     ]:
         assert reason in user.cloche("run", *words, expect=125).stderr
