@@ -118,7 +118,6 @@ def bare_boot(bench: Bench, name: str, words: list[str], kernel: str) -> Contend
 
 def vm(bench: Bench) -> None:
     ours = bench.sandboxed("vm", bench.small_workspace(), "--isolation", "vm", "--", "/bin/true")
-    ours.environment |= {key: os.environ[key] for key in ["CLOCHE_KERNEL"] if key in os.environ}
     words = qemu_words(bench, ours)
     time_once(ours)
     shown = subprocess.check_output([bench.cloche, "show", "last", "--json"], env=ours.environment)

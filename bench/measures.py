@@ -23,7 +23,8 @@ class Bench:
         return path
 
     def environment(self, state: str = "state") -> dict[str, str]:
-        passed = {name: os.environ[name] for name in ["XDG_RUNTIME_DIR"] if name in os.environ}
+        names = ["XDG_RUNTIME_DIR", "CLOCHE_KERNEL", "CLOCHE_ACCELERATOR"]
+        passed = {name: os.environ[name] for name in names if name in os.environ}
         return passed | {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.folder("home")),

@@ -32,12 +32,20 @@ static char *need_for_calls(const Oversight *oversight)
     return NULL;
 }
 
+static bool check_untraced(const Oversight *oversight, Error *error)
+{
+    return oversight->trace != TRACE_OFF ||
+           !(oversight->watch.count || oversight->tripwire.count || oversight->decoy.count ||
+             oversight->when.count || oversight->learn) ||
+           fail(error, "watches, rules and learning need programs traced; drop --trace off");
+}
+
 bool isolation_settle(Policy *policy, Error *error)
 {
     if (policy->save_image && !policy->image)
         return fail(error, "save-image keeps an image's root, and there is none; add --image NAME");
     if (policy->isolation != ISOLATION_VM)
-        return true;
+        return check_untraced(&policy->oversight, error);
     if (policy->gpu)
         return fail(error, "a GPU cannot be passed to a virtual machine; drop gpu, or use "
                            "--isolation process");

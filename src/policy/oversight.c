@@ -74,10 +74,6 @@ static bool plant_canary(Decoy *decoy, Network *network, Error *error)
 
 bool oversight_settle(Oversight *oversight, const char *workspace, Network *network, Error *error)
 {
-    if (oversight->trace == TRACE_OFF &&
-        (oversight->watch.count || oversight->tripwire.count || oversight->decoy.count ||
-         oversight->when.count || oversight->learn))
-        return fail(error, "watches, rules and learning need programs traced; drop --trace off");
     if (oversight->learn && network->replay)
         return fail(error, "a replay reaches no host, so it teaches nothing; drop --learn");
     bool ok = true;

@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/places.h"
+#include "config/field.h"
 #include "policy/reach.h"
 
 #ifdef __x86_64__
@@ -53,6 +54,27 @@ static void try_kvm(Machine *machine)
                                : KVM_DEVICE " cannot make a machine");
 }
 
+static bool choose_accelerator(Machine *machine, Error *error)
+{
+    enum {
+        AUTO = 1,
+        KVM,
+        EMULATION
+    };
+    const char *wish = getenv(ACCELERATOR_VARIABLE);
+    int choice = wish && *wish ? choice_find("auto|kvm|emulation", wish, error) : AUTO;
+    if (!choice)
+        return fail_within(error, ACCELERATOR_VARIABLE);
+    if (choice == EMULATION)
+        snprintf(machine->why_emulated, sizeof machine->why_emulated,
+                 ACCELERATOR_VARIABLE " asks for it");
+    else
+        try_kvm(machine);
+    return choice != KVM || machine->has_kvm ||
+           fail(error, ACCELERATOR_VARIABLE " demands KVM, but %s; unset it to emulate instead",
+                machine->why_emulated);
+}
+
 static int count_processors(const Machine *machine, const Policy *policy)
 {
     cpu_set_t allowed;
@@ -90,12 +112,12 @@ static bool find_parts(Machine *machine, Error *error)
 bool machine_plan(Machine *machine, const Policy *policy, const View *view, Error *error)
 {
     machine->has_network = network_needs_gate(&policy->network);
-    if (!check_shares(view, error) || !find_parts(machine, error))
+    if (!check_shares(view, error) || !find_parts(machine, error) ||
+        !choose_accelerator(machine, error))
         return false;
     machine->guest_program = shipped_path("cloche-guest", CLOCHE_LIBEXEC "/cloche-guest");
     const char *options = getenv(KERNEL_OPTIONS_VARIABLE);
     machine->extra_options = options && *options ? options : NULL;
-    try_kvm(machine);
     int64_t memory = policy->memory + policy->memory / BYTES_FOR_EACH_OF_BOOKKEEPING;
     machine->memory = (memory + KERNELS_SHARE) & ~(int64_t)(2 * MIB - 1);
     machine->processors = count_processors(machine, policy);

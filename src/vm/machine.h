@@ -7,6 +7,8 @@
 #include "vm/blueprint.h"
 #include "vm/kernel.h"
 
+#define ACCELERATOR_VARIABLE "CLOCHE_ACCELERATOR"
+
 typedef struct {
     char *qemu;
     char *guest_program;

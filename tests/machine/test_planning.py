@@ -76,6 +76,19 @@ def test_a_kernel_that_will_not_do_is_named(user, qemu):
         assert complaint in user.inside("true", *VM, env=env, expect=125).stderr
 
 
+def test_the_accelerator_can_be_demanded(user, qemu):
+    """/dev/kvm is covered, so that the host's is never opened."""
+    mounts = "test ! -e /dev/kvm || mount --bind /dev/null /dev/kvm"
+    env = {"CLOCHE_KERNEL": str(stand_in_kernel(user, "6.1"))}
+    for wish, complaint in [("KVM", "demands KVM, but"), ("emulate", "did you mean 'emulation'")]:
+        env["CLOCHE_ACCELERATOR"] = wish
+        assert complaint in user.inside("true", *VM, env=env, mounts=mounts, expect=125).stderr
+    for wish, reason in [("auto", "/dev/kvm"), ("emulation", "asks for it")]:
+        env["CLOCHE_ACCELERATOR"] = wish
+        control = user.json("doctor", env=env, mounts=mounts)["controls"]["virtual_machine"]
+        assert control["state"] == "weaker" and reason in control["detail"]
+
+
 @pytest.mark.parametrize("name", ["cloche-vm", "cloche-guest"])
 def test_helpers_do_nothing_alone(user, name):
     result = user.call([user.program.with_name(name)], expect=2)

@@ -88,6 +88,7 @@ class Host:
         self.state = folder / "state"
         self.workspace.mkdir(parents=True)
         self.env = {"PATH": PATH, "HOME": str(self.home), "CLOCHE_HOME": str(self.state)}
+        self.env["CLOCHE_ACCELERATOR"] = os.environ.get("CLOCHE_ACCELERATOR", "emulation")
         self.foreign = set()  # paths whose owner a test has chosen
         self.started = []
 
