@@ -4,5 +4,7 @@
 #include "jail/handover.h"
 #include "jail/stage.h"
 
+#define BROWSER_VARIABLE "CLOCHE_BROWSER"
+
 // Comes after the orders' files are written.
 bool browser_furnish(Stage *stage, const Orders *orders, Error *error);

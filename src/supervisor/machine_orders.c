@@ -5,6 +5,8 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "jail/browser.h"
 #include "supervisor/furnish.h"
 #include "supervisor/sandbox.h"
 #include "vm/initramfs.h"
@@ -30,6 +32,10 @@ static void write_outer_orders(Sandbox *sandbox)
     strings_add(&outer->writable, "/dev");
     EACH (path, &inner->writable)
         strings_take(&outer->writable, format(GUEST_ROOT "%s", *path));
+    // The builder reads these, and QEMU gets none.
+    EACH (variable, &inner->environment)
+        if (starts_with(*variable, BROWSER_VARIABLE "="))
+            strings_add(&outer->environment, *variable);
     outer->files = inner->files;
     inner->files = (Strings){0};
 }
