@@ -65,9 +65,10 @@ def kernels(installed):
 
 @pytest.fixture(scope="session")
 def program(request, installed):
-    return (
-        machine.wrap(installed, request.getfixturevalue("kernels")["quick"]) if IN_VM else installed
-    )
+    if not IN_VM:
+        return installed
+    machine.keep_to_one_processor()
+    return machine.wrap(installed, request.getfixturevalue("kernels")["quick"])
 
 
 def _make_host(program, uid):

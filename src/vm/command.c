@@ -14,7 +14,8 @@
 #include <x86intrin.h>
 
 #define BOARD "microvm,rtc=on"
-#define EMULATED_PROCESSOR "max,la57=off"
+// Offered "fast" string moves, a guest copies memory one emulated byte at a time.
+#define EMULATED_PROCESSOR "max,la57=off,erms=off,fsrm=off"
 #define BOARD_OPTIONS "console=ttyS0 reboot=t no_timer_check"
 
 // An emulated guest reads the host's counter, and is too slow to measure its rate.

@@ -64,6 +64,13 @@ def install_kernels(folder):
     return {kind: next(folder.glob(f"{kind}/boot/*")) for kind in ("packed", "quick")}
 
 
+def keep_to_one_processor():
+    """Emulated processors spin while they wait for each other, so workers share none."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        allowed = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [allowed[int(worker.removeprefix("gw")) % len(allowed)]])
+
+
 def wrap(program, kernel):
     """A program that is cloche in all but that each run is in a virtual machine."""
     wrapper = program.with_name("cloche-in-vm")
