@@ -2,7 +2,6 @@
 // real file in its place, so that links and renames lead to it too.
 #include <errno.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
@@ -78,10 +77,13 @@ static bool mount_over(Stage *stage, const Lookout *lookout, int target, Error *
 
 static bool plant(Stage *stage, const Lookout *lookout, Error *error)
 {
-    AUTO_CLOSE int there = open_resolved(stage->root, lookout->inside, O_PATH,
-                                         RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+    AUTO_CLOSE int there = stage_find(stage, lookout->inside);
     if (there >= 0)
         return mount_over(stage, lookout, there, error);
+    if (errno == EXDEV)
+        return fail(error,
+                    "cannot plant %s: a link in the image leads out of it; name another path",
+                    lookout->path);
     AUTO_CLOSE int created = stage_target(stage, lookout->inside, lookout->is_folder, error);
     if (created < 0)
         return fail(error,

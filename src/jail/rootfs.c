@@ -129,7 +129,9 @@ static bool make_private(Stage *stage, const char *destination, mode_t mode, Err
         AUTO_CLOSE int target = stage_target(stage, destination, true, error);
         ok = mount(name, fd_path(target).text, NULL, MS_BIND, NULL) == 0;
     } else if (ok) {
-        ok = stage_bind_part(stage, name, destination, true);
+        // An image's link that leads to another mount, or to nothing, stays as it is.
+        ok = stage_bind_part(stage, name, destination, true) ||
+             (stage->image && (errno == EXDEV || errno == EEXIST));
     }
     return ok || fail_errno(error, "cannot create a private %s", destination);
 }

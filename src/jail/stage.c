@@ -94,9 +94,40 @@ static bool lies_on_host(const Stage *stage, const char *destination)
     return through;
 }
 
+static bool lies_in_share(const Stage *stage, const char *path)
+{
+    EACH (share, &stage->view->shares)
+        if (stage->mounts_shares && path_below(share->destination, path))
+            return true;
+    return false;
+}
+
+static bool is_same_file(int one, int other)
+{
+    struct stat left, right;
+    return fstat(one, &left) == 0 && fstat(other, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+int stage_find(const Stage *stage, const char *path)
+{
+    const uint64_t within = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS;
+    if (!stage->image || lies_in_share(stage, path))
+        return open_resolved(stage->root, path, O_PATH, within);
+    int fd = open_resolved(stage->root, path, O_PATH, within | RESOLVE_NO_SYMLINKS);
+    if (fd >= 0 || errno != ELOOP)
+        return fd;
+    fd = open_resolved(stage->root, path, O_PATH, within | RESOLVE_NO_XDEV);
+    if (fd >= 0 && is_same_file(fd, stage->root)) {
+        close_fd(&fd);
+        errno = EXDEV;
+    }
+    return fd;
+}
+
 static int open_or_create(const Stage *stage, const char *path, bool is_folder)
 {
-    int fd = open_resolved(stage->root, path, O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+    int fd = stage_find(stage, path);
     if (fd >= 0 || errno != ENOENT || lies_on_host(stage, path))
         return fd;
     AUTO_FREE char *above = path_parent(path);

@@ -37,6 +37,9 @@ bool stage_bind_part(const Stage *stage, const char *source, const char *destina
 bool stage_link(const Stage *stage, const char *path, const char *target);
 // Adds to the room in storage, for what is there before the workload starts.
 bool stage_grow(Stage *stage, int64_t bytes, Error *error);
+// Opens a path inside the sandbox. An image's link must not steer a mount over /proc, which the
+// supervisor reads: EXDEV if one leads to another mount, or to the root itself.
+int stage_find(const Stage *stage, const char *path);
 // Opens the path inside the sandbox that a mount goes on, creating it if it is missing.
 int stage_target(Stage *stage, const char *destination, bool is_folder, Error *error);
 // Mounts `source`, with all that is mounted beneath it, and adds the MOUNT_ATTR_* `attributes`.
