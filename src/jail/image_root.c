@@ -82,25 +82,30 @@ static bool mount_layers(Stage *stage, Error *error)
 }
 
 // A link could lead elsewhere once the mount is there, and what is to be covered would be missed.
-static bool check_way(const Stage *stage, const char *destination, Error *error)
+static bool check_way(const Stage *stage, const char *destination, const char *remedy, Error *error)
 {
     AUTO_CLOSE int plain =
         open_resolved(stage->root, destination + 1, O_PATH, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
     return plain >= 0 || errno != ELOOP ||
-           fail(error,
-                "cannot mount at %s: the image has a symbolic link on the way. For a share, name "
-                "the place that it leads to as DEST",
-                destination);
+           fail(error, "cannot mount at %s: the image has a symbolic link on the way; %s",
+                destination, remedy);
 }
 
 static bool check_ways(const Stage *stage, Error *error)
 {
-    bool ok = check_way(stage, "/dev", error) && check_way(stage, "/proc", error);
+    // Through a link, a named home could lie on the way to a share, with links of its own.
+    bool ok = check_way(stage, "/dev", "make it a folder", error) &&
+              check_way(stage, "/proc", "make it a folder", error) &&
+              (!stage->named_home ||
+               check_way(stage, stage->identity->home, "run it without --home", error));
     EACH (share, &stage->view->shares) {
         bool is_within_another = false;
         EACH (other, &stage->view->shares)
             is_within_another |= path_strictly_below(other->destination, share->destination);
-        ok = ok && (is_within_another || check_way(stage, share->destination, error));
+        ok = ok &&
+             (is_within_another ||
+              check_way(stage, share->destination,
+                        "share it at the place that the link leads to, with PATH:DEST", error));
     }
     return ok;
 }
@@ -184,7 +189,8 @@ bool image_root_seal(Stage *stage, Error *error)
         return fail_errno(error, "cannot make /dev and /proc/sys read-only");
     AUTO_CLOSE int folder =
         root->working_folder ? stage_target(stage, root->working_folder, true, error) : -1;
-    if (root->working_folder && folder < 0)
+    // Where a link leads to another mount, such as a share, the folder has to be there already.
+    if (root->working_folder && folder < 0 && error->code != EXDEV)
         return fail_errno(error, "cannot create the working folder %s", root->working_folder);
     AUTO_CLOSE int upper = root->is_to_be_saved ? image_root_open_upper(root, stage->storage) : -1;
     return !root->is_to_be_saved || scaffold_note(upper, stage->storage, error);

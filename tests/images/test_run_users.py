@@ -54,6 +54,29 @@ def test_an_images_links_lead_set_up_nowhere_on_the_host(host):
     assert [path.read_text() for path in canary.iterdir()] == ["the host's"]
 
 
+def test_an_images_links_cannot_cover_the_kernels_folders(host):
+    """The supervisor meters the run through its /proc."""
+    links = symlink("var/tmp", "/proc"), symlink("tmp", "/"), symlink("root/.ssh", "/proc")
+    tiny_image(host, "tiny", *links)
+    flags = ["--no-workspace", "--nested"]
+    assert lines(host, "stat -fc %T /proc; ls -d /../bin", *flags) == ["proc", "/../bin"]
+    host.write(host.home / ".ssh/key")
+    done = host.inside("true", *IMAGE, *flags, "--tripwire", "~/.ssh", expect=125)
+    assert "a link in the image leads out" in done.stderr
+
+
+def test_an_images_links_make_no_folder_in_a_share(host):
+    through = host.write(host.home / "through/file").parent
+    links = symlink("etc", "/data"), symlink("work", "/data")
+    tiny_image(host, "tiny", *links, settings={"WorkingDir": "/work/new"})
+    flags = ["--no-workspace", "--rw", f"{through}:/data", "--allow", "api.test"]
+    flags += ["--inspect", "api.test"]
+    assert "/work/new" in host.inside("true", *IMAGE, *flags, expect=125).stderr
+    assert [path.name for path in through.iterdir()] == ["file"]
+    host.write(through / "new/mark")
+    assert lines(host, "ls", *flags) == ["mark"]
+
+
 @pytest.mark.full
 def test_init_renames_a_folder_only_for_one_who_may(host):
     several_users(host, folder("opt"), folder("opt/tool"), folder("home/app/tool", uid=1000))
