@@ -203,6 +203,9 @@ bool shelf_keep_image(const ImageShelf *shelf, const json_t *description, bool r
     AUTO_FREE char *draft = work ? path_join(work, "description") : NULL;
     if (!draft || !json_save(shelf->folder, draft, description, error))
         return false;
+    // Once for all the layers: after a power cut, those without a name are swept away.
+    if (syncfs(shelf->folder) < 0)
+        return fail_errno(error, "cannot flush the image to the disk");
     lock_store(shelf, F_WRLCK);
     bool ok =
         (replaces || shelf_check_name(shelf, name, json_text_at(description, "digest"), error)) &&
