@@ -288,11 +288,6 @@ static json_t *stack_upper(Assembly *assembly, const json_t *order, const char *
     EACH (folder, &assembly->stack) // the run holds them too, but it may die first
         image_lock_folder(assembly->shelf->lock, *folder, F_RDLCK);
     CellPlan pourer = {&assembly->shelf->ids, -1, -1, upper, .work = pour_upper};
-    if (json_array_size(assembly->layers) >= MOST_IMAGE_LAYERS) {
-        error_set(error, "its base already has the limit of %d layers; start from one with fewer",
-                  MOST_IMAGE_LAYERS);
-        return NULL;
-    }
     if (!assembly_add(assembly, pourer, NULL, error))
         return NULL;
     AUTO_FREE char *config = configuration_make_up(json_at(base, "config"), assembly->layers);

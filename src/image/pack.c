@@ -122,6 +122,27 @@ static bool refuse_unreadable(Packer *packer, const char *path)
     return fail_with_remedy(packer->error, "; make it readable, or import a tarball of the folder");
 }
 
+static bool starts_upward(const char *path)
+{
+    return strcmp(path, "..") == 0 || starts_with(path, "../");
+}
+
+// Drops each leading ".." that would climb above the root. The kernel ignores those, so the link
+// means what it did in the run, and the unpacker takes it.
+static char *clamp_link(const char *target, int depth)
+{
+    bool is_absolute = *target == '/';
+    const char *start = target + is_absolute, *rest = start;
+    int spare = is_absolute ? 0 : depth;
+    for (const char *at = start; starts_upward(at); at += at[2] ? 3 : 2)
+        if (spare-- <= 0)
+            rest += rest[2] ? 3 : 2;
+    if (spare >= 0)
+        return copy_text(target);
+    rest += strspn(rest, "/");
+    return format("%s%s", is_absolute ? "/" : *rest ? "" : ".", rest);
+}
+
 static bool pack_entry(Packer *packer, int folder, const char *parent, const char *name, int depth)
 {
     AUTO_FREE char *path = path_join(parent, name);
@@ -137,6 +158,8 @@ static bool pack_entry(Packer *packer, int folder, const char *parent, const cha
     begin_entry(packer, path, &status);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
         AUTO_FREE char *target = read_link(folder, name);
+        if (target && packer->is_upper)
+            replace_text(&target, clamp_link(target, depth));
         archive_entry_copy_symlink(packer->entry, target);
         return write_header(packer);
     }

@@ -86,6 +86,16 @@ bool image_check_new_name(const State *state, const char *name, Error *error)
                 settled, settled);
 }
 
+bool image_check_saving(const State *state, const Image *base, const char *name, Error *error)
+{
+    return image_check_new_name(state, name, error) &&
+           (json_array_size(json_at(base->description, "layers")) < MOST_IMAGE_LAYERS ||
+            fail(error,
+                 "the image '%s' has the limit of %d layers, and saving would add one; start from "
+                 "an image with fewer",
+                 base->name, MOST_IMAGE_LAYERS));
+}
+
 static bool run_saver(int request, int answer, int upper)
 {
     AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");

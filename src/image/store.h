@@ -38,8 +38,9 @@ bool image_open(const State *state, const char *name, const IdRange *ids, Image 
                 Error *error);
 // For a run's start event: the name, the digest and the layers' digests.
 json_t *image_describe(const Image *image);
-// Refuses now what image_save would refuse for the name alone.
 bool image_check_new_name(const State *state, const char *name, Error *error);
+// Comes before the run, so that its work is not lost to a taken name or a full stack.
+bool image_check_saving(const State *state, const Image *base, const char *name, Error *error);
 // Makes a new image of `base` and an overlay's upper folder, in which nothing writes any more. That
 // is a workload's work, so it is read inside a sandbox. Yields its description, or NULL.
 json_t *image_save(const State *state, const Image *base, int upper, const char *name,

@@ -16,6 +16,8 @@
 typedef struct {
     ino_t inode;
     mode_t mode;
+    uid_t owner;
+    gid_t group;
 } Piece;
 
 typedef struct {
@@ -25,7 +27,8 @@ typedef struct {
 
 static TreeStep note_piece(const TreeEntry *entry, void *list)
 {
-    Piece piece = {entry->status.st_ino, entry->status.st_mode};
+    const struct stat *status = &entry->status;
+    Piece piece = {status->st_ino, status->st_mode, status->st_uid, status->st_gid};
     buffer_add(list, &piece, sizeof piece);
     return buffer_add(list, entry->path, strlen(entry->path) + 1) ? TREE_ENTER : TREE_STOP;
 }
@@ -58,6 +61,7 @@ static bool remove_piece(int upper, const char *record)
         return true;
     if (S_ISDIR(piece.mode))
         return now.st_mode != piece.mode || now.st_ino != piece.inode ||
+               now.st_uid != piece.owner || now.st_gid != piece.group ||
                unlinkat(parent, path_name(path), AT_REMOVEDIR) == 0 || errno == ENOTEMPTY;
     return !S_ISREG(now.st_mode) || is_renewed_bundle(path, &piece, &now) ||
            unlinkat(parent, path_name(path), 0) == 0;

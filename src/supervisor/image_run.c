@@ -78,8 +78,9 @@ bool image_run_plan(Sandbox *sandbox, Error *error)
     ImageRun *image = &sandbox->image;
     Identity *identity = &sandbox->identity;
     id_range_choose(&identity->ids);
-    if ((policy->save_image && !image_check_new_name(sandbox->state, policy->save_image, error)) ||
-        !image_open(sandbox->state, policy->image, &identity->ids, &image->stored, error) ||
+    if (!image_open(sandbox->state, policy->image, &identity->ids, &image->stored, error) ||
+        (policy->save_image &&
+         !image_check_saving(sandbox->state, &image->stored, policy->save_image, error)) ||
         !choose_command(sandbox, error) || !choose_user(sandbox, error))
         return false;
     identity_take_range(identity, image->user.account.uid, image->user.account.gid);

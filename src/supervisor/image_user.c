@@ -144,7 +144,7 @@ bool image_user_find(const Image *image, ImageUser *user, Error *error)
         AUTO_FREE char *shown = text_for_terminal(image->user);
         return fail(error,
                     "the image %s runs as '%.100s', which its /etc/passwd and /etc/group do not "
-                    "give ids below %d; build it with another USER",
+                    "give ids below %d, or they are links; build it with a USER such as 1000:1000",
                     image->name, shown, IMAGE_IDS);
     }
     if (row || user->account.uid) {

@@ -44,6 +44,7 @@ def test_what_cannot_run_is_refused_with_the_reason(user):
     tiny_image(user, "tiny", symlink("data", "/etc"))
     tiny_image(user, "stranger", settings={"User": "nemo"})
     tiny_image(user, "astray", symlink("dev", "/tmp"))
+    tiny_image(user, "homeless", symlink("root", "/home"))
     for words, reason in [
         (["--image", "absent", "--", "true"], "absent"),
         ([*IMAGE], "names no command"),
@@ -51,6 +52,7 @@ def test_what_cannot_run_is_refused_with_the_reason(user):
         ([*IMAGE, "--ro", f"{user.workspace}:/data/x", "--", "true"], "symbolic link"),
         ([*IMAGE, "--ro", f"{user.workspace}:/data", "--", "true"], "symbolic link"),
         (["--image", "astray", "--", "true"], "cannot mount at /dev"),
+        (["--image", "homeless", "--home", "kept", "--", "true"], "without --home"),
         ([*IMAGE, "--save-image", "a b", "--", "true"], "no name for an image"),
     ]:
         assert reason in user.cloche("run", *words, expect=125).stderr
@@ -80,6 +82,15 @@ def test_the_most_layers_stack_in_order(user):
     layers = [tar(entry("top", str(n)), entry(f"layer{n}")) for n in range(125)]
     import_layers(user, "tiny", [busybox_layer(), *layers, layers[7]])
     assert lines(user, "ls /layer* | wc -l; cat /top") == ["125", "7"]
+    done = user.inside("echo ran", *IMAGE, "--save-image", "more", expect=125)
+    assert "limit of 127 layers" in done.stderr and not done.stdout
+
+
+def test_the_temporary_folders_may_be_one(user):
+    for name, target in [("tmp", "/var/tmp"), ("var/tmp", "../tmp")]:
+        tiny_image(user, name, folder("var/tmp"), symlink(name, target))
+        script = "touch /tmp/mark; ls /var/tmp/; stat -fc %T /tmp/"
+        assert user.inside(script, "--image", name, "--no-workspace").stdout == "mark\ntmpfs\n"
 
 
 @pytest.mark.full
@@ -111,6 +122,14 @@ def test_a_saved_image_holds_the_work_and_nothing_of_the_sandbox(host):
     assert set(before) - set(after) == {"/opt/gone/file"}
     added = {"/root/.note", "/home/app/own", "/home/app/own/file", "0 4711", "1000 700"}
     assert set(after) - set(before) == added
+
+
+def test_saving_keeps_a_new_owner_and_a_link_that_climbs(host):
+    several_users(host, WorkingDir="/srv")
+    script = "chown app /srv; ln -s ../../../etc/group /etc/far; ln -s /../.. /top; ln -s .. /up"
+    host.inside(script, *IMAGE, "--no-workspace", "--save-image", "new")
+    script = "stat -c %U /srv; readlink /etc/far; readlink /top; readlink /up"
+    assert host.inside(script, "--image", "new").stdout.split() == ["app", "../etc/group", "/", "."]
 
 
 @pytest.mark.full
