@@ -176,7 +176,8 @@ bool rootfs_show_home(Stage *stage, Error *error)
     if (!stage->image)
         return make_private(stage, stage->identity->home, 0700, error);
     // An account's home may be a place that cannot be made, and is not meant to be.
-    AUTO_CLOSE int home = stage_target(stage, stage->identity->home, true, &(Error){0});
+    int home = stage_target(stage, stage->identity->home, true, &(Error){0});
+    close_fd(&home);
     return true;
 }
 
