@@ -24,6 +24,10 @@ static json_t *blob_of(const json_t *descriptor, Error *error)
         error_set(error, "'%.140s' is no SHA-256 digest, the only kind that cloche reads", digest);
         return NULL;
     }
+    if (!json_is_integer(json_at(descriptor, "size"))) {
+        error_set(error, "the size of %s is missing or no whole number" GET_IT_AGAIN, digest);
+        return NULL;
+    }
     AUTO_FREE char *path = format("blobs/sha256/%s", digest + strlen(DIGEST_PREFIX));
     return json_pack("{ss ss sI}", "path", path, "digest", digest, "size",
                      (json_int_t)json_number_at(descriptor, "size"));

@@ -79,6 +79,8 @@ def test_a_wrong_size_or_diff_id(user):
     assert "listed with 5" in refusal(
         user, layout.top(layout.image([GOOD]) | {"size": 5}).archive()
     )
+    as_text = layout.top(layout.image([GOOD]) | {"size": "5"})
+    assert "no whole number" in refusal(user, as_text.archive())
     forged = docker_archive(([], [GOOD])).replace(b"genuine", b"forgery")
     assert f"lists the diff ID {digest(GOOD)}" in refusal(user, forged)
 
