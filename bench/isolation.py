@@ -1,6 +1,8 @@
 """How soon an image and a virtual machine start, each beside what it is built on, and gVisor."""
 
+import ctypes
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -11,6 +13,8 @@ from measures import Bench
 
 STOPS_AT_ONCE = "#include <sys/reboot.h>\nint main(void) { return reboot(RB_AUTOBOOT); }\n"
 LAYERS = 12
+NOBODY = 65534
+CLONE_NEWNS = 0x20000
 
 
 def compile_static(source: str, program: Path) -> None:
@@ -39,8 +43,8 @@ def cloche(bench: Bench, *words: str | Path) -> None:
     )
 
 
-def make_images(bench: Bench) -> None:
-    """Each has the host's /bin/true and its libraries, so that all contenders run the same."""
+def make_small_image(bench: Bench) -> Path:
+    """It has the host's /bin/true and its libraries, so that all contenders run the same."""
     root = bench.folder("image")
     listed = subprocess.check_output(["ldd", "/bin/true"], text=True).split()
     for path in ["/bin/true", *(word for word in listed if word.startswith("/"))]:
@@ -51,6 +55,11 @@ def make_images(bench: Bench) -> None:
         root / "bin/mkdir",
     )
     cloche(bench, "image", "import", root, "small")
+    return root
+
+
+def make_images(bench: Bench) -> None:
+    root = make_small_image(bench)
     for index in range(100_000):
         folder = root / f"usr/share/d{index % 100}"
         folder.mkdir(parents=True, exist_ok=True)
@@ -63,27 +72,61 @@ def make_images(bench: Bench) -> None:
     os.sync()
 
 
-def image(bench: Bench) -> None:
-    make_images(bench)
+def race_images(bench: Bench, descriptions: dict[str, str]) -> None:
     folder = bench.small_workspace()
     plain = bench.sandboxed("default", folder, "--", "/bin/true")
     images = [
         bench.sandboxed(about, folder, "--image", name, "--", "/bin/true")
-        for name, about in [
-            ("small", "2 MB"),
-            ("layers1", "1 GB in 100,000 files"),
-            (f"layers{LAYERS}", f"the same in {LAYERS} layers"),
-        ]
+        for name, about in descriptions.items()
     ]
     race([plain, *images], bench.rounds, 20)
     doctor = subprocess.check_output([bench.cloche, "doctor", "--json"], env=bench.environment())
     print(json.loads(doctor)["controls"]["image_users"]["detail"])
     for each in images:
         print(f"an image of {each.name}: {ratio(each, plain)} of {plain.median * 1e3:.2f} ms")
+
+
+def image(bench: Bench) -> None:
+    make_images(bench)
+    large = {"layers1": "1 GB in 100,000 files", f"layers{LAYERS}": f"the same in {LAYERS} layers"}
+    race_images(bench, {"small": "2 MB", **large})
+    folder = bench.small_workspace()
     for peer in gvisor(bench):
         ours = bench.sandboxed("image", folder, "--image", "layers1", "--", "/bin/true")
         race([peer, ours], max(bench.rounds // 20, 3), 2)
         print(f"gVisor: {ratio(peer, ours)} of the image; {peer.median * 1e3:.0f} ms")
+
+
+def race_with_lent_ids(bench: Bench) -> None:
+    """The range exists only in this process's own mount namespace."""
+    ranges = bench.scratch / "ranges"
+    ranges.write_text(f"{NOBODY}:700000:65536\n")
+    ranges.chmod(0o644)
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS):
+        raise SystemExit("cannot make a mount namespace")
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+    for path in ("/etc/subuid", "/etc/subgid"):
+        subprocess.run(["mount", "--bind", ranges, path], check=True)
+    os.setgroups([])
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
+    make_small_image(bench)
+    race_images(bench, {"small": "2 MB, for a user with subordinate ids"})
+
+
+def subids(bench: Bench) -> None:
+    """Such a user's every start runs newuidmap and newgidmap. Root can lend one a range."""
+    if os.getuid() or not shutil.which("newuidmap"):
+        print("subordinate ids: lending them needs root and newuidmap; `image` uses your own")
+        return
+    bench.scratch.chmod(0o755)
+    lent = Bench(bench.cloche, bench.folder("subids"), bench.rounds)
+    os.chown(lent.scratch, NOBODY, NOBODY)
+    child = multiprocessing.get_context("fork").Process(target=race_with_lent_ids, args=[lent])
+    child.start()
+    child.join()
+    if child.exitcode:
+        raise SystemExit("the user with subordinate ids could not be measured")
 
 
 def qemu_words(bench: Bench, ours: Contender) -> list[str]:
@@ -135,4 +178,4 @@ def vm(bench: Bench) -> None:
         print(f"{ratio(ours, peer)} of gVisor, {peer.median:.2f} s")
 
 
-MEASURES = {"image": image, "vm": vm}
+MEASURES = {"image": image, "subids": subids, "vm": vm}
