@@ -79,7 +79,10 @@ static bool is_temporary(const Blueprint *blueprint, const char *path)
 
 static void list_mounts(const Sandbox *sandbox, Blueprint *blueprint)
 {
-    add_mount(blueprint, sandbox->identity.home, true);
+    const char *home = sandbox->identity.home;
+    // An image's own home is a folder of its root, if it exists at all.
+    if (!sandbox->policy->image || sandbox->home.path || is_temporary(blueprint, home))
+        add_mount(blueprint, home, true);
     EACH (share, &sandbox->view.shares)
         add_mount(blueprint, share->destination, share->kind != SHARE_READ_ONLY);
     EACH (lookout, &sandbox->view.lookouts)
