@@ -1,6 +1,6 @@
 // cloche-vm: PID 1 of the sandbox that QEMU runs in. To the supervisor it answers as cloche-init
 // does, and it passes the work on to the guest. It trusts the supervisor's channel, and of the
-// guest believes only how its commands ended. It has no more rights than a workload.
+// guest believes only how its commands ended. It has no more rights than cloche-init.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -249,7 +249,7 @@ static bool boot(Driver *driver, Error *error)
         !blueprint_read(parts.fds[MACHINE_BLUEPRINT], &driver->blueprint))
         return fail(error, "cloche and cloche-vm are from different builds; reinstall both");
     allow_more_files();
-    int link = qemu_start(&driver->qemu, &driver->orders.command, &parts, error);
+    int link = qemu_start(&driver->qemu, &driver->orders, &parts, error);
     return link >= 0 && tunnel_open(&driver->tunnel, link, &driver->blueprint, false, error) &&
            open_main(driver, parts.fds[MACHINE_ORDERS], error);
 }

@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "init/account.h"
 #include "observe/processes.h"
 #include "vm/blueprint.h"
 
@@ -20,7 +21,7 @@ enum {
     LONGEST_QUOTE = 300,
 };
 
-static _Noreturn void become_qemu(Strings *command, const PassedFds *parts, int link, int console)
+static _Noreturn void become_qemu(Orders *orders, const PassedFds *parts, int link, int console)
 {
     int wanted[][2] = {{STDIN_FILENO, open("/dev/null", O_RDONLY | O_CLOEXEC)},
                        {STDOUT_FILENO, console},
@@ -36,13 +37,16 @@ static _Noreturn void become_qemu(Strings *command, const PassedFds *parts, int 
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     umask(0); // the guest has applied its own
+    Strings *command = &orders->command;
     strings_take(command, NULL);
-    execve(command->items[0], command->items, (char *[]){NULL});
+    // With an image, init's own capabilities would let QEMU trace this process's parent.
+    if (account_assume(&orders->settings.account))
+        execve(command->items[0], command->items, (char *[]){NULL});
     dprintf(STDERR_FILENO, "cannot start %s: %m\n", command->items[0]);
     _exit(1);
 }
 
-int qemu_start(Qemu *qemu, Strings *command, const PassedFds *parts, Error *error)
+int qemu_start(Qemu *qemu, Orders *orders, const PassedFds *parts, Error *error)
 {
     int link[2];
     int console[2];
@@ -52,7 +56,7 @@ int qemu_start(Qemu *qemu, Strings *command, const PassedFds *parts, Error *erro
         return -1;
     }
     if (qemu->process == 0)
-        become_qemu(command, parts, link[1], console[1]);
+        become_qemu(orders, parts, link[1], console[1]);
     close(link[1]);
     close(console[1]);
     qemu->console = console[0];

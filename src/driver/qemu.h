@@ -12,7 +12,7 @@ typedef struct {
 } Qemu;
 
 // Yields the driver's end of the link, or -1.
-int qemu_start(Qemu *qemu, Strings *command, const PassedFds *parts, Error *error);
+int qemu_start(Qemu *qemu, Orders *orders, const PassedFds *parts, Error *error);
 void qemu_listen(Qemu *qemu);
 // By a pause, or to hold it to its share of processor time.
 bool qemu_is_held(const Qemu *qemu);

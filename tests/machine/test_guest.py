@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.host import PATIENCE, children, finish, python_line, wait_until
+from support.image_runs import IMAGE, several_users
 from support.servers import Web, events, free_port
 
 pytestmark = pytest.mark.full
@@ -28,6 +29,11 @@ def qemu_of(process):
     return qemu
 
 
+def status_of(pid):
+    text = Path(f"/proc/{pid}/status").read_text()
+    return dict(line.split(":\t", 1) for line in text.splitlines())
+
+
 def test_two_boundaries_stack_and_the_record_says_so(host, kernels):
     canary = host.write(host.home / "canary", "canary")
     host.write("kept", "old\n")
@@ -35,7 +41,7 @@ def test_two_boundaries_stack_and_the_record_says_so(host, kernels):
     script = "echo ready; read x; uname -r; echo new >>kept; sleep 99 & exit 7"
     process = host.begin(script, *VM, "--changes", "apply")
     qemu = Path(f"/proc/{qemu_of(process)}")
-    status = dict(line.split(":\t", 1) for line in (qemu / "status").read_text().splitlines())
+    status = status_of(qemu.name)
     assert (status["Seccomp"], status["NoNewPrivs"], int(status["CapBnd"], 16)) == ("2", "1", 0)
     assert "0" not in status["Uid"].split()
     for kind in ("user", "mnt", "pid", "net", "ipc"):
@@ -81,6 +87,23 @@ def test_ports_exec_pause_and_stop(guest):
     guest.cloche("stop", "last")
     assert process.wait(PATIENCE) == 125 and guest.show()["outcome"]["reason"] == "stopped"
     assert not Path(f"/proc/{qemu}").exists()
+
+
+def test_an_image_has_its_users_and_is_saved(guest):
+    several_users(guest)
+    script = (
+        "grep CapEff /proc/self/status >~/held; ln ~/held /etc/held; mv /usr /moved;"
+        "su app -c 'touch ~/own; touch /etc/not'; echo ready; read x"
+    )
+    process = guest.begin(script, *VM, *IMAGE, "--save-image", "saved")
+    qemu = qemu_of(process)
+    status = status_of(qemu)
+    driver = status_of(status["PPid"])
+    assert "/etc/not: Permission denied" in finish(process)[1] and process.returncode == 0
+    script = "cut -f2 /etc/held; stat -c %u /home/app/own; ls /moved"
+    held, *rest = guest.inside(script, "--image", "saved").stdout.split()
+    assert rest == ["1000", "bin"]
+    assert status["CapPrm"] == status["CapBnd"] == held != driver["CapPrm"]
 
 
 def test_watches_and_tripwires_hold(guest):
