@@ -32,6 +32,7 @@ foreach name : [
 ]
   executable('unit_' + name, 'unit' / name + '.c', dependencies: [core, detect, cmocka])
 endforeach
+executable('unit_proxy', files('unit/proxy.c', '../src/driver/proxy.c'), dependencies: [core, cmocka])
 executable(
   'unit_replace',
   files('unit/replace.c', '../src/gate/base64.c', '../src/gate/replace.c'),

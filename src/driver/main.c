@@ -40,8 +40,7 @@ typedef struct {
     int plug;
     int64_t deadline;
     int64_t next_pulse;
-    int silence; // pulses in which the guest could run and said nothing
-    bool has_booted;
+    int silence; // pulses in which the guest could run, and said nothing or had not started
 } Driver;
 
 static _Noreturn void give_up(const Error *error)
@@ -114,13 +113,14 @@ static void hear_guest(Driver *driver)
 {
     bool had_started = driver->main.has_started;
     for (Frame frame; !driver->main.has_exited && tunnel_next(&driver->tunnel, &frame);) {
-        driver->silence = 0;
-        driver->has_booted = true;
         if (frame.id == MAIN_COMMAND)
             proxy_hear(&driver->main, &driver->tunnel, &frame);
         for (Proxy *proxy = driver->visitors; proxy < driver->visitors + MOST_VISITORS; proxy++)
             if (proxy->channel >= 0 && proxy->id == frame.id)
                 proxy_hear(proxy, &driver->tunnel, &frame);
+        // No time limit runs before the start, so talk alone must not put that off.
+        if (driver->main.has_started)
+            driver->silence = 0;
     }
     if (!had_started && driver->main.has_started)
         driver->deadline = duties_deadline(driver->orders.settings.timeout);
@@ -132,12 +132,10 @@ static _Noreturn void report_end(Driver *driver)
     for (struct pollfd channel = {INIT_CHANNEL_FD, POLLIN, 0}; poll(&channel, 1, 0) > 0;)
         obey(driver);
     Error error = {.text = "the guest broke the rules of its link, and was ended"};
-    while (!driver->tunnel.link.is_garbled && driver->qemu.console >= 0 &&
-           poll(&(struct pollfd){driver->qemu.console, POLLIN, 0}, 1, PULSE_MILLISECONDS) > 0)
-        qemu_listen(&driver->qemu);
-    qemu_end(&driver->qemu);
-    if (!driver->tunnel.link.is_garbled)
+    if (!driver->tunnel.link.is_garbled) {
+        qemu_await_end(&driver->qemu);
         qemu_explain_end(&driver->qemu, &error);
+    }
     give_up(&error);
 }
 
@@ -150,13 +148,14 @@ static void take_pulse(Driver *driver)
     driver->next_pulse = now + PULSE_MILLISECONDS * MILLISECOND;
     link_send(&driver->tunnel.link, FRAME_PING, MAIN_COMMAND, NULL, 0);
     const GuestFacts *facts = &driver->blueprint.facts;
-    int patience = driver->has_booted ? facts->pulse_patience : facts->boot_patience;
+    bool has_booted = driver->main.has_started;
+    int patience = has_booted ? facts->pulse_patience : facts->boot_patience;
     if (qemu_is_held(&driver->qemu) || ++driver->silence <= patience)
         return;
     Error error;
     error_set(&error,
-              driver->has_booted ? "the guest hung: it gave no answer for %d seconds"
-                                 : "the guest hung: it had not booted after %d seconds",
+              has_booted ? "the guest hung: it gave no answer for %d seconds"
+                         : "the guest hung: it had not booted after %d seconds",
               patience);
     qemu_quote_console(&driver->qemu, &error);
     give_up(&error);

@@ -80,35 +80,53 @@ static void on_started(Proxy *proxy, Tunnel *tunnel, int cause)
     passed_fds_close(&passed);
 }
 
-static void on_failed(const Proxy *proxy, Message *message)
+// The supervisor may answer each one, and the two must never wait on each other's full channel.
+static void on_stopped(const Proxy *proxy, int number)
+{
+    if (poll(&(struct pollfd){proxy->channel, POLLOUT, 0}, 1, 0) > 0)
+        message_send(proxy->channel, MESSAGE_STOPPED, number, NULL);
+}
+
+static void on_failed(Proxy *proxy, Message *message)
 {
     Error error;
+    proxy->has_failed = true;
     message->text[sizeof message->text - 1] = '\0';
     AUTO_FREE char *safe = text_for_terminal(message->text);
     error_set(&error, "in the guest: %s", safe);
     message_send_failure(proxy->channel, &error);
 }
 
+static int64_t at_most(int64_t told, int64_t most)
+{
+    return told < 0 ? 0 : told < most ? told : most;
+}
+
+static void on_exited(Proxy *proxy, Tunnel *tunnel, const Message *message)
+{
+    int status = message->value;
+    int64_t sent = tunnel_input_moved(tunnel);
+    proxy->has_exited = true;
+    proxy->exited =
+        (Message){.kind = MESSAGE_EXITED,
+                  .value = WIFSIGNALED(status) ? (int)at_most(WTERMSIG(status), SIGRTMAX)
+                                               : W_EXITCODE(WEXITSTATUS(status), 0),
+                  .bytes = at_most(message->bytes, tunnel->blueprint->facts.memory),
+                  .input = sent - at_most(message->input, sent),
+                  .reached = message->reached & (LIMIT_MEMORY | LIMIT_DISK | LIMIT_PIDS)};
+}
+
 // Of all that an init may say, a guest gets to say only this much.
 static void on_message(Proxy *proxy, Tunnel *tunnel, Message *message)
 {
-    int status = message->value;
-    if (message->kind == MESSAGE_STARTED && !proxy->has_started) {
+    if (message->kind == MESSAGE_STARTED && !proxy->has_started)
         on_started(proxy, tunnel, message->value);
-    } else if (message->kind == MESSAGE_STOPPED && proxy->id == MAIN_COMMAND) {
-        message_send(proxy->channel, MESSAGE_STOPPED, message->value, NULL);
-    } else if (message->kind == MESSAGE_FAILED) {
+    else if (message->kind == MESSAGE_STOPPED && proxy->id == MAIN_COMMAND)
+        on_stopped(proxy, message->value);
+    else if (message->kind == MESSAGE_FAILED && !proxy->has_failed)
         on_failed(proxy, message);
-    } else if (message->kind == MESSAGE_EXITED) {
-        int64_t sent = tunnel_input_moved(tunnel);
-        proxy->has_exited = true;
-        proxy->exited = (Message){
-            .kind = MESSAGE_EXITED,
-            .value = WIFSIGNALED(status) ? WTERMSIG(status) : W_EXITCODE(WEXITSTATUS(status), 0),
-            .bytes = message->bytes > 0 ? message->bytes : 0,
-            .input = message->input >= 0 && message->input < sent ? sent - message->input : 0,
-            .reached = message->reached & (LIMIT_MEMORY | LIMIT_DISK | LIMIT_PIDS)};
-    }
+    else if (message->kind == MESSAGE_EXITED)
+        on_exited(proxy, tunnel, message);
 }
 
 void proxy_hear(Proxy *proxy, Tunnel *tunnel, const Frame *frame)

@@ -9,6 +9,7 @@ typedef struct {
     int channel; // to the supervisor, or to a visitor; -1 once the proxy is over
     TerminalSettings terminal;
     bool has_started;
+    bool has_failed;
     bool has_exited;
     Message exited; // passed on once its output is
 } Proxy;

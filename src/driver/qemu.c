@@ -1,6 +1,7 @@
 #include "driver/qemu.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "init/account.h"
@@ -19,6 +21,7 @@
 enum {
     CONSOLE_CHUNK = 4096,
     LONGEST_QUOTE = 300,
+    LAST_MILLISECONDS = 1000,
 };
 
 static _Noreturn void become_qemu(Orders *orders, const PassedFds *parts, int link, int console)
@@ -96,6 +99,15 @@ void qemu_end(Qemu *qemu)
     qemu->process = 0;
     while (qemu->console >= 0)
         qemu_listen(qemu);
+}
+
+void qemu_await_end(Qemu *qemu)
+{
+    int64_t deadline = monotonic_now() + LAST_MILLISECONDS * MILLISECOND;
+    while (qemu->console >= 0 && monotonic_now() < deadline &&
+           poll(&(struct pollfd){qemu->console, POLLIN, 0}, 1, LAST_MILLISECONDS) > 0)
+        qemu_listen(qemu);
+    qemu_end(qemu);
 }
 
 static char *quote(const char *line)

@@ -17,6 +17,8 @@ void qemu_listen(Qemu *qemu);
 // By a pause, or to hold it to its share of processor time.
 bool qemu_is_held(const Qemu *qemu);
 void qemu_end(Qemu *qemu);
+// Gives it a moment to end by itself first.
+void qemu_await_end(Qemu *qemu);
 // Why it ended of its own accord.
 void qemu_explain_end(const Qemu *qemu, Error *error);
 // Adds the console's last words, if there were any.
