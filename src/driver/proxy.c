@@ -28,7 +28,7 @@ bool proxy_open(Proxy *proxy, Tunnel *tunnel, int channel, int orders, const int
     int fds[TERMINAL_PLACE];
     for (int place = 0; place < TERMINAL_PLACE; place++)
         fds[place] = proxy->terminal.streams[place] ? -1 : *pipes++;
-    char is_merged = are_one_pipe(fds[STDOUT_FILENO], fds[STDERR_FILENO]);
+    bool is_merged = are_one_pipe(fds[STDOUT_FILENO], fds[STDERR_FILENO]);
     if (is_merged)
         close_fd(&fds[STDERR_FILENO]);
     for (uint32_t place = 0; place < TERMINAL_PLACE; place++)
@@ -106,6 +106,9 @@ static void on_exited(Proxy *proxy, Tunnel *tunnel, const Message *message)
 {
     int status = message->value;
     int64_t sent = tunnel_input_moved(tunnel);
+    EACH (stream, &tunnel->streams)
+        if (stream_belongs(stream, proxy->id))
+            stream_lose_patience(stream);
     proxy->has_exited = true;
     proxy->exited =
         (Message){.kind = MESSAGE_EXITED,

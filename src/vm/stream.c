@@ -5,10 +5,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #define WINDOW (256 * KIB)
 #define MOST_DRAINED (16 * MIB) // more than any pipe or socket holds
+#define LONGEST_STALL (3 * SECOND)
 
 Stream stream_open(uint32_t id, int fd, StreamKind kind)
 {
@@ -92,14 +94,6 @@ static void write_some(Stream *stream, GuestLink *link)
     }
 }
 
-void stream_pump(Stream *stream, GuestLink *link)
-{
-    if (stream->writes)
-        write_some(stream, link);
-    while (may_read(stream, link) && read_some(stream, link) && stream->last_bytes)
-        continue;
-}
-
 // A connection that was cut must not look as if it had ended well.
 static void hear_refusal(Stream *stream)
 {
@@ -107,6 +101,35 @@ static void hear_refusal(Stream *stream)
     if (stream->kind == STREAM_SOCKET)
         setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
                    sizeof(struct linger));
+}
+
+void stream_lose_patience(Stream *stream)
+{
+    if (stream->kind == STREAM_SOCKET)
+        stream->cut_at = monotonic_now() + LONGEST_STALL;
+}
+
+static void cut(Stream *stream, GuestLink *link)
+{
+    hear_refusal(stream);
+    stream->writes = false;
+    close_fd(&stream->fd); // at once: the guest goes on to wait for unsent bytes
+    link_send(link, FRAME_REFUSE, stream->id, NULL, 0);
+}
+
+void stream_pump(Stream *stream, GuestLink *link)
+{
+    int64_t moved = stream->moved;
+    if (stream->writes)
+        write_some(stream, link);
+    while (may_read(stream, link) && read_some(stream, link) && stream->last_bytes)
+        continue;
+    if (!stream->cut_at || stream_is_over(stream))
+        return;
+    if (stream->moved != moved)
+        stream_lose_patience(stream);
+    else if (monotonic_now() >= stream->cut_at)
+        cut(stream, link);
 }
 
 void stream_hear(Stream *stream, GuestLink *link, const Frame *frame)
@@ -131,6 +154,7 @@ void stream_drain(Stream *stream, GuestLink *link)
     if (stream->kind == STREAM_SOCKET)
         stream->writes = false;
     refuse(stream, link);
+    stream_lose_patience(stream);
     stream_pump(stream, link);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     size_t credit;
     size_t owed;       // written here, and not yet credited
     size_t last_bytes; // once its writer has ended, at most so many more are read; else 0
+    int64_t cut_at;    // unless it moves before then; or 0
     Buffer pending;
 } Stream;
 
@@ -33,6 +34,8 @@ struct pollfd stream_wants(const Stream *stream, const GuestLink *link);
 // Moves what can be moved now.
 void stream_pump(Stream *stream, GuestLink *link);
 void stream_hear(Stream *stream, GuestLink *link, const Frame *frame);
+// From now on, a connection whose far end takes nothing for some seconds is cut.
+void stream_lose_patience(Stream *stream);
 // It ends when nothing more waits in it, whoever still holds the other end.
 void stream_drain(Stream *stream, GuestLink *link);
 bool stream_is_over(const Stream *stream);

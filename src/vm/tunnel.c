@@ -132,7 +132,7 @@ static void serve(Tunnel *tunnel, const struct pollfd *polled)
     if (polled++->revents & ~POLLOUT)
         link_fill(&tunnel->link);
     EACH (stream, &tunnel->streams)
-        if (polled++->revents || stream->last_bytes)
+        if (polled++->revents || stream->last_bytes || stream->cut_at)
             stream_pump(stream, &tunnel->link);
     for (uint32_t i = 0; i < tunnel->listeners.count; i++)
         if (polled++->revents)

@@ -35,7 +35,8 @@ static void join_pipes(Pair *pair, uint32_t id, int ends[2])
 {
     int inner[2];
     int outer[2];
-    assert_true(pipe2(inner, O_NONBLOCK) == 0 && pipe2(outer, O_NONBLOCK) == 0);
+    assert_int_equal(pipe2(inner, O_NONBLOCK), 0);
+    assert_int_equal(pipe2(outer, O_NONBLOCK), 0);
     tunnel_add(&pair->guest, id, inner[0], STREAM_SOURCE);
     tunnel_add(&pair->driver, id, outer[1], STREAM_SINK);
     ends[0] = outer[0];
@@ -74,6 +75,32 @@ TEST(a_reader_that_leaves_breaks_the_writers_pipe)
     assert_true(close(ends[0]) == 0 && write_all(ends[1], "a", 1));
     turn(&pair, 6);
     assert_false(write_all(ends[1], "b", 1));
+}
+
+TEST(a_stalled_connection_does_not_outlast_the_command)
+{
+    static Pair pair;
+    static char block[4096];
+    int inner[2];
+    int outer[2];
+    open_pair(&pair);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, inner), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, outer), 0);
+    tunnel_add(&pair.guest, 1, inner[0], STREAM_SOCKET);
+    tunnel_add(&pair.driver, 1, outer[0], STREAM_SOCKET);
+    while (write(inner[1], block, sizeof block) > 0)
+        turn(&pair, 1);
+    stream_drain(tunnel_find(&pair.guest, 1), &pair.guest.link);
+    stream_lose_patience(tunnel_find(&pair.driver, 1));
+    turn(&pair, 4);
+    Tunnel *sides[] = {&pair.guest, &pair.driver};
+    EACH_OF (side, sides) {
+        Stream *stream = tunnel_find(*side, 1);
+        check(stream && stream->cut_at, "it was cut early, or never would be");
+        stream->cut_at = 1;
+        turn(&pair, 2);
+        assert_null(tunnel_find(*side, 1));
+    }
 }
 
 TEST(a_guest_that_ignores_its_window_is_found_out)
@@ -124,6 +151,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stalled_reader_holds_up_only_its_own_stream),
         cmocka_unit_test(a_reader_that_leaves_breaks_the_writers_pipe),
+        cmocka_unit_test(a_stalled_connection_does_not_outlast_the_command),
         cmocka_unit_test(a_guest_that_ignores_its_window_is_found_out),
         cmocka_unit_test(a_frame_of_no_kind_or_too_large_is_found_out),
         cmocka_unit_test(a_guest_reaches_only_the_ports_that_lead_out),
