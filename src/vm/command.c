@@ -14,8 +14,11 @@
 #include <x86intrin.h>
 
 #define BOARD "microvm,rtc=on"
+// A guest that could run guests of its own would reach much more of the host's hypervisor.
+#define NO_NESTING ",vmx=off,svm=off"
+#define HOST_PROCESSOR "host" NO_NESTING
 // Offered "fast" string moves, a guest copies memory one emulated byte at a time.
-#define EMULATED_PROCESSOR "max,la57=off,erms=off,fsrm=off"
+#define EMULATED_PROCESSOR "max,la57=off,erms=off,fsrm=off" NO_NESTING
 #define BOARD_OPTIONS "console=ttyS0 reboot=t no_timer_check"
 
 // An emulated guest reads the host's counter, and is too slow to measure its rate.
@@ -37,6 +40,7 @@ static char *clock_options(const Machine *machine)
 }
 #else
 #define BOARD "virt,gic-version=max"
+#define HOST_PROCESSOR "host"
 #define EMULATED_PROCESSOR "cortex-a72"
 #define BOARD_OPTIONS "console=ttyAMA0"
 
@@ -82,7 +86,7 @@ Strings machine_command(const Machine *machine)
         " -global virtio-mmio.force-legacy=false -sandbox "
         "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny -accel %s",
         machine->qemu,
-        machine->has_kvm ? "kvm -cpu host" : "tcg,tb-size=192 -cpu " EMULATED_PROCESSOR);
+        machine->has_kvm ? "kvm -cpu " HOST_PROCESSOR : "tcg,tb-size=192 -cpu " EMULATED_PROCESSOR);
     Strings words = strings_split(fixed, " ");
     add(&words, "-smp", format("%d", machine->processors));
     add(&words, "-m", format("%" PRId64 "M", machine->memory / (int64_t)MIB));

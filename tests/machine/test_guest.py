@@ -38,7 +38,8 @@ def test_two_boundaries_stack_and_the_record_says_so(host, kernels):
     canary = host.write(host.home / "canary", "canary")
     host.write("kept", "old\n")
     host.env["CLOCHE_KERNEL"] = str(kernels["packed"])
-    script = "echo ready; read x; uname -r; echo new >>kept; sleep 99 & exit 7"
+    script = "echo ready; read x; uname -r; grep -wE 'vmx|svm' /proc/cpuinfo;"
+    script += "echo new >>kept; sleep 99 & exit 7"
     process = host.begin(script, *VM, "--changes", "apply")
     qemu = Path(f"/proc/{qemu_of(process)}")
     status = status_of(qemu.name)
