@@ -19,12 +19,14 @@ static json_t *try_machine(void)
     AUTO_FREE char *detail =
         format("%s%s, with Linux %s; not booted", machine.has_kvm ? "KVM" : "emulated, because ",
                machine.has_kvm ? "" : machine.why_emulated, machine.kernel.release);
-    return machine.has_kvm
-               ? control("enforced", detail, NULL)
-               : control(
-                     "weaker", detail,
-                     "For KVM, turn on virtualization in the firmware or the cloud's settings,\n"
-                     "run `sudo adduser $USER kvm`, and log in again");
+    if (machine.has_kvm)
+        return control("enforced", detail, NULL);
+    return control(
+        "weaker", detail,
+        machine.is_emulation_chosen
+            ? "For KVM, unset " ACCELERATOR_VARIABLE
+            : "For KVM, turn on virtualization in the firmware or the cloud's settings,\n"
+              "run `sudo adduser $USER kvm`, and log in again");
 }
 
 static json_t *try_image_users(void)

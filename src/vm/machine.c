@@ -65,7 +65,8 @@ static bool choose_accelerator(Machine *machine, Error *error)
     int choice = wish && *wish ? choice_find("auto|kvm|emulation", wish, error) : AUTO;
     if (!choice)
         return fail_within(error, ACCELERATOR_VARIABLE);
-    if (choice == EMULATION)
+    machine->is_emulation_chosen = choice == EMULATION;
+    if (machine->is_emulation_chosen)
         snprintf(machine->why_emulated, sizeof machine->why_emulated,
                  ACCELERATOR_VARIABLE " asks for it");
     else

@@ -15,6 +15,7 @@ typedef struct {
     Kernel kernel;
     Digest kernel_digest; // once it is loaded
     bool has_kvm;
+    bool is_emulation_chosen;
     char why_emulated[200];
     const char *extra_options; // the caller's, for the kernel; or NULL
     int64_t memory;            // the guest's, its kernel's share included

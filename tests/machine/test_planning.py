@@ -83,10 +83,11 @@ def test_the_accelerator_can_be_demanded(user, qemu):
     for wish, complaint in [("KVM", "demands KVM, but"), ("emulate", "did you mean 'emulation'")]:
         env["CLOCHE_ACCELERATOR"] = wish
         assert complaint in user.inside("true", *VM, env=env, mounts=mounts, expect=125).stderr
-    for wish, reason in [("auto", "/dev/kvm"), ("emulation", "asks for it")]:
+    for wish, reason, remedy in [("auto", "/dev/kvm", "adduser"), ("emulation", "asks", "unset")]:
         env["CLOCHE_ACCELERATOR"] = wish
         control = user.json("doctor", env=env, mounts=mounts)["controls"]["virtual_machine"]
         assert control["state"] == "weaker" and reason in control["detail"]
+        assert remedy in control["remedy"]
 
 
 @pytest.mark.parametrize("name", ["cloche-vm", "cloche-guest"])
