@@ -115,6 +115,23 @@ bool gpu_find(Gpu *gpu, Error *error)
     return true;
 }
 
+// Only root can make nodes of the workload's own, and taking an image's groups loses the caller's.
+bool gpu_suit_account(const Gpu *gpu, const Identity *identity, Account *account, Error *error)
+{
+    EACH (device, &gpu->devices) {
+        struct stat status;
+        if (identity->from_root || stat(*device, &status) < 0 || status.st_mode & S_IROTH)
+            continue;
+        if (account->uid || account->gid)
+            return fail(error,
+                        "gpu: the image's user has none of your groups, and so may not open %s. "
+                        "Use an image that runs as root, or run:\n  sudo chmod o+rw %s",
+                        *device, *device);
+        account->group_count = 0;
+    }
+    return true;
+}
+
 static bool show_host_stacks(Stage *stage, Error *error)
 {
     AUTO_STRINGS Strings paths = {0};

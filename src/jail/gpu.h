@@ -16,6 +16,8 @@ typedef struct {
 
 // Fails if the host has none that the caller may use.
 bool gpu_find(Gpu *gpu, Error *error);
+// Fails if an image's user could not open the devices. The image's root keeps the caller's groups.
+bool gpu_suit_account(const Gpu *gpu, const Identity *identity, Account *account, Error *error);
 // `has_image`: the root lacks the host's /usr, and so its driver libraries.
 bool gpu_show(Stage *stage, const Gpu *gpu, bool has_image, Error *error);
 void gpu_add_orders(const Gpu *gpu, bool has_image, Orders *orders);

@@ -60,8 +60,11 @@ static void find_programs(Sandbox *sandbox)
 static bool plan_hardware(Sandbox *sandbox, Error *error)
 {
     const Policy *policy = sandbox->policy;
-    if ((policy->gpu && !gpu_find(&sandbox->gpu, error)) ||
-        (sandbox->has_machine && !machine_plan(&sandbox->machine, policy, &sandbox->view, error)))
+    if (policy->gpu &&
+        !(gpu_find(&sandbox->gpu, error) &&
+          gpu_suit_account(&sandbox->gpu, &sandbox->identity, &sandbox->image.user.account, error)))
+        return false;
+    if (sandbox->has_machine && !machine_plan(&sandbox->machine, policy, &sandbox->view, error))
         return false;
     CgroupLimits own = {policy->memory, policy->pids + 1, policy->cpus}; // init is a process too
     sandbox->meter.limits = sandbox->has_machine ? machine_limits(&sandbox->machine, policy) : own;

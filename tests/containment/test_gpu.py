@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from support.gpu import AMD, BRIDGE, DISPLAY, NVIDIA, VERSION, ZERO, StandIns
-from support.host import python_line
-from support.images import symlink, tiny_image
+from support.host import need, python_line
+from support.image_runs import FIRST_SUBORDINATE
+from support.images import entry, symlink, tiny_image
 from support.servers import events
 
 CUDA = python_line("import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit() == 42")
@@ -147,6 +148,20 @@ def test_an_image_is_refused_a_driver_of_another_version(user, gpus):
     mounts = f"{gpus['mounts']}; mount --bind {other} /sys/module/nvidia/version"
     result = user.inside("true", "--gpu", "--image", "tiny", mounts=mounts, expect=125)
     assert "(version 1.2.3)" in result.stderr and "reboot" in result.stderr
+
+
+def test_a_device_that_needs_the_callers_group_is_usable_or_refused(user, stand_ins):
+    need("newuidmap")
+    ranges = user.write(user.folder / "ranges", f"{user.uid}:{FIRST_SUBORDINATE}:65536\n")
+    mounts = f"""{stand_ins.mounts({"dxg": ZERO}, 660)}; chgrp 4321 /dev/dxg
+        mount --bind {ranges} /etc/subuid; mount --bind {ranges} /etc/subgid
+        exec setpriv --reuid {user.uid} --regid {user.gid} --groups 4321 "$@" """
+    groups = entry("etc/group", "root:x:0:\nwheel:x:10:root\n")
+    tiny_image(user, "admin", groups, settings={"User": "0"}, mounts=mounts)
+    user.inside("head -c1 /dev/dxg", "--gpu", "--image", "admin", mounts=mounts)
+    tiny_image(user, "app", settings={"User": "app"}, mounts=mounts)
+    result = user.inside("true", "--gpu", "--image", "app", mounts=mounts, expect=125)
+    assert "chmod o+rw /dev/dxg" in result.stderr
 
 
 def test_an_images_link_does_not_move_sys(user, gpus):
