@@ -105,27 +105,19 @@ void command_hear_init(GuestCommand *command, Tunnel *tunnel)
     if (terminal)
         stream_pump(terminal, &tunnel->link);
     link_send(&tunnel->link, FRAME_MESSAGE, command->id, &message, sizeof message);
-    if (message.kind == MESSAGE_STARTED && passed.count)
-        tunnel_add(tunnel, command->id + TERMINAL_PLACE, passed.fds[--passed.count],
-                   STREAM_TERMINAL);
+    if (message.kind == MESSAGE_STARTED && passed.count) {
+        uint32_t id = command->id + TERMINAL_PLACE;
+        tunnel_add(tunnel, id, passed.fds[--passed.count], STREAM_TERMINAL);
+        tunnel_find(tunnel, id)->tells_modes = !command->is_interactive;
+    }
     passed_fds_close(&passed);
-}
-
-static void follow_modes(GuestCommand *command, Tunnel *tunnel)
-{
-    const Stream *terminal = tunnel_find(tunnel, command->id + TERMINAL_PLACE);
-    struct termios modes;
-    if (command->is_interactive || !terminal || tcgetattr(terminal->fd, &modes) < 0)
-        return;
-    bool wants_keys = (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO);
-    if (wants_keys != command->wants_keys)
-        link_send(&tunnel->link, FRAME_KEYS, command->id, &(char){wants_keys}, 1);
-    command->wants_keys = wants_keys;
 }
 
 bool command_tend(GuestCommand *command, Tunnel *tunnel)
 {
-    follow_modes(command, tunnel);
+    Stream *terminal = tunnel_find(tunnel, command->id + TERMINAL_PLACE);
+    if (terminal)
+        stream_tell_modes(terminal, &tunnel->link);
     EACH (stream, &tunnel->streams)
         if (stream_belongs(stream, command->id) && stream->last_bytes && stream->reads)
             return false;

@@ -9,7 +9,6 @@ typedef struct {
     int channel;
     int input; // the main command's end of its stdin, to see what it leaves there; or -1
     bool is_interactive;
-    bool wants_keys;
     bool has_ended;
     Message last_word; // sent once its output is; of no kind if its init went without one
 } GuestCommand;

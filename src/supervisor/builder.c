@@ -67,10 +67,14 @@ static bool finish_root(Builder *builder, Error *error)
 {
     const Sandbox *sandbox = builder->sandbox;
     Stage *stage = &builder->stage;
-    return (!sandbox->policy->gpu ||
-            gpu_show(stage, &sandbox->gpu, sandbox->policy->image != NULL, error)) &&
-           rootfs_seal(stage, error) &&
-           (!sandbox->has_machine || rootfs_enclose(stage, sandbox->machine.has_kvm, error));
+    if ((sandbox->policy->gpu &&
+         !gpu_show(stage, &sandbox->gpu, sandbox->policy->image != NULL, error)) ||
+        !rootfs_seal(stage, error))
+        return false;
+    if (!sandbox->has_machine || rootfs_enclose(stage, sandbox->machine.has_kvm, error))
+        return true;
+    explain_refusal(error); // only now is /proc mounted
+    return false;
 }
 
 static bool report_ready(Builder *builder, Error *error)

@@ -88,6 +88,8 @@ static void on_ready(Loop *loop, const Message *message, PassedFds *passed)
     if (!marks_place(&sandbox->marks, &sandbox->view, root, &sandbox->journal, &error) ||
         !record_controls(sandbox, &error))
         loop_fail(loop, &error);
+    if (sandbox->has_machine) // a boot is held to the limits too
+        meter_start(&sandbox->meter);
 }
 
 static void on_begun(Loop *loop)
@@ -104,7 +106,8 @@ static void on_started(Loop *loop, int exec_error, PassedFds *passed)
     sandbox->started = true;
     sandbox->exec_error = exec_error;
     loop->deadline = sandbox->policy->timeout ? monotonic_now() + sandbox->policy->timeout : 0;
-    meter_start(&sandbox->meter);
+    if (!sandbox->has_machine)
+        meter_start(&sandbox->meter);
     calls_hasten(&sandbox->calls);
     if (!loop->has_begun)
         on_begun(loop);
@@ -198,7 +201,7 @@ static bool is_due(int64_t time, int64_t now, int64_t *wake)
 static void keep_running_time(Loop *loop, int64_t now, int64_t *wake)
 {
     Sandbox *sandbox = loop->sandbox;
-    if (now >= sandbox->sampler.next)
+    if (sandbox->started && now >= sandbox->sampler.next)
         sampler_take(&sandbox->sampler, sandbox->meter.proc, &sandbox->journal);
     if (now >= sandbox->meter.next_check)
         check_limits(loop);
@@ -228,7 +231,7 @@ static int64_t keep_time(Loop *loop)
         return wake - now;
     if (sandbox->admission && !loop->give_up_at)
         keep_trial_time(loop);
-    if (sandbox->started && !loop->give_up_at && !loop->paused_at)
+    if (sandbox->meter.next_check && !loop->give_up_at && !loop->paused_at)
         keep_running_time(loop, now, &wake);
     is_due(questions_tend(loop), now, &wake);
     if (is_due(loop->grace_ends, now, &wake))

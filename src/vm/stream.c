@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -50,12 +51,24 @@ static void end_reading(Stream *stream, GuestLink *link)
     stream->reads = false;
 }
 
+void stream_tell_modes(Stream *stream, GuestLink *link)
+{
+    struct termios modes;
+    if (!stream->tells_modes || tcgetattr(stream->fd, &modes) < 0)
+        return;
+    bool wants_keys = (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO);
+    if (wants_keys != stream->wants_keys)
+        link_send(link, FRAME_KEYS, stream->id - TERMINAL_PLACE, &(char){wants_keys}, 1);
+    stream->wants_keys = wants_keys;
+}
+
 static bool read_some(Stream *stream, GuestLink *link)
 {
     static char chunk[LINK_CHUNK];
     ssize_t length =
         read(stream->fd, chunk, stream->credit < sizeof chunk ? stream->credit : sizeof chunk);
     if (length > 0) {
+        stream_tell_modes(stream, link); // the echo must be off before a prompt shows
         link_send(link, FRAME_DATA, stream->id, chunk, (size_t)length);
         stream->credit -= (size_t)length;
         stream->moved += length;

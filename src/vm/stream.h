@@ -6,6 +6,13 @@
 
 #include "vm/link.h"
 
+// A command's streams are numbered from its own number: the standard three, then its terminal.
+enum {
+    TERMINAL_PLACE = 3,
+    COMMAND_STREAMS = 4,
+    MAIN_COMMAND = 0,
+};
+
 typedef enum {
     STREAM_SOURCE, // read here
     STREAM_SINK,
@@ -20,6 +27,8 @@ typedef struct {
     bool reads;
     bool writes;
     bool has_heard_end;
+    bool tells_modes; // a guest's terminal, whose command is not interactive
+    bool wants_keys;
     int64_t moved; // read or written here
     size_t credit;
     size_t owed;       // written here, and not yet credited
@@ -33,6 +42,7 @@ Stream stream_open(uint32_t id, int fd, StreamKind kind);
 struct pollfd stream_wants(const Stream *stream, const GuestLink *link);
 // Moves what can be moved now.
 void stream_pump(Stream *stream, GuestLink *link);
+void stream_tell_modes(Stream *stream, GuestLink *link);
 void stream_hear(Stream *stream, GuestLink *link, const Frame *frame);
 // From now on, a connection whose far end takes nothing for some seconds is cut.
 void stream_lose_patience(Stream *stream);

@@ -5,11 +5,7 @@
 #include "vm/blueprint.h"
 #include "vm/stream.h"
 
-// A command's streams are numbered from its own number: the standard three, then its terminal.
 enum {
-    TERMINAL_PLACE = 3,
-    COMMAND_STREAMS = 4,
-    MAIN_COMMAND = 0,
     MOST_STREAMS = 1000,
 };
 

@@ -101,4 +101,4 @@ def test_a_learned_policy_keeps_the_image_and_adds_none_of_the_hosts_system(user
     user.inside("cat /usr/bin/python3 || true", *flags)
     learned = (user.home / "learned.yaml").read_text()
     assert 'image: "tiny"\nsave-image: "kept"\n' in learned
-    assert "isolation" not in learned and "python3\"" not in learned
+    assert "isolation" not in learned and 'python3"' not in learned

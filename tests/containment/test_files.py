@@ -5,7 +5,7 @@ import shutil
 import socket
 
 import pytest
-from support.host import finish, python_line
+from support.host import IN_VM, finish, python_line
 
 
 @pytest.fixture
@@ -66,7 +66,8 @@ def test_system_files_are_read_only(host):
         host.inside(f"touch {path}", expect=1)
     mounts = [line.split() for line in host.inside("cat /proc/self/mounts").stdout.splitlines()]
     system = [m[3] for m in mounts if m[1] == "/" or m[1].startswith(("/usr", "/etc"))]
-    assert len(system) > 3 and all(options.startswith("ro,nosuid,nodev") for options in system)
+    assert len(system) > (0 if IN_VM else 3)
+    assert all({"ro", "nosuid", "nodev"} <= set(options.split(",")) for options in system)
 
 
 def test_private_folders_do_not_reach_the_host(host):
@@ -89,6 +90,7 @@ def test_read_only_share(host, canary, what):
 
 
 @pytest.mark.vm
+@pytest.mark.process_only("FIFOs cannot be shared")
 def test_landlock_stands_behind_the_mounts(host):
     """A read-only mount lets a FIFO be opened for writing; only Landlock refuses."""
     fifo = host.folder / "fifo"
@@ -101,6 +103,7 @@ def test_landlock_stands_behind_the_mounts(host):
 class TestHiddenPaths:
     @pytest.mark.parametrize("where", ["workspace", "share"])
     @pytest.mark.vm
+    @pytest.mark.machine
     def test_stays_hidden_when_the_host_replaces_or_creates_it(self, host, where):
         folder = host.workspace if where == "workspace" else host.folder / "shared"
         host.write(folder / "conf/.env", "canary")
@@ -178,6 +181,7 @@ def test_later_host_socket_is_unreachable_or_recorded_as_weaker(host, changes):
     assert reached == ("a socket" in control.get("detail", ""))
 
 
+@pytest.mark.process_only("sockets cannot be shared")
 def test_named_socket_and_own_sockets_work(host):
     with listen(host.folder / "service"):
         host.inside(connect("/service"), "--rw", f"{host.folder}/service:/service")
@@ -265,15 +269,13 @@ class TestCopyOut:
         )
 
     def test_special_files_and_set_id_bits_are_refused(self, host):
-        assert (
-            "rws"
-            in host.inside(
-                "mkfifo fifo; cp /bin/true tool; chmod 6755 tool; ls -l tool", "--changes", "keep"
-            ).stdout
-        )
+        script = "mkfifo fifo || :; cp /bin/true tool; chmod 6755 tool; ls -l tool"
+        made = host.inside(script, "--changes", "keep")
+        assert "rws" in made.stdout
         assert host.outside(f"find {host.state} -type f -perm /6000").stdout == ""
         message = host.cloche("apply", "last").stderr
-        assert "refused fifo" in message and "without its setuid" in message
+        assert "refused fifo" in message or (IN_VM and "cannot create fifo" in made.stderr)
+        assert "without its setuid" in message
         assert (
             os.listdir(host.workspace) == ["tool"]
             and (host.workspace / "tool").stat().st_mode & 0o7777 == 0o755

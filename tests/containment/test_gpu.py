@@ -12,6 +12,8 @@ from support.image_runs import FIRST_SUBORDINATE
 from support.images import entry, symlink, tiny_image
 from support.servers import events
 
+pytestmark = pytest.mark.process_only("a GPU is refused")
+
 CUDA = python_line("import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit() == 42")
 USE = "for node in nvidia0 nvidiactl nvidia-uvm kfd; do head -c1 0<>/dev/$node || exit; done"
 # What drmGetDevices2 finds: the render node, and the vendor.

@@ -36,12 +36,14 @@ def system_call(name, *arguments):
 
 
 @pytest.mark.vm
+@pytest.mark.process_only("the guest numbers its own namespaces")
 def test_every_namespace_is_its_own(host):
     script = "cd /proc/self/ns; readlink user mnt pid net ipc uts cgroup"
     inside, outside = host.inside(script).stdout.split(), host.outside(script).stdout.split()
     assert len(inside) == 7 and not set(inside) & set(outside)
 
 
+@pytest.mark.machine
 def test_no_capabilities_and_no_new_privileges(host):
     status = dict(
         line.split(":\t")
@@ -224,11 +226,13 @@ def test_foreign_abi_is_refused(host):
 
 class TestFailClosed:
     def test_missing_init(self, host):
-        lone = host.write(host.folder / "lone/cloche", host.program.read_bytes(), 0o755)
+        program = host.program.with_name("cloche")
+        lone = host.write(host.folder / "lone/cloche", program.read_bytes(), 0o755)
         result = host.call([lone, "run", "--", "echo", "ran"], expect=125)
         assert "cloche-init" in result.stderr and not result.stdout
         assert host.show()["outcome"]["reason"] == "failed" and host.show()["controls"] == {}
 
+    @pytest.mark.process_only("QEMU probes the kernel with the same calls")
     def test_no_set_up_step_can_fail_unnoticed(self, host):
         """Makes the Nth use of each call that builds the walls fail, for every N."""
         need("strace")

@@ -100,6 +100,7 @@ def test_reader_that_leaves_ends_the_writer(host):
     assert host.show()["outcome"]["signal"] == 13
 
 
+@pytest.mark.machine
 def test_binary_data_passes_byte_for_byte(host):
     data = random.Random(1).randbytes(5 << 20)
     assert host.cloche("run", "--", "cat", input=data, text=False).stdout == data
@@ -111,6 +112,7 @@ def test_merged_streams_keep_their_order(host):
     assert host.inside("echo by name >/dev/stderr").stderr == "by name\n"
 
 
+@pytest.mark.machine
 def test_unread_input_file_is_left_for_the_next_reader(host):
     host.write("lines", "one\ntwo\n")
     script = f"{{ {host.program} run -- sh -c 'read x; echo in $x'; cat; }} <lines"
@@ -143,6 +145,7 @@ def test_failed_renames_fail_as_outside(host):
     same_as_outside(host, f"{python_line(code)}; find . | sort")
 
 
+@pytest.mark.machine
 def test_git_mv(host):
     host.write("src/main.c", "int x;\n")
     host.repository()

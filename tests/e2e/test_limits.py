@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from support.host import PYTHON, SLOW, finish, python_line
+from support.host import IN_VM, PYTHON, SLOW, finish, python_line
 
 pytestmark = pytest.mark.vm
 both_ways = pytest.mark.parametrize("limits", ["auto", "polled"])
@@ -105,6 +105,7 @@ def test_disk_limit_on_disk(host, changes):
     assert record["outcome"]["reason"] == "disk" and record["controls"]["disk"]["state"] == "weaker"
 
 
+@pytest.mark.machine
 def test_time_limit(host):
     assert (
         "time limit of 300ms"
@@ -123,7 +124,8 @@ def test_defaults_are_shares_of_the_host(host):
     policy = host.show()["policy"]
     with open("/proc/meminfo") as meminfo:
         total = int(meminfo.readline().split()[1]) << 10
-    assert abs(policy["memory"] - total / 2) < MIB and abs(policy["disk"] - total / 4) < MIB
+    memory = min(total / 2, 2048 * MIB) if IN_VM else total / 2
+    assert abs(policy["memory"] - memory) < MIB and abs(policy["disk"] - total / 4) < MIB
     assert policy["pids"] > 100 and policy["timeout"] is None and policy["cpus"] is None
 
 
@@ -142,6 +144,7 @@ def test_systemd_hosts_give_every_user_a_cgroup(host):
         assert result.returncode == 125 and "requires a cgroup" in result.stderr
 
 
+@pytest.mark.machine
 def test_request_to_end_reaches_the_workload(host):
     process = host.begin("trap 'echo tidied; exit 3' TERM; echo ready; while :; do sleep 0.1; done")
     process.terminate()
@@ -173,6 +176,7 @@ def test_exit_codes(host):
     }
 
 
+@pytest.mark.process_only("9p has no fallocate")
 def test_run_that_passes_the_disk_limit_between_polls_is_not_applied(host):
     host.inside("fallocate -l 9M big", "--disk", "1M", "--changes", "apply", expect=125)
     assert host.show()["outcome"]["reason"] == "disk" and not (host.workspace / "big").exists()

@@ -26,6 +26,7 @@ def is_raw(terminal):
 
 
 @pytest.mark.vm
+@pytest.mark.machine
 def test_shell_has_job_control_and_follows_resizes(terminal):
     before = terminal.modes()
     assert "job control" not in terminal.enter(INNER_SHELL, "inner> ")
@@ -155,6 +156,7 @@ def test_diff_on_a_terminal_escapes_control_characters(host, terminal):
     assert r"a\x1b]0;title\x07b" in shown and "\033" not in shown
 
 
+@pytest.mark.machine
 def test_password_prompt_in_a_pipeline_gets_its_keys_unseen(host, terminal):
     before = terminal.modes()
     host.write(

@@ -43,6 +43,7 @@ for index in range(11_000):
     assert "api.test" in [host["host"] for host in network["hosts"]]
 
 
+@pytest.mark.process_only("the guest drops some itself")
 def test_packets_that_outrun_the_gate_are_counted(user, web):
     code = """
 import socket

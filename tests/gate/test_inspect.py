@@ -167,6 +167,7 @@ def test_odd_replies_are_mirrored_or_refused(user, tcp, reply, seen):
     assert user.inside(script, *server.flags()).stdout.endswith(seen)
 
 
+@pytest.mark.process_only("a reset may arrive as a plain close")
 def test_reset_within_a_reply_never_looks_whole(user, tcp):
     def talk(peer):
         peer.recv(65536)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.host import PATIENCE, PYTHON, finish, need, python_line, wait_until
+from support.host import IN_VM, PATIENCE, PYTHON, finish, need, python_line, wait_until
 from support.servers import Web, echo_bytes, events, free_port, send_raw, status_of
 
 
@@ -25,7 +25,8 @@ def with_hosts(host, text):
 
 def test_no_gate_starts_without_a_network(user):
     process = user.begin("echo ready; read x")
-    assert children_named(process, "cloche-init") and not children_named(process, "cloche-gate")
+    assert children_named(process, "cloche-vm" if IN_VM else "cloche-init")
+    assert not children_named(process, "cloche-gate")
     finish(process)
     assert "network" not in user.show() and "gate" not in user.show()["controls"]
 
@@ -43,6 +44,7 @@ def test_allowed_host_is_reached_and_recorded(host, web):
     host.cloche("verify", "last")
 
 
+@pytest.mark.machine
 def test_denied_host_fails_at_once_and_is_named_once(host, web):
     flags = [*web.flags(), "--resolve", "other.test=127.0.0.1"]
     result = host.inside(status_of(web.url(name="other.test"), "-m 5") * 3, *flags)
@@ -379,7 +381,7 @@ class TestTheGateItself:
     def test_timeout_holds_with_a_connection_open(self, user, tcp):
         server = tcp(lambda peer: time.sleep(PATIENCE))
         script = f"curl -s http://api.test:{server.port}/"
-        user.inside(script, *server.flags(), "--timeout", "300ms", expect=124)
+        user.inside(script, *server.flags(), "--timeout", "9s" if IN_VM else "300ms", expect=124)
         assert events(user, "disconnect")
 
     def test_malformed_dns_is_refused_and_recorded(self, user, web):

@@ -16,6 +16,7 @@ CANARY = "canary-7f3a91c2d8"
 CARD = "4111 1111 1111 1111"
 
 
+@pytest.mark.machine
 def test_server_gets_the_value_and_the_workload_never_does(host, secure):
     script = f"echo $KEY; curl -sS {BEARER} {secure.url()}; cat /proc/*/environ 2>&1 || true"
     result = host.inside(script, *secure.flags(), *GRANT, "--env", "KEY", "--record-net", env=ENV)

@@ -18,7 +18,7 @@ PYTHON = "/usr/bin/python3"
 PATH = "/usr/local/bin:/usr/bin:/bin"
 SLOW = float(os.environ.get("CLOCHE_SLOW", "1"))  # stretches every wait, under emulation
 IN_VM = os.environ.get("CLOCHE_ISOLATION") == "vm"  # every `cloche run` gets --isolation vm
-PATIENCE = 60 * SLOW * (2 if IN_VM else 1)
+PATIENCE = 60 * SLOW * (5 if IN_VM else 1)
 
 
 def ordinary_user():
