@@ -225,9 +225,9 @@ def test_foreign_abi_is_refused(host):
 
 
 class TestFailClosed:
+    @pytest.mark.process_only("PID 1 is another program")
     def test_missing_init(self, host):
-        program = host.program.with_name("cloche")
-        lone = host.write(host.folder / "lone/cloche", program.read_bytes(), 0o755)
+        lone = host.write(host.folder / "lone/cloche", host.program.read_bytes(), 0o755)
         result = host.call([lone, "run", "--", "echo", "ran"], expect=125)
         assert "cloche-init" in result.stderr and not result.stdout
         assert host.show()["outcome"]["reason"] == "failed" and host.show()["controls"] == {}
