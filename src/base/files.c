@@ -52,6 +52,13 @@ bool stat_beneath(int folder, const char *path, struct stat *status)
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
+bool is_same_file(int left, int right)
+{
+    struct stat one, other;
+    return fstat(left, &one) == 0 && fstat(right, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 int make_folder(int parent, const char *name, mode_t mode)
 {
     if (mkdirat(parent, name, mode) < 0 && errno != EEXIST)

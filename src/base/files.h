@@ -27,6 +27,7 @@ int open_beneath(int folder, const char *path, int flags);
 // The folder that holds `path`, opened as by open_beneath.
 int open_parent_beneath(int folder, const char *path);
 bool stat_beneath(int folder, const char *path, struct stat *status);
+bool is_same_file(int left, int right);
 // Creates the folder if it is missing, and opens it.
 int make_folder(int parent, const char *name, mode_t mode);
 bool make_folders(int parent, const char *path, mode_t mode);

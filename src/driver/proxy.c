@@ -10,13 +10,6 @@
 
 #define LARGEST_START (33 * MIB)
 
-static bool are_one_pipe(int left, int right)
-{
-    struct stat a;
-    struct stat b;
-    return fstat(left, &a) == 0 && fstat(right, &b) == 0 && a.st_ino == b.st_ino;
-}
-
 bool proxy_open(Proxy *proxy, Tunnel *tunnel, int channel, int orders, const int *pipes,
                 Error *error)
 {
@@ -28,7 +21,7 @@ bool proxy_open(Proxy *proxy, Tunnel *tunnel, int channel, int orders, const int
     int fds[TERMINAL_PLACE];
     for (int place = 0; place < TERMINAL_PLACE; place++)
         fds[place] = proxy->terminal.streams[place] ? -1 : *pipes++;
-    bool is_merged = are_one_pipe(fds[STDOUT_FILENO], fds[STDERR_FILENO]);
+    bool is_merged = is_same_file(fds[STDOUT_FILENO], fds[STDERR_FILENO]);
     if (is_merged)
         close_fd(&fds[STDERR_FILENO]);
     for (uint32_t place = 0; place < TERMINAL_PLACE; place++)

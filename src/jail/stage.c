@@ -102,13 +102,6 @@ static bool lies_in_share(const Stage *stage, const char *path)
     return false;
 }
 
-static bool is_same_file(int one, int other)
-{
-    struct stat left, right;
-    return fstat(one, &left) == 0 && fstat(other, &right) == 0 && left.st_dev == right.st_dev &&
-           left.st_ino == right.st_ino;
-}
-
 int stage_find(const Stage *stage, const char *path)
 {
     const uint64_t within = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS;

@@ -79,12 +79,6 @@ bool ledger_can_be_signed(const State *state, Error *error)
     return add_up(state, false, &snapshot, &(Chain){0}, &(Origin){""}, error);
 }
 
-static bool is_same_file(int left, int right)
-{
-    struct stat one, other;
-    return fstat(left, &one) == 0 && fstat(right, &other) == 0 && one.st_ino == other.st_ino;
-}
-
 // Another signer may have got further meanwhile; then its checkpoint stays.
 static bool keep(const State *state, const Snapshot *signed_now, const Chain *chain, Error *error)
 {

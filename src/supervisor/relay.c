@@ -28,14 +28,6 @@ static void break_waits(bool on)
     errno = saved;
 }
 
-static bool same_file(int left, int right)
-{
-    struct stat a;
-    struct stat b;
-    return fstat(left, &a) == 0 && fstat(right, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool open_pipe(Relay *relay, const Identity *identity, int stream)
 {
     int ends[2];
@@ -59,7 +51,7 @@ bool relay_open(Relay *relay, const Identity *identity, int64_t record_limit, Er
     struct stat output;
     bool discarded =
         !relay->terminal_stream && fstat(STDOUT_FILENO, &output) == 0 && S_ISCHR(output.st_mode);
-    relay->merged = same_file(STDOUT_FILENO, STDERR_FILENO) && !discarded;
+    relay->merged = is_same_file(STDOUT_FILENO, STDERR_FILENO) && !discarded;
     relay->unread_input = -1;
     int keys = relay->interactive       ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                : relay->terminal_stream ? open("/dev/tty", O_RDWR | O_CLOEXEC)
