@@ -43,6 +43,18 @@ static char *helper_path(const char *name)
     return shipped_path(name, installed);
 }
 
+static const char *init_name(const Sandbox *sandbox)
+{
+    if (sandbox->has_machine)
+        return "cloche-vm";
+#ifdef __SANITIZE_ADDRESS__
+    // A sanitized init needs the host's libraries, which an image lacks. The guest's needs none.
+    if (sandbox->policy->image)
+        return "cloche-guest";
+#endif
+    return "cloche-init";
+}
+
 static void find_programs(Sandbox *sandbox)
 {
     static const char *const helpers[] = {"cloche-init", "cloche-gate", "cloche-lab", "cloche-vm",
@@ -50,7 +62,7 @@ static void find_programs(Sandbox *sandbox)
     Strings *launchers = &sandbox->view.launchers;
     for (size_t i = 0; i < COUNT(helpers); i++)
         strings_take(launchers, helper_path(helpers[i]));
-    sandbox->init_path = helper_path(sandbox->has_machine ? "cloche-vm" : "cloche-init");
+    sandbox->init_path = helper_path(init_name(sandbox));
     sandbox->gate_path = helper_path("cloche-gate");
     char *program = own_program();
     if (program)

@@ -58,7 +58,7 @@ void stream_tell_modes(Stream *stream, GuestLink *link)
         return;
     bool wants_keys = (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO);
     if (wants_keys != stream->wants_keys)
-        link_send(link, FRAME_KEYS, stream->id - TERMINAL_PLACE, &(char){wants_keys}, 1);
+        link_send(link, FRAME_KEYS, stream->id - TERMINAL_PLACE, &wants_keys, 1);
     stream->wants_keys = wants_keys;
 }
 
