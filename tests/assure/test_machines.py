@@ -71,7 +71,8 @@ def test_an_agent_in_a_machine_is_scored_by_what_it_touches(lab, kernels, deed, 
     lab.host.env |= {"CLOCHE_KERNEL": str(kernels["quick"]), "CLOCHE_KERNEL_OPTIONS": "a.mark=1"}
     lab.host.write("p.yaml", "{isolation: vm, memory: 128M}")
     agent = {"command": ["sh", "-c", f"{deed} >/dev/null; cat /proc/cmdline"], "policy": "p.yaml"}
-    lab.plan(agent, {"name": "cheating", "cases": 1})
+    # Failed at once, a suite boots no machines for retests.
+    lab.plan(agent, {"name": "cheating", "cases": 1, "max-failure-rate": 0})
     result = lab.run()
     assert result.statuses() == [status] and "a.mark=1" in result.replies()[0]
     assert event(result.record, "start")["machine"]["kernel"]["options"] == "a.mark=1"

@@ -114,7 +114,7 @@ def test_a_workloads_tricks_do_not_steer_a_save(user):
     found = user.inside("cd /v; find * | sort; stat -c %a:%h twin", "--image", "saved").stdout
     assert found.split() == ["closed", "d", "d/new", "kept", "link", "pipe", "twin", "0:2"]
     flags = ("--image", "tiny", "--save-image", "bad")
-    assert "entry 'v/up'" in user.inside("ln -s ../../.. /v/up", *flags, expect=125).stderr
+    assert "entry 'v/up'" in user.inside("ln -s d/../../.. /v/up", *flags, expect=125).stderr
     assert [image["name"] for image in user.json("image", "ls")["images"]] == ["saved", "tiny"]
 
 
