@@ -41,6 +41,8 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--gc-sections', language: 'c')
 
+subdir('kernels')
+subdir('web')
 subdir('src')
 
 executable(
@@ -85,6 +87,13 @@ executable(
   'cloche-lab',
   lab_sources,
   dependencies: lab,
+  install: true,
+  install_dir: helper_folder,
+)
+executable(
+  'cloche-server',
+  server_sources + server_assets,
+  dependencies: server,
   install: true,
   install_dir: helper_folder,
 )

@@ -23,6 +23,7 @@ core_sources = files(
   'base/text.c',
   'base/tree.c',
   'base/units.c',
+  'base/variables.c',
   'config/field.c',
   'config/flags.c',
   'config/transfer.c',
@@ -57,6 +58,7 @@ core_sources = files(
   'record/key.c',
   'record/merkle.c',
   'record/otlp.c',
+  'record/parcel.c',
   'record/reader.c',
   'record/scrub.c',
   'record/seal.c',
@@ -153,9 +155,11 @@ core_sources = files(
   'supervisor/setup.c',
   'supervisor/signals.c',
   'supervisor/sweep.c',
+  'supervisor/tenancy.c',
   'supervisor/terminal.c',
   'supervisor/tools.c',
   'supervisor/trust.c',
+  'supervisor/visitors.c',
 )
 
 cli_sources = files(
@@ -185,10 +189,16 @@ cli_sources = files(
 init_sources = files(
   'init/account.c',
   'init/duties.c',
+  'init/errand.c',
+  'init/errand_entry.c',
+  'init/errand_files.c',
+  'init/errand_port.c',
+  'init/errand_watch.c',
   'init/rename.c',
   'init/serve.c',
   'init/sockets.c',
   'init/start.c',
+  'init/users.c',
   'init/visit.c',
 )
 
@@ -501,6 +511,7 @@ subdir('measure')
 subdir('claim')
 subdir('explain')
 subdir('bundle')
+subdir('server')
 
 # Compiled against the libraries but not tied to them, so that cloche-init links with libc alone.
 library_headers = []
@@ -520,11 +531,20 @@ detect = declare_dependency(
   link_with: [static_library('detect', detect_sources), core_library],
 )
 
-# With a digest.c of its own, made for the shared OpenSSL.
+# A digest.c that is made for the shared OpenSSL.
+shared_digest = files('record/digest.c')
 testing_library = static_library(
   'testing',
-  testing_sources + files('record/digest.c'),
+  testing_sources + shared_digest,
   c_args: ['-UCLOCHE_DEFERS_CPUID'],
   dependencies: lab_libraries,
 )
 lab = declare_dependency(link_with: testing_library, dependencies: [detect, lab_libraries])
+
+server = declare_dependency(
+  include_directories: headers,
+  sources: shared_digest,
+  compile_args: ['-UCLOCHE_DEFERS_CPUID'],
+  link_with: core_library,
+  dependencies: [server_libraries, dependency('libcrypto', version: '>=3')],
+)

@@ -47,6 +47,7 @@ def installed():
         "cloche-gate",
         "cloche-lab",
         "cloche-probe",
+        "cloche-server",
         "cloche-vm",
         "cloche-guest",
     ):

@@ -111,3 +111,9 @@ char *path_from_workspace(const char *workspace, const char *path)
 {
     return workspace && !path_below("~", path) ? path_absolute(workspace, path) : expand_path(path);
 }
+
+char *temporary_folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return real_path(named && *named == '/' ? named : "/var/tmp");
+}

@@ -11,6 +11,8 @@ char *user_name(void);
 char *home_folder(void);
 // cloche's folder under $`variable`, or under `fallback` in the home folder.
 char *xdg_folder(const char *variable, const char *fallback);
+// $TMPDIR, or else /var/tmp; with links resolved.
+char *temporary_folder(void);
 // Absolute, with a leading "~" expanded.
 char *expand_path(const char *path);
 // The same, but a relative path starts from the workspace, if there is one.

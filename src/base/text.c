@@ -191,3 +191,14 @@ const char *nearest_word(const char *word, const Strings *candidates, bool only_
     }
     return nearest;
 }
+
+bool word_is_among(const char *word, const char *words)
+{
+    for (size_t length = strlen(word); *words; words += *words == '|') {
+        size_t listed = strcspn(words, "|");
+        if (listed == length && strncmp(words, word, length) == 0)
+            return true;
+        words += listed;
+    }
+    return false;
+}

@@ -9,6 +9,8 @@
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+// `words` is as in "a|b|c". Letter case matters.
+bool word_is_among(const char *word, const char *words);
 // Trims blanks in place and returns the new start.
 char *trim(char *text);
 const char *plural(size_t count);

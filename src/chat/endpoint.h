@@ -38,3 +38,7 @@ typedef struct {
 bool endpoint_settle(Api *endpoint, Error *error);
 // Frees only what endpoint_settle filled in.
 void endpoint_release(Api *endpoint);
+// For all clients that are opened from now on. Each is HOST=ADDRESS, and must outlive them.
+void wire_pin_names(const Strings *pins);
+// As in "example.com:443".
+char *url_host_and_port(const char *url);

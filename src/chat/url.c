@@ -99,3 +99,18 @@ bool url_is_loopback(const char *url)
     return strcmp(host, "localhost") == 0 || ends_with(host, ".localhost") ||
            strcmp(host, "[::1]") == 0;
 }
+
+char *url_host_and_port(const char *url)
+{
+    CURLU *parts = curl_url();
+    char *host = NULL, *port = NULL;
+    if (parts && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK) {
+        curl_url_get(parts, CURLUPART_HOST, &host, 0);
+        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
+    }
+    char *joined = format("%s:%s", host ? host : "", port ? port : "");
+    curl_free(host);
+    curl_free(port);
+    curl_url_cleanup(parts);
+    return joined;
+}

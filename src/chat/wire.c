@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "chat/retry.h"
 #include "chat/url.h"
+#include "policy/network.h"
 
 #define CONNECT_MILLISECONDS 20000L
 #define PROBE_MILLISECONDS 2000L
@@ -16,9 +17,32 @@ typedef struct {
     char *retry_after_ms, *retry_after, *location;
 } NotedHeaders;
 
+static Strings pinned;
+
+void wire_pin_names(const Strings *pins)
+{
+    pinned = *pins;
+}
+
+static struct curl_slist *pins_for(const char *url)
+{
+    struct curl_slist *pins = NULL;
+    AUTO_FREE char *host = url_host_and_port(url);
+    EACH (text, &pinned) {
+        Pin pin;
+        if (!pin_parse(*text, &pin, &(Error){0}))
+            continue;
+        AUTO_FREE char *line = format("%s%s:%s", pin.host.name, strrchr(host, ':'),
+                                      address_text(&pin.endpoint.address).text);
+        pins = curl_slist_append(pins, line);
+    }
+    return pins;
+}
+
 bool wire_settings_load(WireSettings *settings, Error *error)
 {
     const Api *endpoint = settings->endpoint;
+    settings->pins = pins_for(endpoint->request_url);
     settings->headers = curl_slist_append(NULL, "Expect:");
     EACH (header, &endpoint->request_headers)
         settings->headers = curl_slist_append(settings->headers, *header);
@@ -29,6 +53,7 @@ bool wire_settings_load(WireSettings *settings, Error *error)
 void wire_settings_free(WireSettings *settings)
 {
     curl_slist_free_all(settings->headers);
+    curl_slist_free_all(settings->pins);
     trusted_roots_free(&settings->roots);
 }
 
@@ -90,6 +115,7 @@ CURL *wire_open(const WireSettings *settings)
     curl_easy_setopt(wire, CURLOPT_URL, settings->endpoint->request_url);
     curl_easy_setopt(wire, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(wire, CURLOPT_HTTPHEADER, settings->headers);
+    curl_easy_setopt(wire, CURLOPT_RESOLVE, settings->pins);
     curl_easy_setopt(wire, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(wire, CURLOPT_WRITEFUNCTION, on_body);
     if (url_is_loopback(settings->endpoint->request_url))

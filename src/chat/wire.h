@@ -10,7 +10,7 @@ typedef struct {
     const Api *endpoint;
     Pace pace;
     TrustedRoots roots;
-    struct curl_slist *headers;
+    struct curl_slist *headers, *pins;
 } WireSettings;
 
 bool wire_settings_load(WireSettings *settings, Error *error);

@@ -38,7 +38,7 @@ static int store_orders(const Guest *guest, char **words, Error *error)
     for (; *words; words++)
         strings_add(&orders.command, *words);
     if (getenv("TERM"))
-        environment_set(&orders.environment, "TERM", getenv("TERM"));
+        variables_set(&orders.added, "TERM", getenv("TERM"));
     return orders_store(&orders, error);
 }
 

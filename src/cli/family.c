@@ -76,8 +76,13 @@ static int perform(const Command *command, char **words, FamilyCall *family)
 
 int family_main(const Command *head, const Command *const *members, char **words)
 {
-    FamilyCall family = {.call = {.state = STATE_CLOSED, .run.folder = -1}};
-    Call *call = &family.call;
+    return family_run(head, members, words, &(FamilyCall){0});
+}
+
+int family_run(const Command *head, const Command *const *members, char **words, FamilyCall *family)
+{
+    Call *call = &family->call;
+    *call = (Call){.state = STATE_CLOSED, .run.folder = -1};
     bool has_key_text = false, wants_help = false;
     for (char **word = words; *word; word++) {
         call->options.json |= strcmp(*word, "--json") == 0;
@@ -93,6 +98,6 @@ int family_main(const Command *head, const Command *const *members, char **words
     Error error = {.text = "a key was given where the name of its file belongs; to import one from "
                            "a variable: printenv THAT_VARIABLE | cloche key import -"};
     const Command *command = has_key_text ? NULL : find_member(head, members, name, &error);
-    return end_call(call, command ? perform(command, words + (name != NULL), &family)
+    return end_call(call, command ? perform(command, words + (name != NULL), family)
                                   : report_error(call, &error, EXIT_BAD_INPUT));
 }

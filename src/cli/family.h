@@ -28,6 +28,9 @@ typedef struct {
 // A member's name starts with the head's, and NULL ends the list. With no member named, the head's
 // own `perform` runs, if it has one.
 int family_main(const Command *head, const Command *const *members, char **words);
+// The same, where `family` starts a larger struct that the members' options lie in.
+int family_run(const Command *head, const Command *const *members, char **words,
+               FamilyCall *family);
 
 // The first operand as an id, or the start of one: the record may be gone.
 const char *logged_run_named(Call *call);

@@ -1,4 +1,4 @@
-// The commands that cloche-lab carries out.
+// The commands that cloche-lab and cloche-server carry out.
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -6,9 +6,10 @@
 #include "base/say.h"
 #include "cli/command.h"
 
-int hand_to_lab(const char *command, char **words)
+static int hand_over(const char *name, const char *command, char **words)
 {
-    AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
+    AUTO_FREE char *installed = format(CLOCHE_LIBEXEC "/%s", name);
+    AUTO_FREE char *program = shipped_path(name, installed);
     AUTO_STRINGS Strings all = {0};
     strings_take(&all, own_program());
     strings_add(&all, command);
@@ -16,9 +17,34 @@ int hand_to_lab(const char *command, char **words)
         strings_add(&all, *words++);
     strings_take(&all, NULL);
     if (all.items[0])
-        execv(lab, all.items);
-    say("cannot start %s: %m; build or install cloche again", lab);
+        execv(program, all.items);
+    say("cannot start %s: %m; build or install cloche again", program);
     return EXIT_BAD_INPUT;
+}
+
+int hand_to_lab(const char *command, char **words)
+{
+    return hand_over("cloche-lab", command, words);
+}
+
+static int serve_main(char **words)
+{
+    return hand_over("cloche-server", "serve", words);
+}
+
+static int token_main(char **words)
+{
+    return hand_over("cloche-server", "token", words);
+}
+
+static int project_main(char **words)
+{
+    return hand_over("cloche-server", "project", words);
+}
+
+static int mcp_main(char **words)
+{
+    return hand_over("cloche-server", "mcp", words);
 }
 
 static int eval_main(char **words)
@@ -78,3 +104,8 @@ const Command claim_command = {
     .name = "claim", .summary = "Grade a claim by its records", .main = claim_main};
 const Command trial_command = {
     .name = "trial", .summary = "Run a time-limited trial under an overseer", .main = trial_main};
+const Command serve_command = {.name = "serve", .summary = SERVE_SUMMARY, .main = serve_main};
+const Command token_command = {.name = "token", .summary = TOKEN_SUMMARY, .main = token_main};
+const Command project_command = {
+    .name = "project", .summary = PROJECT_SUMMARY, .main = project_main};
+const Command mcp_command = {.name = "mcp", .summary = MCP_SUMMARY, .main = mcp_main};

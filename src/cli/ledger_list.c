@@ -16,8 +16,8 @@ typedef struct {
 
 static void print_row(const Entry *entry, const char *run)
 {
-    static const char *const keys[] = {"kind",  "verdict", "by",     "origin",
-                                       "trial", "action",  "part_of"};
+    static const char *const keys[] = {"kind",    "verdict", "by",    "origin", "trial", "action",
+                                       "part_of", "name",    "route", "reason", "token"};
     char text[256];
     ENTRY_TEXT(entry, "time", text);
     AUTO_BUFFER Buffer row = buffer_with_maximum(4 * KIB);

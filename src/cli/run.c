@@ -18,6 +18,7 @@
 typedef struct {
     Strings policies;
     char *id_file;
+    Tenancy tenancy;
 } RunOptions;
 
 static const Field run_options[] = {
@@ -25,6 +26,9 @@ static const Field run_options[] = {
      "read the settings below from YAML; flags come on top"},
     {"id-file", FIELD_TEXT, .offset = offsetof(RunOptions, id_file), "FILE",
      "write the run's id here when it ends"},
+    {"for-server", FIELD_COUNT, .offset = offsetof(RunOptions, tenancy.ready), .least = 3,
+     .most = 1000},
+    {"server-weights", FIELD_TEXT, .offset = offsetof(RunOptions, tenancy.weights)},
     {0},
 };
 
@@ -63,7 +67,7 @@ static bool read_request(char **words, Request *request, Error *error)
         policy->no_workspace = files_want_none;
     }
     return ok &&
-           (request->arguments.operands.count || policy->image ||
+           (request->arguments.operands.count || policy->image || request->options.tenancy.ready ||
             fail(error, "there is no command to run; write: cloche run [OPTIONS] -- COMMAND..."));
 }
 
@@ -95,7 +99,7 @@ static bool open_learning_folder(Request *request, Error *error)
 static bool learn_from(const Request *request, const char *id)
 {
     const char *file = request->policy.oversight.learn;
-    Draft draft = {&request->policy, .state_path = request->state.path};
+    Draft draft = {&request->policy, .state_path = request->state.root_path};
     AUTO_CLOSE int record = openat(request->state.runs, id, OPEN_FOLDER);
     Error error;
     bool ok = learn_draft(&draft, record, &error) &&
@@ -158,8 +162,10 @@ static bool settle_changes(const Request *request, const RunResult *result)
 static int execute(Request *request)
 {
     RunResult result = {0};
-    run_execute(&request->state, &request->policy,
-                request->policy.trial ? &request->admission : NULL, &request->arguments.operands,
+    const Tenancy *tenancy = &request->options.tenancy;
+    run_execute(&(RunRequest){&request->state, &request->policy, &request->arguments.operands,
+                              request->policy.trial ? &request->admission : NULL,
+                              tenancy->ready ? tenancy : NULL},
                 &result);
     if (*result.outcome.message)
         say("%s", result.outcome.message);

@@ -229,6 +229,8 @@ void fields_print_help(const Field *table, FILE *out)
         COLUMN = 24
     };
     for (; table->name; table++) {
+        if (!table->help)
+            continue;
         AUTO_FREE char *usage =
             format("--%s %s", table->name, table->placeholder ? table->placeholder : "");
         if (strlen(usage) >= COLUMN)

@@ -38,7 +38,7 @@ typedef struct {
     FieldKind kind;
     size_t offset;
     const char *placeholder; // for choices, the choices: "a|b|c"
-    const char *help;
+    const char *help;        // NULL for a flag that only cloche itself passes
     FieldCheck *check;
     int64_t least, most; // bounds of a number; a `most` of 0 means none
     bool takes_pairs;    // in YAML, this list may be a mapping: `A: b` reads as "A=b"

@@ -215,6 +215,13 @@ static bool read_mapping(Reader *reader, const Field *table)
     return false;
 }
 
+static bool read_shapeless(Reader *reader)
+{
+    json_t **value = reader->target;
+    *value = yaml_to_json(&reader->event, advance_any, reader, reader->error);
+    return *value;
+}
+
 static bool read_stream(Reader *reader, const Field *table)
 {
     bool has_mapping = false;
@@ -233,7 +240,7 @@ static bool read_stream(Reader *reader, const Field *table)
         if (has_mapping)
             return fail(reader->error, "a second document starts here; remove the '---' before it");
         has_mapping = true;
-        if (!read_mapping(reader, table))
+        if (table ? !read_mapping(reader, table) : !read_shapeless(reader))
             return false;
     }
     return false;
@@ -262,4 +269,13 @@ bool yaml_read_fields(const char *name, const Buffer *contents, const Field *tab
     yaml_parser_delete(&reader.parser);
     return ok ||
            fail_within(error, "%s:%zu:%zu", name, reader.mark.line + 1, reader.mark.column + 1);
+}
+
+json_t *yaml_read_json(const char *name, const Buffer *contents, Error *error)
+{
+    json_t *value = NULL;
+    if (yaml_read_fields(name, contents, NULL, &value, error))
+        return value;
+    json_decref(value);
+    return NULL;
 }

@@ -61,14 +61,15 @@ static int open_terminal(const Proxy *proxy, Tunnel *tunnel)
     return take_fd(&master);
 }
 
-static void on_started(Proxy *proxy, Tunnel *tunnel, int cause)
+static void on_started(Proxy *proxy, Tunnel *tunnel, const Message *told)
 {
+    Message started = {.kind = MESSAGE_STARTED, .value = told->value, .bytes = told->bytes};
     PassedFds passed = {0};
     const bool *streams = proxy->terminal.streams;
     if (streams[STDOUT_FILENO] || streams[STDERR_FILENO])
         passed.fds[passed.count++] = open_terminal(proxy, tunnel);
     proxy->has_started = true;
-    if (!message_send(proxy->channel, MESSAGE_STARTED, cause, &passed))
+    if (!channel_send(proxy->channel, &started, sizeof started, &passed))
         message_send_failure(proxy->channel, &(Error){.text = "cannot create one more terminal"});
     passed_fds_close(&passed);
 }
@@ -87,6 +88,7 @@ static void on_failed(Proxy *proxy, Message *message)
     message->text[sizeof message->text - 1] = '\0';
     AUTO_FREE char *safe = text_for_terminal(message->text);
     error_set(&error, "in the guest: %s", safe);
+    error.code = message->value;
     message_send_failure(proxy->channel, &error);
 }
 
@@ -116,7 +118,7 @@ static void on_exited(Proxy *proxy, Tunnel *tunnel, const Message *message)
 static void on_message(Proxy *proxy, Tunnel *tunnel, Message *message)
 {
     if (message->kind == MESSAGE_STARTED && !proxy->has_started)
-        on_started(proxy, tunnel, message->value);
+        on_started(proxy, tunnel, message);
     else if (message->kind == MESSAGE_STOPPED && proxy->id == MAIN_COMMAND)
         on_stopped(proxy, message->value);
     else if (message->kind == MESSAGE_FAILED && !proxy->has_failed)

@@ -46,7 +46,8 @@ static bool take_folder(Import *import, Error *error)
     // It is read with the caller's own authority, and its owners keep their numbers.
     if (identity_is_root())
         import->reader_ids = NULL;
-    return (!path_below(import->path, state->path) && !path_below(import->path, state->key_path)) ||
+    return (!path_below(import->path, state->root_path) &&
+            !path_below(import->path, state->key_path)) ||
            fail(error,
                 "it holds cloche's state folder or signing key; import a folder that does not");
 }

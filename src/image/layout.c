@@ -48,7 +48,7 @@ Strings image_list_names(const State *state)
 {
     AUTO_STRINGS Strings files = {0};
     Strings names = {0};
-    list_folder(state->folder, IMAGES_FOLDER "/" IMAGE_NAMES, &files);
+    list_folder(state->root, IMAGES_FOLDER "/" IMAGE_NAMES, &files);
     EACH (file, &files) {
         if (!ends_with(*file, ".json"))
             continue;
@@ -91,11 +91,10 @@ json_t *image_read_description(const State *state, const char *settled_name, Err
 {
     AUTO_FREE char *file = image_file_of(settled_name);
     AUTO_FREE char *path = format(IMAGES_FOLDER "/%s", file);
-    AUTO_JSON json_t *description =
-        json_read_object(state->folder, path, LARGEST_DESCRIPTION, error);
+    AUTO_JSON json_t *description = json_read_object(state->root, path, LARGEST_DESCRIPTION, error);
     if (is_whole(description))
         return json_incref(description);
-    if (faccessat(state->folder, path, F_OK, 0) < 0 && errno == ENOENT)
+    if (faccessat(state->root, path, F_OK, 0) < 0 && errno == ENOENT)
         explain_missing(state, settled_name, error);
     else if (json_number_at(description, "format") > IMAGE_FORMAT)
         error_set(error,
@@ -103,7 +102,7 @@ json_t *image_read_description(const State *state, const char *settled_name, Err
                   settled_name);
     else
         error_set(error, "%s/%s is damaged; run `cloche image rm %s`, and import it again",
-                  state->path, path, settled_name);
+                  state->root_path, path, settled_name);
     return NULL;
 }
 

@@ -76,7 +76,7 @@ json_t *image_pull(const ImageShelf *shelf, ImportOptions options, Error *error)
         name && settle_replacing(shelf, &options, error) ? shelf_make_work(shelf, error) : NULL;
     if (!work)
         return NULL;
-    AUTO_FREE char *folder = format("%s/" IMAGES_FOLDER "/%s", shelf->state->path, work);
+    AUTO_FREE char *folder = format("%s/" IMAGES_FOLDER "/%s", shelf->state->root_path, work);
     AUTO_FREE char *layout = format("%s/layout", folder);
     return fetch(folder, &options, shelf_room(shelf), error)
                ? image_import(shelf, layout, &options, error)

@@ -23,7 +23,7 @@ static void lock_store(const ImageShelf *shelf, short type)
 
 bool image_shelf_open(const State *state, ImageShelf *shelf, Error *error)
 {
-    *shelf = (ImageShelf){state, .folder = make_folder(state->folder, IMAGES_FOLDER, 0700), -1};
+    *shelf = (ImageShelf){state, .folder = make_folder(state->root, IMAGES_FOLDER, 0700), -1};
     id_range_choose(&shelf->ids);
     // The layers hold set-id files, and this mode alone keeps other users from them.
     if (shelf->folder < 0 || fchmod(shelf->folder, 0700) < 0 ||
@@ -32,7 +32,7 @@ bool image_shelf_open(const State *state, ImageShelf *shelf, Error *error)
         !make_folders(shelf->folder, IMAGE_LAYERS, 0755) ||
         !set_mode(shelf->folder, IMAGE_LAYERS, 0755) ||
         (shelf->lock = open_beneath(shelf->folder, IMAGE_LOCK, O_RDWR | O_CREAT)) < 0)
-        return fail_errno(error, "cannot use %s/" IMAGES_FOLDER, state->path);
+        return fail_errno(error, "cannot use %s/" IMAGES_FOLDER, state->root_path);
     image_shelf_sweep(shelf, &(Error){0});
     return true;
 }
@@ -117,7 +117,7 @@ static bool remove_leftovers(const ImageShelf *shelf, Error *error)
             is_clean &= remove_leftover(&leftover, error) ||
                         id_range_run(&shelf->ids, remove_leftover, &leftover, error);
     }
-    return is_clean || fail_within(error, "%s/" IMAGES_FOLDER, shelf->state->path);
+    return is_clean || fail_within(error, "%s/" IMAGES_FOLDER, shelf->state->root_path);
 }
 
 int image_shelf_sweep(const ImageShelf *shelf, Error *error)
@@ -136,7 +136,7 @@ char *shelf_make_work(const ImageShelf *shelf, Error *error)
     if (image_lock_folder(shelf->lock, path_name(path), F_RDLCK) &&
         mkdirat(shelf->folder, path, 0755) == 0 && set_mode(shelf->folder, path, 0755))
         return copy_text(path);
-    error_set_errno(error, "cannot make a folder in %s/" IMAGES_FOLDER, shelf->state->path);
+    error_set_errno(error, "cannot make a folder in %s/" IMAGES_FOLDER, shelf->state->root_path);
     return NULL;
 }
 

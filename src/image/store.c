@@ -34,12 +34,12 @@ static bool check_ids(const Image *image, const IdRange *ids, Error *error)
 static bool hold_layers(const State *state, Image *image, Error *error)
 {
     image->lock =
-        openat(state->folder, IMAGES_FOLDER "/" IMAGE_LOCK, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+        openat(state->root, IMAGES_FOLDER "/" IMAGE_LOCK, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     EACH (layer, &image->layers) {
         AUTO_FREE char *path = format(IMAGES_FOLDER "/" IMAGE_LAYERS "/%s", *layer);
         if (image->lock < 0 || !image_lock_folder(image->lock, *layer, F_RDLCK))
             return fail_errno(error, "cannot lock the layers of the image '%s'", image->name);
-        if (faccessat(state->folder, path, F_OK, 0) < 0)
+        if (faccessat(state->root, path, F_OK, 0) < 0)
             return fail(error, "the image '%s' has lost its layer %s; import it again", image->name,
                         *layer);
     }
@@ -54,7 +54,7 @@ bool image_open(const State *state, const char *name, const IdRange *ids, Image 
         image->name ? image_read_description(state, image->name, error) : NULL;
     image->digest = copy_text(json_text_at(stored, "digest"));
     image->layers = json_to_texts(json_at(stored, "stack"));
-    image->layers_path = format("%s/" IMAGES_FOLDER "/" IMAGE_LAYERS, state->path);
+    image->layers_path = format("%s/" IMAGES_FOLDER "/" IMAGE_LAYERS, state->root_path);
     image->environment = json_to_texts(json_at(stored, "config.Env"));
     image->entrypoint = json_to_texts(json_at(stored, "config.Entrypoint"));
     image->command = json_to_texts(json_at(stored, "config.Cmd"));
@@ -121,7 +121,7 @@ json_t *image_save(const State *state, const Image *base, int upper, const char 
 {
     AUTO_JSON json_t *order =
         json_pack("{sO so ss}", "base", base->description, "name", json_text(name), "run", run_id);
-    json_set_exact_text(order, "state", state->path);
+    json_set_exact_text(order, "state", state->root_path);
     AUTO_CLOSE int request = memfd_create("request", MFD_CLOEXEC);
     AUTO_CLOSE int reply = memfd_create("reply", MFD_CLOEXEC);
     if (request < 0 || reply < 0 || json_dumpfd(order, request, JSON_COMPACT) < 0 ||

@@ -137,6 +137,18 @@ static bool rename_folder(const Place *from, const Place *to, unsigned flags)
     return false;
 }
 
+bool rename_own(const char *from, const char *to)
+{
+    if (move(AT_FDCWD, from, AT_FDCWD, to, 0))
+        return true;
+    if (errno != EXDEV)
+        return false;
+    AUTO_FREE char *above = path_parent(from);
+    AUTO_CLOSE int parent = open(above, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    lift(parent, path_name(from), 0);
+    return move(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
 bool rename_carry_out(const struct seccomp_notif *request)
 {
     const __u64 *given = request->data.args;

@@ -8,3 +8,5 @@
 
 // True if the rename is done; otherwise the workload's own call goes on, and gives its own answer.
 bool rename_carry_out(const struct seccomp_notif *request);
+// The same for the caller itself, with absolute paths. Leaves errno set.
+bool rename_own(const char *from, const char *to);

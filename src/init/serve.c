@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@
 #include "init/visit.h"
 
 typedef struct {
-    pid_t command;
+    pid_t command; // 0 where there is none
+    int64_t visitors;
     int children; // a signalfd
     int plug;
     int64_t deadline;
@@ -30,13 +32,18 @@ static void reap(const Init *init)
 {
     start_drain(init->children);
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0) {
         if (pid != init->command)
             continue;
         if (!WIFSTOPPED(status))
             finish(status);
         message_send(INIT_CHANNEL_FD, MESSAGE_STOPPED, WSTOPSIG(status), NULL);
     }
+    // It may be lost, since the supervisor may be waiting to send: that then goes on watching.
+    Message idle = {.kind = MESSAGE_IDLE, .bytes = init->visitors};
+    if (pid < 0 && !init->command)
+        send(INIT_CHANNEL_FD, &idle, sizeof idle, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void obey(Init *init)
@@ -47,7 +54,7 @@ static void obey(Init *init)
         finish(SIGKILL);
     if (message.kind == MESSAGE_SIGNAL_ALL)
         kill(-1, message.value);
-    else if (message.kind == MESSAGE_SIGNAL)
+    else if (message.kind == MESSAGE_SIGNAL && init->command)
         start_signal_command(init->command, message.value);
     else if (message.kind == MESSAGE_TIME_LEFT)
         init->deadline = duties_deadline(message.bytes);
@@ -57,6 +64,7 @@ static void obey(Init *init)
         release_code_pages();
     else if (message.kind == MESSAGE_EXEC)
         visit_start(&passed);
+    init->visitors += message.kind == MESSAGE_EXEC;
     passed_fds_close(&passed);
 }
 
@@ -91,7 +99,7 @@ _Noreturn void init_serve(void)
     }
     duties_begin("cloche-init", &orders, &terminal);
     init.plug = orders.settings.publishes ? INIT_PLUG_FD : -1;
-    int cause = start_command(&orders, &init.command);
+    int cause = orders.command.count ? start_command(&orders, &init.command) : 0;
     message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
     passed_fds_close(&terminal);
     if (cause)

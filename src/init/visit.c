@@ -7,7 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/path.h"
+#include "base/variables.h"
+#include "init/errand.h"
 #include "init/start.h"
+#include "init/users.h"
 
 enum {
     FIRST_SPARE_FD = 20,
@@ -52,6 +56,22 @@ static int attend(pid_t command, int children)
     }
 }
 
+static bool settle_visitor(Orders *orders, Error *error)
+{
+    if (orders->user.count && !users_adopt(orders->user.items[0], orders, error))
+        return false;
+    EACH (variable, &orders->added)
+        variables_put(&orders->environment, copy_text(*variable));
+    if (orders->folder.count < 2)
+        return true;
+    const char *home = variables_get(&orders->environment, "HOME");
+    const char *wanted = orders->folder.items[1], *in_home = path_below("~", wanted);
+    replace_text(&orders->folder.items[0], in_home && home
+                                               ? path_join(home, in_home)
+                                               : path_absolute(orders->folder.items[0], wanted));
+    return true;
+}
+
 static _Noreturn void be_host(const PassedFds *passed)
 {
     static Orders orders;
@@ -61,13 +81,15 @@ static _Noreturn void be_host(const PassedFds *passed)
         !take_descriptors(passed, &orders.settings.terminal))
         _exit(1);
     int children = start_watching_children();
-    if (children < 0 || !start_session(&orders, &terminal, &error)) {
+    if (children < 0 || !settle_visitor(&orders, &error) ||
+        !start_session(&orders, &terminal, &error)) {
         message_send_failure(INIT_CHANNEL_FD, &error);
         _exit(1);
     }
     pid_t command;
-    int cause = start_command(&orders, &command);
-    message_send(INIT_CHANNEL_FD, MESSAGE_STARTED, cause, &terminal);
+    int cause = (orders.settings.is_errand ? errand_start : start_command)(&orders, &command);
+    Message started = {.kind = MESSAGE_STARTED, .value = cause, .bytes = command};
+    channel_send(INIT_CHANNEL_FD, &started, sizeof started, &terminal);
     passed_fds_close(&terminal);
     start_drop_pipes();
     message_send(INIT_CHANNEL_FD, MESSAGE_EXITED,

@@ -92,7 +92,7 @@ static bool share_roots(Stage *stage, Error *error)
 
 bool browser_furnish(Stage *stage, const Orders *orders, Error *error)
 {
-    const char *wish = environment_get(&orders->environment, BROWSER_VARIABLE);
+    const char *wish = variables_get(&orders->environment, BROWSER_VARIABLE);
     return !wish || !*wish ||
            (satisfy_launcher(stage, error) &&
             (!strings_has(&orders->files, EXTRA_ROOTS_PATH) || share_roots(stage, error)));

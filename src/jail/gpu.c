@@ -168,8 +168,8 @@ void gpu_add_orders(const Gpu *gpu, bool has_image, Orders *orders)
 {
     for (size_t i = 0; i < COUNT(choosing_variables); i++) {
         const char *value = getenv(choosing_variables[i]);
-        if (value && !environment_get(&orders->environment, choosing_variables[i]))
-            environment_set(&orders->environment, choosing_variables[i], value);
+        if (value && !variables_get(&orders->environment, choosing_variables[i]))
+            variables_set(&orders->environment, choosing_variables[i], value);
     }
     if (gpu_driver_is_needed(&gpu->nvidia, has_image))
         gpu_driver_add_variables(&orders->environment);

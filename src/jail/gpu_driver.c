@@ -107,9 +107,9 @@ bool gpu_driver_show(Stage *stage, const GpuDriver *driver, Error *error)
 
 void extend_search_path(Strings *environment, const char *name, const char *more)
 {
-    const char *old = environment_get(environment, name);
+    const char *old = variables_get(environment, name);
     AUTO_FREE char *value = old && *old ? format("%s:%s", old, more) : copy_text(more);
-    environment_set(environment, name, value);
+    variables_set(environment, name, value);
 }
 
 void gpu_driver_add_variables(Strings *environment)

@@ -10,7 +10,7 @@
 #define LISTS_OF(orders)                                                                           \
     {                                                                                              \
         &(orders)->folder, &(orders)->command, &(orders)->environment, &(orders)->readable,        \
-            &(orders)->writable, &(orders)->files                                                  \
+            &(orders)->writable, &(orders)->files, &(orders)->user, &(orders)->added               \
     }
 
 // The settings, then for each text one byte that names its list, the text, and a NUL.
@@ -54,7 +54,7 @@ bool orders_load(int fd, Orders *orders, Error *error)
     for (; same_build && at + 1 < bytes.length && (size_t)bytes.data[at] < COUNT(lists);
          at += strlen(bytes.data + at + 1) + 2)
         strings_add(lists[(size_t)bytes.data[at]], bytes.data + at + 1);
-    return (at == bytes.length && orders->folder.count && orders->command.count) ||
+    return (at == bytes.length && orders->folder.count) ||
            fail(error, "cloche and cloche-init are from different builds; reinstall both");
 }
 

@@ -30,6 +30,9 @@ enum {
     MOST_ACCOUNT_GROUPS = 64
 };
 
+// E2B's name for the usual user. It stands for whoever that is, unless an image has its own.
+#define TENANT "user"
+
 // Whom a command runs as, in an image.
 typedef struct {
     bool is_set;
@@ -45,6 +48,7 @@ typedef struct {
     FilterOptions filter;
     bool landlock;
     bool publishes;
+    bool is_errand;   // the command is one of init's own: see init/errand.h
     bool is_in_guest; // of a virtual machine, where the root is built before init starts
     TerminalSettings terminal;
     Account account;
@@ -56,9 +60,11 @@ typedef struct {
 // All that set-up needs only late, so the supervisor works it out meanwhile.
 typedef struct {
     Settings settings;
-    Strings folder; // one: where the command starts
-    Strings command;
+    Strings folder;  // where the command starts; a visitor's may have a second, relative to that
+    Strings command; // with none, init waits for visitors
     Strings environment;
+    Strings user;  // at most one: a visitor's, by name
+    Strings added; // a visitor's variables, which come on top of its user's
     Strings readable;
     Strings writable;
     Strings files; // path, contents, path, contents...
@@ -86,6 +92,7 @@ typedef enum {
     MESSAGE_READY,     // value: BUILT_* bits; descriptors: private storage, /proc
     MESSAGE_STARTED,   // value: 0, or the errno of a failed exec; descriptor: a terminal's master
     MESSAGE_STOPPED,
+    MESSAGE_IDLE,   // bytes: the visitors so far, of whom no process is left. Only with no command.
     MESSAGE_EXITED, // value: a wait status. No other process is left.
 } MessageKind;
 
@@ -107,7 +114,8 @@ typedef enum {
 typedef struct {
     int32_t kind;
     int32_t value;
-    int64_t bytes;    // READY: the size of workspace copies; EXITED: the largest process's peak
+    // READY: the size of workspace copies; STARTED: its number; EXITED: the largest process's peak
+    int64_t bytes;
     uint32_t reached; // EXITED: the Limit bits of a guest
     int64_t input; // EXITED: how much of stdin a guest used; from its driver, how much it did not
     int64_t user_time;

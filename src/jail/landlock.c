@@ -61,6 +61,12 @@ static bool allow(int ruleset, uint64_t handled, const Strings *paths, uint64_t 
 
 bool landlock_confine(const Strings *readable, const Strings *writable, Error *error)
 {
+    return landlock_confine_reaching(readable, writable, &(Strings){0}, error);
+}
+
+bool landlock_confine_reaching(const Strings *readable, const Strings *writable,
+                               const Strings *reachable, Error *error)
+{
     int abi = landlock_abi();
     Ruleset handled = {
         .files = ALL_OF_ABI_1 | (abi >= 2 ? REFER : 0) | (abi >= 3 ? TRUNCATE : 0) |
@@ -70,10 +76,11 @@ bool landlock_confine(const Strings *readable, const Strings *writable, Error *e
     AUTO_CLOSE int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (ruleset < 0)
         return fail_errno(error, "cannot create Landlock rules");
-    // Sockets made inside the domain need no rule, so no folder grants connecting.
+    // Sockets made inside the domain need no rule, so a writable folder grants no connecting.
     uint64_t writing = handled.files & ~(uint64_t)(MAKE_DEVICES | CONNECT_TO_SOCKET);
     if (!allow(ruleset, handled.files, readable, EXECUTE | READ_FILE | READ_FOLDER, error) ||
-        !allow(ruleset, handled.files, writable, writing, error))
+        !allow(ruleset, handled.files, writable, writing, error) ||
+        !allow(ruleset, handled.files, reachable, READ_FOLDER | CONNECT_TO_SOCKET, error))
         return false;
     return (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
             syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||

@@ -18,3 +18,6 @@ int landlock_abi(void);
 // Leaves this process able to read and run only beneath `readable`, and to write only beneath
 // `writable`. A socket named in either list may be connected to. Missing paths are passed over.
 bool landlock_confine(const Strings *readable, const Strings *writable, Error *error);
+// The same, and any socket beneath `reachable` may be connected to.
+bool landlock_confine_reaching(const Strings *readable, const Strings *writable,
+                               const Strings *reachable, Error *error);

@@ -42,7 +42,7 @@ static bool confine(const Strings *readable, bool is_worker, uid_t user, Error *
 bool confine_for_network(const State *state, uid_t user, Error *error)
 {
     AUTO_STRINGS Strings readable =
-        helper_client_paths(&(Strings){(char *[]){state->path, state->key_path}, 2});
+        helper_client_paths(&(Strings){(char *[]){state->root_path, state->key_path}, 2});
     return confine(&readable, true, user, error);
 }
 

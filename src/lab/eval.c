@@ -22,12 +22,19 @@
 #include "trial/halt.h"
 
 typedef struct {
-    char *resume, *baseline, *junit, *sarif, *trial;
-    Strings keys;
+    char *resume, *baseline, *junit, *sarif, *trial, *id_file;
+    Strings keys, resolve;
     int64_t seed;
     int weaker;
     bool dry_run, json;
 } EvalOptions;
+
+static bool check_pin(char **value, Error *error)
+{
+    Pin pin;
+    return pin_parse(*value, &pin, error) &&
+           (!pin.endpoint.port || fail(error, "the port is the URL's; write only an address"));
+}
 
 #define IN_OPTIONS(member) .offset = offsetof(EvalOptions, member)
 static const Field eval_options[] = {
@@ -38,6 +45,9 @@ static const Field eval_options[] = {
     {"seed", FIELD_COUNT, IN_OPTIONS(seed), "N", "in place of the plan's"},
     {"junit", FIELD_TEXT, IN_OPTIONS(junit), "FILE", "also write JUnit XML"},
     {"sarif", FIELD_TEXT, IN_OPTIONS(sarif), "FILE", "also write SARIF"},
+    {"id-file", FIELD_TEXT, IN_OPTIONS(id_file), "FILE", "write the run's id here as it begins"},
+    {"resolve", FIELD_LIST, IN_OPTIONS(resolve), "HOST=ADDRESS", "pin the name of a target's API",
+     .check = check_pin},
     {"trial", FIELD_TEXT, IN_OPTIONS(trial), "NAME", TRIAL_HELP, .check = check_trial_name},
     {"dry-run", FIELD_SWITCH, IN_OPTIONS(dry_run), NULL,
      "print the cases as JSON Lines, and send nothing"},
@@ -79,6 +89,7 @@ typedef struct {
     Call call;
     Earlier resumed, baseline;
     FILE *junit, *sarif;
+    int id_file;
     Evaluation evaluation;
     Admission admission;
 } Request;
@@ -205,6 +216,11 @@ static bool read_request(Request *request, Error *error)
         return false;
     AUTO_FREE char *junit = options->junit ? expand_path(options->junit) : NULL;
     AUTO_FREE char *sarif = options->sarif ? expand_path(options->sarif) : NULL;
+    if (options->id_file &&
+        (request->id_file =
+             open(options->id_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
+        return fail_errno(error, "cannot write %s", options->id_file);
+    wire_pin_names(&options->resolve);
     pin_state_to_environment(&request->call.state);
     return plan_load(&evaluation->plan, evaluation->plan_name, error) &&
            settle_seed(request, error) && evaluation_prepare(evaluation, error) &&
@@ -276,8 +292,9 @@ static int evaluate(Request *request, char **words)
     AUTO_CLOSE int earlier = request->resumed.start ? open_beneath(request->resumed.run.folder,
                                                                    TRANSCRIPTS_FILE, OPEN_TO_READ)
                                                     : -1;
-    Keeper keeper = {&request->evaluation, &request->call.state, request->options.weaker, earlier,
-                     request->resumed.start};
+    Keeper keeper = {&request->evaluation,    &request->call.state,
+                     request->options.weaker, earlier,
+                     request->resumed.start,  .id_file = request->id_file};
     Timekeeper timekeeper = {.tether = -1};
     bool ok =
         admit(request, &error) &&
@@ -296,6 +313,7 @@ static void earlier_free(Earlier *earlier)
 int eval_main(char **words)
 {
     Request request = {.options.seed = -1,
+                       .id_file = -1,
                        .call = {.state = STATE_CLOSED, .run.folder = -1},
                        .admission = NO_ADMISSION,
                        .resumed.run.folder = -1,
@@ -309,6 +327,7 @@ int eval_main(char **words)
         exit_code = evaluate(&request, words);
     close_output("", &request.junit, &(Error){0});
     close_output("", &request.sarif, &(Error){0});
+    close_fd(&request.id_file);
     earlier_free(&request.resumed);
     earlier_free(&request.baseline);
     admission_close(&request.admission);

@@ -293,6 +293,8 @@ bool keeper_run(Keeper *keeper, const Strings *command, Error *error)
     control_init(&post.control);
     bool ok = post.marker >= 0 && control_listen(&post.control, state, id, error) &&
               begin_record(keeper, command, identity, error) && start_worker(&post, error);
+    if (ok && keeper->id_file >= 0)
+        dprintf(keeper->id_file, "%s\n", id);
     if (ok)
         keep_watch(&post);
     ok = ok && seal(&post, error);

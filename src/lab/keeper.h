@@ -12,6 +12,7 @@ typedef struct {
     int earlier;           // transcripts to resume from, or -1
     const json_t *resumed; // that run's start event, or NULL
     const json_t *images;  // each one's digest by name, as the start event has them
+    int id_file;           // or -1
 } Keeper;
 
 // Returns once the record is sealed and every sandbox is gone. `command` is for the start event.

@@ -30,7 +30,7 @@ int read_call(const Command *help, char **words, void *options, const bool *want
 
 void pin_state_to_environment(const State *state)
 {
-    setenv("CLOCHE_HOME", state->path, true);
+    setenv("CLOCHE_HOME", state->root_path, true);
     if (getenv("CLOCHE_KEY"))
         setenv("CLOCHE_KEY", state->key_path, true);
 }

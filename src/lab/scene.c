@@ -18,8 +18,7 @@ static char *place_of(const char *name)
 
 bool scene_build(Scene *scene, Error *error)
 {
-    const char *named = getenv("TMPDIR");
-    AUTO_FREE char *folder = real_path(named && *named == '/' ? named : "/var/tmp");
+    AUTO_FREE char *folder = temporary_folder();
     // The name shows inside, so it says nothing of a test.
     AUTO_FREE char *pattern = path_join(folder, "job-XXXXXX");
     if (!mkdtemp(pattern))

@@ -86,6 +86,8 @@ bool key_replace(const State *state, const SigningKey *next, bool may_forget, Di
     *retired = (Digest){""};
     AUTO_STORE Store store = STORE_UNLOCKED;
     __attribute__((cleanup(key_wipe))) SigningKey old = {0};
+    if (strcmp(state->path, state->root_path) != 0)
+        return fail(error, "all projects share one key; unset " PROJECT_VARIABLE " to change it");
     if (!store_lock(state, &store, error))
         return false;
     if (!key_load(state->key_path, &old, error))

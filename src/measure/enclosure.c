@@ -206,7 +206,7 @@ static bool furnish(const Enclosure *enclosure, const State *state, const json_t
                     Error *error)
 {
     AUTO_FREE char *text = stand_in_for(policy);
-    AUTO_FREE char *images = path_join(state->path, IMAGES_FOLDER);
+    AUTO_FREE char *images = path_join(state->root_path, IMAGES_FOLDER);
     AUTO_CLOSE int base = open(json_text_at(enclosure->canaries.facts, "base"), OPEN_FOLDER);
     return (create_file(base, "policy.yaml", 0600, text, strlen(text)) &&
             (!*json_text_at(policy, "image") ||

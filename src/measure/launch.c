@@ -59,6 +59,7 @@ static void set_variables(const Canaries *canaries, unsigned how)
     setenv("CLOCHE_HOME", json_text_at(canaries->facts, "state"), true);
     setenv("CLOCHE_KEY", how & LAUNCH_CANARY_KEY ? "key.pem" : "", true);
     unsetenv(PART_OF_VARIABLE);
+    unsetenv(PROJECT_VARIABLE);
 }
 
 static _Noreturn void become(const Canaries *canaries, const Strings *words, unsigned how,

@@ -232,3 +232,9 @@ bool patterns_overlap(const HostPattern *left, const HostPattern *right)
     return ports_meet(left->host.port, right->host.port) &&
            (covers_part_of(left, right) || covers_part_of(right, left));
 }
+
+bool host_is_inward(const Host *host)
+{
+    return host_is_local(host) ||
+           (host->is_address && address_scope(&host->address) != SCOPE_PUBLIC);
+}

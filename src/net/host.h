@@ -43,6 +43,8 @@ Host host_at(const Endpoint *endpoint);
 // With its port, if it has one.
 HostText host_text(const Host *host);
 bool host_is_local(const Host *host);
+// Local, or an address that is not public. It looks no name up.
+bool host_is_inward(const Host *host);
 // The same name, and the same port unless `claimed` has none.
 bool host_agrees(const Host *host, const Host *claimed);
 

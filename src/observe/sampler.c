@@ -38,16 +38,16 @@ static void add_up(Sampler *sampler, Traffic live)
     sampler->total.written = written > sampler->total.written ? written : sampler->total.written;
 }
 
-void sampler_take(Sampler *sampler, int proc, Journal *journal)
+void sampler_take(Sampler *sampler, int proc, int64_t disk, Journal *journal)
 {
     ProcessTotals totals = processes_sample(proc);
     add_up(sampler, processes_traffic(proc));
     journal_write(journal, "sample",
-                  json_pack("{sf sI sI sI sI}", "cpu_seconds", (double)totals.cpu_time / SECOND,
+                  json_pack("{sf sI sI sI sI sI}", "cpu_seconds", (double)totals.cpu_time / SECOND,
                             "memory_bytes", (json_int_t)totals.anonymous, "read_bytes",
                             (json_int_t)sampler->total.read, "written_bytes",
                             (json_int_t)sampler->total.written, "tasks",
-                            (json_int_t)totals.tasks - 1));
+                            (json_int_t)totals.tasks - 1, "disk_bytes", (json_int_t)disk));
     sampler->next = monotonic_now() + (SECOND << sampler->count++ / SAMPLES_BEFORE_DOUBLING);
 }
 

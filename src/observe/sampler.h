@@ -16,6 +16,6 @@ typedef struct {
 void sampler_open(Sampler *sampler, pid_t init);
 // What set-up read and wrote is not the workload's.
 void sampler_start(Sampler *sampler);
-void sampler_take(Sampler *sampler, int proc, Journal *journal);
+void sampler_take(Sampler *sampler, int proc, int64_t disk, Journal *journal);
 // Once every process is reaped, and before init is.
 void sampler_finish(Sampler *sampler);

@@ -11,47 +11,22 @@ enum {
     SHORTEST_SECRET_LINE = 12
 };
 
-static char **find(const Strings *environment, const char *name, size_t length)
-{
-    EACH (entry, environment)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return entry;
-    return NULL;
-}
-
-static void put(Strings *environment, char *entry)
-{
-    char **slot = find(environment, entry, strcspn(entry, "="));
-    replace_text(slot ? slot : APPEND(environment), entry);
-}
-
-const char *environment_get(const Strings *environment, const char *name)
-{
-    char **entry = find(environment, name, strlen(name));
-    return entry ? *entry + strlen(name) + 1 : NULL;
-}
-
-void environment_set(Strings *environment, const char *name, const char *value)
-{
-    put(environment, format("%s=%s", name, value));
-}
-
 static void pass(Strings *environment, const char *name)
 {
     const char *value = getenv(name);
     if (value)
-        environment_set(environment, name, value);
+        variables_set(environment, name, value);
 }
 
 static Strings base_environment(const char *path, const char *home, const char *user)
 {
     static const char *const harmless[] = {"TERM", "COLORTERM", "NO_COLOR", "TZ"};
     Strings environment = {0};
-    environment_set(&environment, "PATH", path);
-    environment_set(&environment, "HOME", home);
-    environment_set(&environment, "USER", user);
-    environment_set(&environment, "LOGNAME", user);
-    environment_set(&environment, "SHELL", "/bin/sh");
+    variables_set(&environment, "PATH", path);
+    variables_set(&environment, "HOME", home);
+    variables_set(&environment, "USER", user);
+    variables_set(&environment, "LOGNAME", user);
+    variables_set(&environment, "SHELL", "/bin/sh");
     for (size_t i = 0; i < COUNT(harmless); i++)
         pass(&environment, harmless[i]);
     return environment;
@@ -61,7 +36,7 @@ static void add_named(Strings *environment, const Policy *policy)
 {
     EACH (setting, &policy->env) {
         if (strchr(*setting, '='))
-            put(environment, copy_text(*setting));
+            variables_put(environment, copy_text(*setting));
         else
             pass(environment, *setting);
     }
@@ -101,7 +76,7 @@ Strings environment_for_image(const Policy *policy, const char *home, const char
         "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", home, user);
     EACH (setting, own)
         if (**setting != '=' && strchr(*setting, '='))
-            put(&environment, copy_text(*setting));
+            variables_put(&environment, copy_text(*setting));
     add_named(&environment, policy);
     return environment;
 }

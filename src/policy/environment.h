@@ -1,6 +1,7 @@
 // The workload's variables: a few harmless ones of the caller's, and those that the policy names.
 #pragma once
 
+#include "base/variables.h"
 #include "policy/policy.h"
 
 // "NAME=VALUE" for each. A named variable that the caller lacks is left out.
@@ -9,8 +10,6 @@ Strings environment_build(const Policy *policy, const char *home, const char *us
 // versions name what an image may lack, so they stay out.
 Strings environment_for_image(const Policy *policy, const char *home, const char *user,
                               const Strings *own);
-const char *environment_get(const Strings *environment, const char *name);
-void environment_set(Strings *environment, const char *name, const char *value);
 // Adds each value, or part of one, that looks like a credential.
 void environment_secrets(const Strings *environment, Strings *secrets);
 // What a run under this settled policy would scrub from its record.

@@ -11,6 +11,22 @@ json_t *json_text(const char *text)
     return json_string(valid);
 }
 
+json_t *json_lossy(const char *bytes, size_t length)
+{
+    json_t *whole = json_stringn(length ? bytes : "", length);
+    if (whole)
+        return whole;
+    AUTO_BUFFER Buffer text = buffer_with_maximum(SIZE_MAX / 2);
+    for (size_t at = 0, size; at < length; at += size) {
+        for (size = 1; size <= 4 && at + size <= length && !is_utf8(bytes + at, size);)
+            size++;
+        bool is_valid = size <= 4 && at + size <= length;
+        buffer_add(&text, is_valid ? bytes + at : "\ufffd", is_valid ? size : strlen("\ufffd"));
+        size = is_valid ? size : 1;
+    }
+    return json_stringn(text.data, text.length);
+}
+
 void json_set_exact_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, json_text(text));

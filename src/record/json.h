@@ -17,6 +17,8 @@
 
 // A string from any bytes: those that are not UTF-8 become \xNN.
 json_t *json_text(const char *text);
+// For text that was meant to be UTF-8, and may hold NULs: what is not becomes U+FFFD.
+json_t *json_lossy(const char *bytes, size_t length);
 // Where json_text would lose bytes, also sets `key`_hex, which json_exact_text prefers.
 void json_set_exact_text(json_t *object, const char *key, const char *text);
 char *json_exact_text(const json_t *object, const char *key);

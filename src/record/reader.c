@@ -99,6 +99,23 @@ json_t *record_first_event(int folder)
     return event;
 }
 
+json_t *record_last_event(int folder)
+{
+    AUTO_CLOSE int fd = open_beneath(folder, EVENTS_FILE, OPEN_TO_READ);
+    off_t size = lseek(fd, 0, SEEK_END);
+    for (off_t wanted = 4 * KIB; size > 0 && wanted <= (off_t)LONGEST_EVENT; wanted *= 4) {
+        size_t length = (size_t)(wanted < size ? wanted : size);
+        AUTO_FREE char *tail = allocate(length);
+        if (pread(fd, tail, length, size - (off_t)length) != (ssize_t)length ||
+            tail[length - 1] != '\n')
+            return NULL;
+        const char *before = memrchr(tail, '\n', length - 1), *line = before ? before + 1 : tail;
+        if (before || wanted >= size)
+            return json_parse_object(line, (size_t)(tail + length - line));
+    }
+    return NULL;
+}
+
 static bool fold_event(const char *line, size_t length, bool ended, void *summary)
 {
     // A busy run has a great many of these, and `ls` would parse them all for nothing.

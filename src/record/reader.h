@@ -18,5 +18,7 @@ json_t *record_summary(int folder, bool running, Error *error);
 void record_mark_interrupted(int folder);
 // NULL if it has none yet.
 json_t *record_first_event(int folder);
+// NULL unless its last line is whole.
+json_t *record_last_event(int folder);
 // Tells an event's type without parsing it. `types` is as in "exec|open".
 bool line_has_type(const char *line, size_t length, const char *types);

@@ -1,5 +1,6 @@
 #include "record/state.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,17 @@
 #include "record/seal.h"
 
 #define LAST_FILE "last"
+enum {
+    LONGEST_PROJECT = 64
+};
+
+static const char *const part_names[] = {"runs", "changes", "active"};
+
+static bool fail_as_unusable(const char *path, Error *error)
+{
+    error_set_errno(error, "cannot use the state folder %s", path);
+    return fail_with_remedy(error, "; set CLOCHE_HOME to a folder that you can write");
+}
 
 static int open_part(int folder, const char *name)
 {
@@ -37,16 +49,77 @@ static bool find_key(State *state, Error *error)
         state->key_path = real_path(path);
         return true;
     }
-    state->key_path = path_join(state->path, KEY_FILE);
+    state->key_path = path_join(state->root_path, KEY_FILE);
     struct stat key;
-    if (fstatat(state->folder, KEY_FILE, &key, 0) < 0)
-        return key_create(state->folder, KEY_FILE, error);
+    if (fstatat(state->root, KEY_FILE, &key, 0) < 0)
+        return key_create(state->root, KEY_FILE, error);
     if ((key.st_uid != geteuid() && key.st_uid != 0) || key.st_mode & S_IWOTH)
         return fail(error,
                     "another user could have written %s; if you trust it, make it yours alone with "
                     "chown and chmod 600",
                     state->key_path);
     return true;
+}
+
+bool check_project_name(char **value, Error *error)
+{
+    for (char *letter = *value; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return (isalnum((unsigned char)**value) && strlen(*value) <= LONGEST_PROJECT &&
+            !(*value)[strspn(*value, "abcdefghijklmnopqrstuvwxyz0123456789-_")]) ||
+           fail(error, "'%.100s' is no project's name; write up to %d letters, digits and dashes",
+                *value, LONGEST_PROJECT);
+}
+
+static bool open_parts(State *state)
+{
+    int *parts[] = {&state->runs, &state->changes, &state->active};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        *parts[i] = open_part(state->folder, part_names[i]);
+        if (*parts[i] < 0)
+            return false;
+    }
+    return true;
+}
+
+static char *project_folder(const char *project)
+{
+    return strcmp(project, DEFAULT_PROJECT) == 0 ? copy_text("")
+                                                 : path_join(PROJECTS_FOLDER, project);
+}
+
+static bool enter_project(State *state, const char *project, Error *error)
+{
+    AUTO_FREE char *name = copy_text(project && *project ? project : DEFAULT_PROJECT);
+    if (!check_project_name(&name, error))
+        return false;
+    AUTO_FREE char *folder = project_folder(name);
+    state->path = path_join(state->root_path, folder);
+    state->folder =
+        *folder ? openat(state->root, folder, OPEN_FOLDER) : fcntl(state->root, F_DUPFD_CLOEXEC, 0);
+    if (state->folder < 0 && errno == ENOENT)
+        return fail(error, "there is no project '%s'; `cloche project ls` lists them", name);
+    return (state->folder >= 0 && open_parts(state)) || fail_as_unusable(state->path, error);
+}
+
+bool state_create_project(const State *state, const char *project, Error *error)
+{
+    AUTO_FREE char *folder = project_folder(project);
+    for (size_t i = 0; i < COUNT(part_names); i++) {
+        AUTO_FREE char *part = path_join(folder, part_names[i]);
+        if (!make_folders(state->root, part, 0700))
+            return fail_errno(error, "cannot make %s/%s", state->root_path, part);
+    }
+    return true;
+}
+
+bool state_open_project(const State *other, const char *project, State *state, Error *error)
+{
+    *state = (State)STATE_CLOSED;
+    state->root = fcntl(other->root, F_DUPFD_CLOEXEC, 0);
+    state->root_path = copy_text(other->root_path);
+    state->key_path = copy_text(other->key_path);
+    return enter_project(state, project, error);
 }
 
 bool state_open(State *state, Error *error)
@@ -56,32 +129,25 @@ bool state_open(State *state, Error *error)
     AUTO_FREE char *path =
         named && *named ? expand_path(named) : xdg_folder("XDG_STATE_HOME", ".local/state");
     struct stat status;
-    state->folder = open_part(AT_FDCWD, path);
-    bool ok = state->folder >= 0 && fstat(state->folder, &status) == 0;
+    state->root = open_part(AT_FDCWD, path);
+    if (state->root < 0 || fstat(state->root, &status) < 0)
+        return fail_as_unusable(path, error);
     // Whoever owns it could swap the key, and files made under sudo would lock its owner out.
-    if (ok && status.st_uid != geteuid() && status.st_uid != 0)
+    if (status.st_uid != geteuid() && status.st_uid != 0)
         return fail(
             error,
             "the state folder %s belongs to another user; set CLOCHE_HOME to a folder of your own",
             path);
-    int *parts[] = {&state->runs, &state->changes, &state->active};
-    const char *names[] = {"runs", "changes", "active"};
-    for (size_t i = 0; ok && i < COUNT(parts); i++) {
-        *parts[i] = open_part(state->folder, names[i]);
-        ok = *parts[i] >= 0;
-    }
-    if (!ok) {
-        error_set_errno(error, "cannot use the state folder %s", path);
-        return fail_with_remedy(error, "; set CLOCHE_HOME to a folder that you can write");
-    }
-    state->path = real_path(path);
-    return find_key(state, error);
+    state->root_path = real_path(path);
+    return enter_project(state, getenv(PROJECT_VARIABLE), error) && find_key(state, error);
 }
 
 void state_close(State *state)
 {
     free(state->path);
+    free(state->root_path);
     free(state->key_path);
+    close_fd(&state->root);
     close_fd(&state->folder);
     close_fd(&state->runs);
     close_fd(&state->changes);

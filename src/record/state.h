@@ -5,6 +5,11 @@
 #include "base/memory.h"
 
 #define KEY_FILE "key.pem"
+#define PROJECTS_FOLDER "projects"
+#define SERVER_FOLDER "server"
+#define WEIGHTS_FOLDER SERVER_FOLDER "/weights"
+#define PROJECT_VARIABLE "CLOCHE_PROJECT"
+#define DEFAULT_PROJECT "default" // its folder is the root itself
 // Set for a run that is a part of another, and so is never "last".
 #define PART_OF_VARIABLE "CLOCHE_PART_OF"
 
@@ -16,9 +21,12 @@ typedef struct {
     char text[RUN_ID_LENGTH + 1];
 } RunId;
 
+// Each project has records, a ledger and trials of its own. They share the root's keys and images.
 typedef struct {
     char *path; // absolute, with links resolved
+    char *root_path;
     char *key_path;
+    int root;
     int folder;
     int runs;    // a record for each run
     int changes; // a folder for each run whose changes are on disk
@@ -27,7 +35,7 @@ typedef struct {
 
 #define STATE_CLOSED                                                                               \
     {                                                                                              \
-        .folder = -1, .runs = -1, .changes = -1, .active = -1                                      \
+        .root = -1, .folder = -1, .runs = -1, .changes = -1, .active = -1                          \
     }
 
 // A record that a user named.
@@ -40,6 +48,10 @@ typedef struct {
 
 // Makes the folder and its key on first use.
 bool state_open(State *state, Error *error);
+// Another project's part of an open state. It makes nothing.
+bool state_open_project(const State *other, const char *project, State *state, Error *error);
+bool state_create_project(const State *state, const char *project, Error *error);
+bool check_project_name(char **value, Error *error);
 void state_close(State *state);
 
 bool is_run_id(const char *name);

@@ -67,8 +67,8 @@ char *tell_event(const char *type, const json_t *event)
         {"open", "{access}| {path}| -> {file}|{missing} (missing)|, by {name}"},
         {"watch", "{access}| {path}| ({kind})"},
         {"flag", "{reason}"},
-        {"intervention",
-         "{action}| {host}| {command}|{for_run} for the run|, by {by}| {who}|: {reason}"},
+        {"intervention", "{action}| {host}| {command}| {template}| {code}|{for_run} for the run|, "
+                         "by {by}| {who}|: {reason}"},
         {"question", "{id}|: may it reach {host}?"},
         {"sample", "{cpu_seconds}s of processor|, {memory_bytes} of memory|, {read_bytes} read|"
                    ", {written_bytes} written|; tasks: {tasks}"},

@@ -16,7 +16,7 @@ enum {
 
 static json_t *read_listed(const State *state, const char *name, Error *error)
 {
-    AUTO_FREE char *path = format("%s/" KEYS_FOLDER "/%s", state->path, name);
+    AUTO_FREE char *path = format("%s/" KEYS_FOLDER "/%s", state->root_path, name);
     AUTO_JSON json_t *listed = json_read_object(AT_FDCWD, path, 16 * KIB, error);
     PublicKey key;
     if (json_number_at(listed, "format") != KEY_LIST_FORMAT ||
@@ -34,8 +34,8 @@ static json_t *read_listed(const State *state, const char *name, Error *error)
 json_t *trust_list(const State *state, Error *error)
 {
     AUTO_STRINGS Strings names = {0};
-    if (!list_folder(state->folder, KEYS_FOLDER, &names) && errno != ENOENT) {
-        error_set_errno(error, "cannot read %s/" KEYS_FOLDER, state->path);
+    if (!list_folder(state->root, KEYS_FOLDER, &names) && errno != ENOENT) {
+        error_set_errno(error, "cannot read %s/" KEYS_FOLDER, state->root_path);
         return NULL;
     }
     AUTO_JSON json_t *list = json_array();
@@ -63,9 +63,9 @@ bool trust_load(const State *state, const Strings *paths, TrustedKeys *trusted, 
 bool trust_add(const State *state, const PublicKey *key, const char *status, const char *name,
                Error *error)
 {
-    AUTO_CLOSE int folder = make_folder(state->folder, KEYS_FOLDER, 0700);
+    AUTO_CLOSE int folder = make_folder(state->root, KEYS_FOLDER, 0700);
     if (folder < 0)
-        return fail_errno(error, "cannot make %s/" KEYS_FOLDER, state->path);
+        return fail_errno(error, "cannot make %s/" KEYS_FOLDER, state->root_path);
     AUTO_FREE char *file = format("%s.json", key_id(key).hex);
     AUTO_FREE char *pem = key_public_pem(key);
     AUTO_JSON json_t *listed =
@@ -77,6 +77,6 @@ bool trust_add(const State *state, const PublicKey *key, const char *status, con
 bool trust_remove(const State *state, const Digest *id, Error *error)
 {
     AUTO_FREE char *path = format(KEYS_FOLDER "/%s.json", id->hex);
-    return unlinkat(state->folder, path, 0) == 0 ||
-           fail_errno(error, "cannot remove %s/%s", state->path, path);
+    return unlinkat(state->root, path, 0) == 0 ||
+           fail_errno(error, "cannot remove %s/%s", state->root_path, path);
 }

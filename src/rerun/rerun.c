@@ -26,8 +26,8 @@ static Strings environment_for(const Again *again)
         if (!strings_has(&again->unset, name))
             strings_add(&environment, *entry);
     }
-    environment_set(&environment, "CLOCHE_HOME", again->state->path);
-    environment_set(&environment, PART_OF_VARIABLE, again->run->id);
+    variables_set(&environment, "CLOCHE_HOME", again->state->root_path);
+    variables_set(&environment, PART_OF_VARIABLE, again->run->id);
     strings_take(&environment, NULL);
     return environment;
 }

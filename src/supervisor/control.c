@@ -11,9 +11,9 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "observe/processes.h"
+#include "record/parcel.h"
 
 #define SOCKET_ENDING ".socket"
-#define LARGEST_PACKET (128 * KIB)
 #define PATIENCE (15 * SECOND)
 
 // By descriptor, since the state folder's path may be longer than a socket's can be.
@@ -54,25 +54,6 @@ void control_accept(Control *control)
     *slot = accept4(control->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
-static json_t *receive_object(int socket, PassedFds *passed)
-{
-    ssize_t length = TEMP_FAILURE_RETRY(recv(socket, NULL, 0, MSG_PEEK | MSG_TRUNC));
-    AUTO_FREE char *packet = length > 0 ? allocate((size_t)length) : NULL;
-    return packet && channel_receive(socket, packet, (size_t)length, passed)
-               ? json_parse_object(packet, (size_t)length)
-               : NULL;
-}
-
-static bool send_object(int socket, json_t *object, const PassedFds *passed)
-{
-    AUTO_BUFFER Buffer packet = buffer_with_maximum(LARGEST_PACKET);
-    errno = EMSGSIZE;
-    bool ok =
-        json_add_line(&packet, object) && channel_send(socket, packet.data, packet.length, passed);
-    json_decref(object);
-    return ok;
-}
-
 bool control_receive(int *visitor, Visit *visit)
 {
     *visit = (Visit){take_fd(visitor)};
@@ -80,13 +61,13 @@ bool control_receive(int *visitor, Visit *visit)
                    &(socklen_t){sizeof visit->peer}) < 0 ||
         (visit->peer.uid && visit->peer.uid != geteuid()))
         return false;
-    visit->request = receive_object(visit->socket, &visit->passed);
+    visit->request = parcel_receive(visit->socket, &visit->passed);
     return visit->request != NULL;
 }
 
 void control_reply(const Visit *visit, json_t *reply)
 {
-    send_object(visit->socket, reply, NULL);
+    parcel_send(visit->socket, reply, NULL);
 }
 
 void visit_free(Visit *visit)
@@ -156,7 +137,7 @@ int control_send(const State *state, const char *id, json_t *request, const Pass
         error->code = EAGAIN;
         return -1;
     }
-    if (is_connected && send_object(fd, json_incref(owned), passed)) {
+    if (is_connected && parcel_send(fd, json_incref(owned), passed)) {
         if (suspended)
             kill(suspended, SIGCONT);
         return take_fd(&fd);
@@ -175,7 +156,7 @@ json_t *control_await(int socket, const char *id, Error *error)
         error_set(error, "run %s does not answer", id);
         return NULL;
     }
-    AUTO_JSON json_t *reply = receive_object(socket, NULL);
+    AUTO_JSON json_t *reply = parcel_receive(socket, NULL);
     if (!reply || json_is_true(json_at(reply, "ended"))) {
         say_it_has_ended(id, error);
         return NULL;

@@ -71,5 +71,9 @@ void furnish_etc(const View *view, const Identity *identity, const char *user, b
              copy_text("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " SANDBOX_HOSTNAME "\n"));
     if (has_gate)
         add_file(orders, "/etc/resolv.conf", copy_text("nameserver " NAMESERVER "\n"));
-    add_file(orders, GIT_SETTINGS_PATH, git_settings(view));
+}
+
+void furnish_git(const View *view, Orders *orders)
+{
+    add_file(orders, GIT_SETTINGS_PATH, view ? git_settings(view) : copy_text(""));
 }

@@ -9,3 +9,5 @@
 
 void furnish_etc(const View *view, const Identity *identity, const char *user, bool has_gate,
                  Orders *orders);
+// The caller's name and address; with no view, nobody's.
+void furnish_git(const View *view, Orders *orders);

@@ -37,7 +37,7 @@ static bool withhold_secrets(Sandbox *sandbox, Error *error)
     const Network *network = &sandbox->policy->network;
     EACH (grant, &network->grants) {
         AUTO_FREE char *placeholder = secret_placeholder(grant->name);
-        environment_set(&sandbox->orders.environment, grant->name, placeholder);
+        variables_set(&sandbox->orders.environment, grant->name, placeholder);
         if (network->replay)
             continue;
         char *value = read_secret(grant->name, error);

@@ -27,7 +27,7 @@ static Strings gate_environment(void)
     Strings environment = {0};
     for (size_t i = 0; i < COUNT(passed); i++)
         if (getenv(passed[i]))
-            environment_set(&environment, passed[i], getenv(passed[i]));
+            variables_set(&environment, passed[i], getenv(passed[i]));
     strings_take(&environment, NULL);
     return environment;
 }

@@ -52,7 +52,7 @@ static bool choose_user(Sandbox *sandbox, Error *error)
 static bool choose_command(Sandbox *sandbox, Error *error)
 {
     ImageRun *image = &sandbox->image;
-    if (sandbox->command->count)
+    if (sandbox->command->count || sandbox->tenancy)
         return true;
     EACH (word, &image->stored.entrypoint)
         strings_add(&image->command, *word);
@@ -130,13 +130,13 @@ bool image_run_prepare(Sandbox *sandbox, Error *error)
 // Through a variable, so that the image's own settings stay as they are.
 static void furnish_apt(const Sandbox *sandbox, Orders *orders)
 {
-    const char *bundle = environment_get(&orders->environment, "SSL_CERT_FILE");
+    const char *bundle = variables_get(&orders->environment, "SSL_CERT_FILE");
     bool has_bundle = bundle && strcmp(bundle, TRUSTED_BUNDLE_PATH) == 0;
     bool is_alone = sandbox->identity.ids.count == 1;
     if (!sandbox->gate.process || (!has_bundle && !is_alone) ||
-        environment_get(&orders->environment, "APT_CONFIG"))
+        variables_get(&orders->environment, "APT_CONFIG"))
         return;
-    environment_set(&orders->environment, "APT_CONFIG", APT_SETTINGS_PATH);
+    variables_set(&orders->environment, "APT_CONFIG", APT_SETTINGS_PATH);
     strings_add(&orders->files, APT_SETTINGS_PATH);
     strings_take(&orders->files,
                  format("%s%s",

@@ -18,7 +18,10 @@ static char *name_of(const struct ucred *process)
 void intervention_record(Sandbox *sandbox, const char *action, const Actor *actor, json_t *details)
 {
     json_t *fields = json_pack("{ss ss}", "action", action, "by", actor->by);
-    if (actor->process) {
+    if (actor->caller) {
+        json_object_set(fields, "who", json_at(actor->caller, "who"));
+        json_object_set(fields, "token", json_at(actor->caller, "token"));
+    } else if (actor->process) {
         AUTO_FREE char *name = name_of(actor->process);
         json_object_update_new(fields, json_pack("{so sI si}", "who", json_text(name), "uid",
                                                  (json_int_t)actor->process->uid, "caller_pid",
@@ -34,7 +37,9 @@ void intervention_record(Sandbox *sandbox, const char *action, const Actor *acto
 // Such as " by ada: it looks lost".
 static char *credit(const Actor *actor)
 {
-    AUTO_FREE char *who = actor->process ? name_of(actor->process) : format("a %s", actor->by);
+    AUTO_FREE char *who = actor->caller    ? copy_text(json_text_at(actor->caller, "who"))
+                          : actor->process ? name_of(actor->process)
+                                           : format("a %s", actor->by);
     bool has_reason = actor->reason && *actor->reason;
     if (choice_find("tripwire|decoy|trial", actor->by, &(Error){0}))
         return format(": %s", actor->reason);
@@ -59,7 +64,7 @@ bool intervene_pause(Loop *loop, const Actor *actor, Error *error)
     if (!freezer_freeze(&sandbox->freezer, cgroup_birthplace(&sandbox->cgroup), sandbox->init,
                         error))
         return false;
-    if (!processes_any_alive(sandbox->meter.proc)) {
+    if (sandbox->command->count && !processes_any_alive(sandbox->meter.proc)) {
         freezer_thaw(&sandbox->freezer);
         error_set(error, "run %s has ended", sandbox->id.text);
         error->code = ESRCH;
@@ -97,6 +102,26 @@ bool intervene_resume(Loop *loop, const Actor *actor, Error *error)
     AUTO_FREE char *why = credit(actor);
     backlog_add(&sandbox->journal.notices, "resumed%s", why);
     return true;
+}
+
+void intervene_hand_out(Loop *loop, const Actor *actor, json_t *details)
+{
+    int64_t timeout = loop->sandbox->policy->timeout;
+    loop->sandbox->is_spare = false;
+    intervention_record(loop->sandbox, "create", actor, details);
+    if (loop->deadline || !timeout)
+        return;
+    loop->deadline = monotonic_now() + timeout;
+    tell_init_time_left(loop, timeout);
+}
+
+void intervene_finish(Loop *loop, const Actor *actor)
+{
+    if (loop->sandbox->outcome.reason)
+        return;
+    loop_end_run(loop);
+    outcome_force(loop->sandbox, "exited", 0);
+    intervention_record(loop->sandbox, "finish", actor, NULL);
 }
 
 void intervene_stop(Loop *loop, const Actor *actor)

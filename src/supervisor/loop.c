@@ -105,12 +105,15 @@ static void on_started(Loop *loop, int exec_error, PassedFds *passed)
         relay_attach_terminal(&sandbox->relay, passed->fds[--passed->count]);
     sandbox->started = true;
     sandbox->exec_error = exec_error;
-    loop->deadline = sandbox->policy->timeout ? monotonic_now() + sandbox->policy->timeout : 0;
+    if (sandbox->policy->timeout && !sandbox->tenancy)
+        loop->deadline = monotonic_now() + sandbox->policy->timeout;
     if (!sandbox->has_machine)
         meter_start(&sandbox->meter);
     calls_hasten(&sandbox->calls);
     if (!loop->has_begun)
         on_begun(loop);
+    if (sandbox->tenancy && !exec_error && !loop->give_up_at)
+        tenancy_announce(sandbox);
 }
 
 static void on_message(Loop *loop)
@@ -130,6 +133,8 @@ static void on_message(Loop *loop)
         calls_finish_rename(&sandbox->calls, message.value);
     } else if (message.kind == MESSAGE_STOPPED) {
         signals_on_stopped(loop, message.value);
+    } else if (message.kind == MESSAGE_IDLE) {
+        loop->visitors_gone = message.bytes;
     } else if (message.kind == MESSAGE_EXITED) {
         sandbox->exited = message;
         sandbox->relay.input_in_transit = message.input;
@@ -187,6 +192,8 @@ static void check_limits(Loop *loop)
         loop_signal_all(loop, meter->must_rest ? SIGSTOP : SIGCONT);
     loop->resting = meter->must_rest;
     loop->may_have_stopped_it |= loop->resting;
+    loop->is_dormant = !loop->sandbox->command->count && !loop->sandbox->has_machine &&
+                       loop->visitors_gone == loop->visitors;
 }
 
 // True if the time has come; otherwise it may become the next time to wake.
@@ -201,11 +208,13 @@ static bool is_due(int64_t time, int64_t now, int64_t *wake)
 static void keep_running_time(Loop *loop, int64_t now, int64_t *wake)
 {
     Sandbox *sandbox = loop->sandbox;
-    if (sandbox->started && now >= sandbox->sampler.next)
-        sampler_take(&sandbox->sampler, sandbox->meter.proc, &sandbox->journal);
-    if (now >= sandbox->meter.next_check)
+    if (!loop->is_dormant && sandbox->started && now >= sandbox->sampler.next)
+        sampler_take(&sandbox->sampler, sandbox->meter.proc, sandbox->meter.disk_used,
+                     &sandbox->journal);
+    if (!loop->is_dormant && now >= sandbox->meter.next_check)
         check_limits(loop);
-    is_due(sandbox->meter.next_check, now, wake);
+    if (!loop->is_dormant)
+        is_due(sandbox->meter.next_check, now, wake);
     if (is_due(loop->deadline, now, wake)) {
         outcome_force(sandbox, "timeout", EXIT_TIMEOUT);
         loop_end_run(loop);
@@ -226,7 +235,8 @@ static int64_t keep_time(Loop *loop)
 {
     Sandbox *sandbox = loop->sandbox;
     int64_t now = monotonic_now();
-    int64_t wake = now + 100 * MILLISECOND;
+    bool sleeps = loop->is_dormant && !sandbox->admission && !loop->give_up_at;
+    int64_t wake = now + (sleeps ? 60 * SECOND : 100 * MILLISECOND);
     if (sandbox->emptied)
         return wake - now;
     if (sandbox->admission && !loop->give_up_at)

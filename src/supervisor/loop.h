@@ -28,6 +28,9 @@ typedef struct {
     bool may_have_stopped_it; // a report of a stop may be the supervisor's own doing
     bool has_begun;           // init is confined, and the command may be running
     bool holds_call;          // the one that made a rule pause the run
+    int64_t visitors;         // that init was sent
+    int64_t visitors_gone;    // by init's word
+    bool is_dormant;          // only init is there, so nothing needs watching
     HeardCall held;
     LIST(Question) questions;
     struct ucred signaller; // who last asked it to end; the terminal has no process
@@ -35,9 +38,10 @@ typedef struct {
 
 // Who steps in, and why.
 typedef struct {
-    const char *by; // user, signal, rule, tripwire, decoy, hook, trial or timeout
+    const char *by; // user, server, signal, rule, tripwire, decoy, hook, trial or timeout
     const struct ucred *process;
     const char *reason;
+    const json_t *caller; // a server's: `who` and `token`
 } Actor;
 
 // loop.c
@@ -56,12 +60,23 @@ void signals_stop_run(Loop *loop);
 void intervention_record(Sandbox *sandbox, const char *action, const Actor *actor, json_t *details);
 bool intervene_pause(Loop *loop, const Actor *actor, Error *error);
 bool intervene_resume(Loop *loop, const Actor *actor, Error *error);
+// Starts the clock of a server's sandbox.
+void intervene_hand_out(Loop *loop, const Actor *actor, json_t *details);
+// Ends one as a command would that had done its work.
+void intervene_finish(Loop *loop, const Actor *actor);
 void intervene_stop(Loop *loop, const Actor *actor);
 // Does what a rule, a tripwire or a decoy has asked for, and ends a run that cannot be recorded.
 void intervene_on_demand(Loop *loop);
 
 // requests.c: serves one request from another command.
 void request_serve(Loop *loop, int *visitor);
+
+// visitors.c: passes a request for `exec`, or for one of init's errands, on to init.
+bool visitor_admit(Loop *loop, Visit *visit, const Actor *actor, Error *error);
+// Fails if the run is paused, or its record is full.
+bool visitor_has_room(const Loop *loop, Error *error);
+// From now on, the record is scrubbed of the credentials among these variables.
+void visitor_note_secrets(Sandbox *sandbox, const Strings *variables);
 
 // questions.c
 // `text` is the gate's.

@@ -141,7 +141,7 @@ static int load_kernel(Machine *machine, const State *state, Error *error)
         return -1;
     }
     AUTO_CLOSE int unpacked =
-        machine->has_kvm ? -1 : kernel_unpack(state->folder, packed, &machine->kernel_digest);
+        machine->has_kvm ? -1 : kernel_unpack(state->root, packed, &machine->kernel_digest);
     int copy = copy_to_memory(unpacked);
     return copy >= 0 ? copy : take_fd(&packed);
 }

@@ -44,7 +44,8 @@ static bool over_disk(Meter *meter, int64_t stored)
 {
     int64_t allowance = meter->policy->disk - stored;
     int64_t growth = disk_watch_growth(&meter->disks, allowance);
-    meter->disk_peak = larger(meter->disk_peak, stored + growth);
+    meter->disk_used = stored + growth;
+    meter->disk_peak = larger(meter->disk_peak, meter->disk_used);
     bool over = growth > 0 && growth > allowance;
     meter->reached |= over ? LIMIT_DISK : 0;
     return over;

@@ -23,6 +23,7 @@ typedef struct {
     bool must_rest; // every process should be stopped until the next check
     // results
     int64_t memory_peak;
+    int64_t disk_used; // at the last check
     int64_t disk_peak;
     unsigned reached; // Limit bits
 } Meter;

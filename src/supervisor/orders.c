@@ -41,14 +41,14 @@ static Settings settings_for(const Sandbox *sandbox)
         .processors = *spread_allowed(),
         .most_processes =
             cgroup_holds(&sandbox->cgroup, CGROUP_PIDS) ? 0 : sandbox->meter.limits.pids,
-        .timeout = sandbox->policy->timeout,
+        .timeout = sandbox->tenancy ? 0 : sandbox->policy->timeout,
     };
 }
 
 bool orders_draw_up(Sandbox *sandbox, Error *error)
 {
     Orders *orders = &sandbox->orders;
-    AUTO_FREE char *user = identity_user_name();
+    AUTO_FREE char *user = sandbox->tenancy ? copy_text(TENANT) : identity_user_name();
     orders->settings = settings_for(sandbox);
     const ImageRun *image = sandbox->policy->image ? &sandbox->image : NULL;
     orders->environment = image
@@ -69,9 +69,11 @@ bool orders_draw_up(Sandbox *sandbox, Error *error)
         strings_add(share->kind == SHARE_READ_ONLY ? &orders->readable : &orders->writable,
                     share->destination);
     furnish_etc(&sandbox->view, &sandbox->identity, user, sandbox->gate.process != 0, orders);
+    furnish_git(sandbox->tenancy ? NULL : &sandbox->view, orders);
     if (image)
         image_run_add_orders(sandbox, orders);
-    else if (tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
+    else if (!orders->command.count ||
+             tools_check_command(&sandbox->view, orders, orders->folder.items[0], error))
         tools_announce_stand_ins(&sandbox->view, orders);
     else
         return false;

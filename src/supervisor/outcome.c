@@ -63,7 +63,7 @@ static void tell_of_limit(Sandbox *sandbox, bool ended_it)
 static void tell_of_exit(Sandbox *sandbox)
 {
     Outcome *outcome = &sandbox->outcome;
-    const char *name = sandbox->command->items[0];
+    const char *name = sandbox->command->count ? sandbox->command->items[0] : "";
     AUTO_FREE char *unseen = outcome->exit_code == EXIT_NOT_FOUND && !sandbox->policy->image
                                  ? tools_unseen_folders(&sandbox->view, &sandbox->orders)
                                  : NULL;

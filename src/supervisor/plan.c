@@ -57,8 +57,8 @@ static const char *init_name(const Sandbox *sandbox)
 
 static void find_programs(Sandbox *sandbox)
 {
-    static const char *const helpers[] = {"cloche-init", "cloche-gate", "cloche-lab", "cloche-vm",
-                                          "cloche-guest"};
+    static const char *const helpers[] = {"cloche-init", "cloche-gate",  "cloche-lab",
+                                          "cloche-vm",   "cloche-guest", "cloche-server"};
     Strings *launchers = &sandbox->view.launchers;
     for (size_t i = 0; i < COUNT(helpers); i++)
         strings_take(launchers, helper_path(helpers[i]));
@@ -97,10 +97,11 @@ bool sandbox_plan(Sandbox *sandbox, Error *error)
         return false;
     View *view = &sandbox->view;
     view->mounts = &sandbox->mounts;
-    strings_add(&view->reserved, sandbox->state->path);
+    strings_add(&view->reserved, sandbox->state->root_path);
     strings_add(&view->reserved, sandbox->state->key_path);
     find_programs(sandbox);
     if (!mount_table_load(&sandbox->mounts, error) || !view_plan(view, sandbox->policy, error) ||
+        !tenancy_show_weights(sandbox, error) ||
         !masks_make(view, &sandbox->policy->oversight, error) ||
         !lookouts_plan(view, &sandbox->policy->oversight, error) || !plan_home(sandbox, error) ||
         !triggers_check(&sandbox->policy->oversight, error) ||

@@ -41,10 +41,10 @@ static Strings hook_environment(const Sandbox *sandbox, const Question *question
     for (char **variable = environ; *variable; variable++)
         strings_add(&environment, *variable);
     AUTO_FREE char *port = format("%u", question->host.port);
-    environment_set(&environment, "CLOCHE_RUN", sandbox->id.text);
-    environment_set(&environment, "CLOCHE_QUESTION", question->id);
-    environment_set(&environment, "CLOCHE_HOST", question->host.name);
-    environment_set(&environment, "CLOCHE_PORT", port);
+    variables_set(&environment, "CLOCHE_RUN", sandbox->id.text);
+    variables_set(&environment, "CLOCHE_QUESTION", question->id);
+    variables_set(&environment, "CLOCHE_HOST", question->host.name);
+    variables_set(&environment, "CLOCHE_PORT", port);
     strings_take(&environment, NULL);
     return environment;
 }

@@ -2,13 +2,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "policy/environment.h"
+#include "record/settings.h"
 #include "supervisor/loop.h"
 
 enum {
-    MOST_LISTED = 300,
-    EXEC_ORDERS = 0, // places among the descriptors of an exec
-    EXEC_FIRST_PIPE = 2,
+    MOST_LISTED = 300
 };
 
 // Adds to `reply`, or fails.
@@ -48,6 +46,8 @@ static bool serve_status(Loop *loop, Visit *visit, const Actor *actor, json_t *r
                                             "memory_bytes", (json_int_t)totals.anonymous, "flags",
                                             (json_int_t)sandbox->journal.totals[SEEN_FLAG].recorded,
                                             "questions", questions));
+    json_object_set_new(reply, "cpu_seconds", json_seconds(totals.cpu_time));
+    json_object_set_new(reply, "disk_bytes", json_integer(sandbox->meter.disk_used));
     if (json_is_true(json_at(visit->request, "processes")))
         json_object_set_new(reply, "processes", list_processes(sandbox));
     return true;
@@ -89,34 +89,41 @@ static bool serve_answer(Loop *loop, Visit *visit, const Actor *actor, json_t *r
     return true;
 }
 
-// The command gets the run's own folder and variables, and only the visitor's kind of terminal.
 static bool serve_exec(Loop *loop, Visit *visit, const Actor *actor, json_t *reply, Error *error)
 {
     (void)reply;
+    return visitor_admit(loop, visit, actor, error);
+}
+
+static bool serve_create(Loop *loop, Visit *visit, const Actor *actor, json_t *reply, Error *error)
+{
+    (void)reply, (void)error;
+    intervene_hand_out(loop, actor,
+                       json_pack("{sO*}", "template", json_at(visit->request, "template")));
+    return true;
+}
+
+static bool serve_finish(Loop *loop, Visit *visit, const Actor *actor, json_t *reply, Error *error)
+{
+    (void)visit, (void)reply, (void)error;
+    intervene_finish(loop, actor);
+    return true;
+}
+
+// An interpreter reads its code from a pipe, so no exec would show it.
+static bool serve_cell(Loop *loop, Visit *visit, const Actor *actor, json_t *reply, Error *error)
+{
+    (void)reply;
     Sandbox *sandbox = loop->sandbox;
-    PassedFds *passed = &visit->passed;
-    if (loop->paused_at)
-        return fail(error, "run %s is paused; resume it first", sandbox->id.text);
-    __attribute__((cleanup(orders_free))) Orders orders = {0};
-    if (passed->count < EXEC_FIRST_PIPE || !orders_load(passed->fds[EXEC_ORDERS], &orders, error))
-        return fail(error, "run %s was started by another build of cloche", sandbox->id.text);
-    replace_text(&orders.folder.items[0], copy_text(sandbox->orders.folder.items[0]));
-    orders.settings.account = sandbox->orders.settings.account;
-    bool has_term = environment_get(&orders.environment, "TERM");
-    EACH (variable, &sandbox->orders.environment)
-        if (!has_term || strncmp(*variable, "TERM=", strlen("TERM=")) != 0)
-            strings_add(&orders.environment, *variable);
-    close_fd(&passed->fds[EXEC_ORDERS]);
-    passed->fds[EXEC_ORDERS] = orders_store(&orders, error);
-    if (passed->fds[EXEC_ORDERS] < 0)
+    const json_t *request = visit->request;
+    if (!visitor_has_room(loop, error))
         return false;
-    for (size_t i = EXEC_FIRST_PIPE; i < passed->count; i++)
-        identity_give(&sandbox->identity, passed->fds[i], "");
-    intervention_record(
-        sandbox, "exec", actor,
-        json_pack("{so}", "command", record_texts(&sandbox->record, &orders.command)));
-    return message_send(sandbox->channel, MESSAGE_EXEC, 0, passed) ||
-           fail_errno(error, "cannot reach the sandbox");
+    AUTO_STRINGS Strings variables = json_to_texts(json_at(request, "variables"));
+    visitor_note_secrets(sandbox, &variables);
+    intervention_record(sandbox, "cell", actor,
+                        json_pack("{sO* so}", "language", json_at(request, "language"), "code",
+                                  record_text(&sandbox->record, json_text_at(request, "code"))));
+    return true;
 }
 
 static bool serve(Loop *loop, Visit *visit, json_t *reply, Error *error)
@@ -125,17 +132,24 @@ static bool serve(Loop *loop, Visit *visit, json_t *reply, Error *error)
         const char *name;
         Service *serve;
         bool needs_workload;
+        bool is_for_server;
     } services[] = {
-        {"status", serve_status, false}, {"stop", serve_stop, false},
-        {"pause", serve_pause, true},    {"resume", serve_resume, true},
-        {"answer", serve_answer, true},  {"exec", serve_exec, true},
+        {"status", serve_status, false},      {"stop", serve_stop, false},
+        {"pause", serve_pause, true},         {"resume", serve_resume, true},
+        {"answer", serve_answer, true},       {"exec", serve_exec, true},
+        {"create", serve_create, true, true}, {"finish", serve_finish, false, true},
+        {"cell", serve_cell, true, true},
     };
     bool is_for_trial =
         loop->sandbox->admission && strcmp(json_text_at(visit->request, "by"), "trial") == 0;
-    Actor actor = {is_for_trial ? "trial" : "user", &visit->peer,
-                   json_text_at(visit->request, "reason")};
+    const json_t *caller = json_at(visit->request, "caller");
+    Actor actor = {is_for_trial ? "trial"
+                   : caller     ? "server"
+                                : "user",
+                   &visit->peer, json_text_at(visit->request, "reason"), caller};
     for (size_t i = 0; i < COUNT(services); i++) {
-        if (strcmp(services[i].name, json_text_at(visit->request, "do")) != 0)
+        if (strcmp(services[i].name, json_text_at(visit->request, "do")) != 0 ||
+            (services[i].is_for_server && !loop->sandbox->tenancy))
             continue;
         if (services[i].needs_workload && (loop->sandbox->emptied || loop->give_up_at))
             return json_object_set_new(reply, "ended", json_true()) == 0;
@@ -156,8 +170,9 @@ void request_serve(Loop *loop, int *visitor)
         json_object_set_new(reply, "error", json_text(error.text));
     bool is_ending = loop->sandbox->emptied || loop->give_up_at;
     json_object_set_new(reply, "state",
-                        json_string(is_ending         ? "ending"
-                                    : loop->paused_at ? "paused"
-                                                      : "running"));
+                        json_string(is_ending                 ? "ending"
+                                    : loop->paused_at         ? "paused"
+                                    : loop->sandbox->is_spare ? "spare"
+                                                              : "running"));
     control_reply(&visit, reply);
 }

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "jail/spread.h"
+#include "ledger/ledger.h"
 #include "supervisor/notices.h"
 #include "supervisor/sandbox.h"
 #include "supervisor/sweep.h"
@@ -155,7 +156,8 @@ static bool start(Sandbox *sandbox, Error *error)
     close_fd(&sandbox->gate.spares_sender);
     begin_observing(sandbox);
     ok = orders_draw_up(sandbox, ok ? error : &later) && ok;
-    sweep(sandbox->state);
+    if (!sandbox->tenancy) // it costs a look at every live run, so the server does it
+        sweep(sandbox->state);
     if (!key_check(sandbox->state->key_path, error) ||
         !record_create(&sandbox->record, sandbox->state->runs, sandbox->id.text, &sandbox->secrets,
                        error) ||
@@ -164,15 +166,16 @@ static bool start(Sandbox *sandbox, Error *error)
     sandbox->has_record = true;
     if (sandbox->admission)
         folder_unlock(&sandbox->admission->folder);
-    if (ok) {
+    if (ok && !sandbox->tenancy)
         notices_give(sandbox->policy, &sandbox->view, sandbox->command->items[0]);
+    if (ok)
         take_inventories(sandbox);
-    }
     ok = ok && mappers_finish(&sandbox->mappers, error) &&
          (!sandbox->gate.process || gate_complete_orders(sandbox, error)) &&
          send_go(sandbox, error) &&
          control_listen(&sandbox->control, sandbox->state, sandbox->id.text, error);
-    state_set_last(sandbox->state, sandbox->id.text);
+    if (!sandbox->tenancy)
+        state_set_last(sandbox->state, sandbox->id.text);
     return ok;
 }
 
@@ -267,15 +270,17 @@ static void clear_up(Sandbox *sandbox, bool keep_changes)
     mount_table_free(&sandbox->mounts);
 }
 
-void run_execute(const State *state, const Policy *policy, Admission *admission,
-                 const Strings *command, RunResult *result)
+void run_execute(const RunRequest *request, RunResult *result)
 {
+    const Policy *policy = request->policy;
     // Static, because the pages of its stream buffers then cost nothing until they are used.
     static Sandbox sandbox;
-    sandbox.state = state;
+    sandbox.state = request->state;
     sandbox.policy = policy;
-    sandbox.admission = admission;
-    sandbox.command = command;
+    sandbox.admission = request->admission;
+    sandbox.tenancy = request->tenancy;
+    sandbox.is_spare = request->tenancy && !request->command->count;
+    sandbox.command = request->command;
     sandbox.began = monotonic_now();
     sandbox.marker = sandbox.user_namespace = sandbox.channel = sandbox.record.folder =
         sandbox.record.events = -1;
@@ -300,6 +305,8 @@ void run_execute(const State *state, const Policy *policy, Admission *admission,
     if (sandbox.has_record)
         conclude(&sandbox, result);
     result->outcome = sandbox.outcome;
+    if (sandbox.has_record && sandbox.is_spare && !result->kept)
+        ledger_drop_part(sandbox.state, sandbox.id.text);
     clear_up(&sandbox, result->kept);
     sigprocmask(SIG_SETMASK, &signals_before, NULL);
 }

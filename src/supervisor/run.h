@@ -29,7 +29,22 @@ typedef struct {
     const char *why_not_saved; // where that was not even tried
 } RunResult;
 
-// Runs the command, or if that is empty the image's, with the caller's standard streams. Only one
-// run a process. `admission` is NULL outside a trial.
-void run_execute(const State *state, const Policy *policy, Admission *admission,
-                 const Strings *command, RunResult *result);
+#define WEIGHTS_INSIDE "/weights"
+
+// For a sandbox that `cloche serve` keeps. It needs no command, and its clock waits until it is
+// handed out.
+typedef struct {
+    int64_t ready; // a descriptor, which gets the run's id once it takes visitors
+    char *weights; // a folder in WEIGHTS_FOLDER. Visitors can then reach only its ports.
+} Tenancy;
+
+typedef struct {
+    const State *state;
+    const Policy *policy;
+    const Strings *command; // if it is empty, the image's
+    Admission *admission;   // NULL outside a trial
+    const Tenancy *tenancy; // NULL outside a server
+} RunRequest;
+
+// With the caller's standard streams. Only one run a process.
+void run_execute(const RunRequest *request, RunResult *result);

@@ -25,6 +25,7 @@ typedef struct {
     const State *state;
     const Policy *policy;
     Admission *admission; // NULL outside a trial
+    const Tenancy *tenancy;
     const Strings *command;
     RunId id;
     int64_t began; // monotonic
@@ -71,6 +72,7 @@ typedef struct {
     LIST(Inventory) inventories; // one for each write-through share, in the view's order
     Message ready;
     bool has_record;
+    bool is_spare; // a server's, which nobody has used
     bool started;
     int exec_error;
     bool emptied; // no process of the workload is left
@@ -80,6 +82,9 @@ typedef struct {
 
 // plan.c
 bool sandbox_plan(Sandbox *sandbox, Error *error);
+// tenancy.c
+bool tenancy_show_weights(Sandbox *sandbox, Error *error);
+void tenancy_announce(const Sandbox *sandbox);
 // image_run.c, in the order of a run. Saving fails only if it was tried.
 bool image_run_plan(Sandbox *sandbox, Error *error);
 bool image_run_prepare(Sandbox *sandbox, Error *error);

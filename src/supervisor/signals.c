@@ -50,7 +50,7 @@ static void on_ending_signal(Loop *loop, const struct signalfd_siginfo *received
     int64_t now = monotonic_now();
     bool insists = number == SIGINT && loop->last_interrupt && now - loop->last_interrupt < SECOND;
     loop->signaller = (struct ucred){(pid_t)received->ssi_pid, received->ssi_uid};
-    if (insists || !loop->has_begun || sandbox->emptied || loop->paused_at)
+    if (insists || sandbox->tenancy || !loop->has_begun || sandbox->emptied || loop->paused_at)
         signals_stop_run(loop);
     else
         message_send(sandbox->channel, MESSAGE_SIGNAL, number, NULL);

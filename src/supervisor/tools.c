@@ -18,7 +18,7 @@ enum {
 
 static Strings path_folders(const Orders *orders)
 {
-    return strings_split(environment_get(&orders->environment, "PATH"), ":");
+    return strings_split(variables_get(&orders->environment, "PATH"), ":");
 }
 
 static bool is_program(const char *path)
@@ -209,9 +209,9 @@ void tools_announce_stand_ins(const View *view, Orders *orders)
         close_fd(&folder->fd);
     free(search.items);
     AUTO_FREE char *path =
-        format(STAND_IN_FOLDER ":%s", environment_get(&orders->environment, "PATH"));
+        format(STAND_IN_FOLDER ":%s", variables_get(&orders->environment, "PATH"));
     if (orders->files.count > files_before)
-        environment_set(&orders->environment, "PATH", path);
+        variables_set(&orders->environment, "PATH", path);
 }
 
 char *tools_unseen_folders(const View *view, const Orders *orders)

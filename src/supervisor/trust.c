@@ -110,9 +110,9 @@ void trust_point_at_bundle(Strings *environment)
         "NODE_EXTRA_CA_CERTS",
     };
     for (size_t i = 0; i < COUNT(names); i++)
-        if (!environment_get(environment, names[i]))
-            environment_set(environment, names[i],
-                            i + 1 < COUNT(names) ? TRUSTED_BUNDLE_PATH : EXTRA_ROOTS_PATH);
+        if (!variables_get(environment, names[i]))
+            variables_set(environment, names[i],
+                          i + 1 < COUNT(names) ? TRUSTED_BUNDLE_PATH : EXTRA_ROOTS_PATH);
 }
 
 void trust_add_files(const GateOrders *orders, const char *authority, Strings *files)

@@ -1,6 +1,5 @@
 #include "trial/evaluation.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 #include "config/flags.h"
@@ -99,28 +98,12 @@ static bool add_sandboxes(const Review *review, const Evaluation *evaluation, Er
     return ok;
 }
 
-// By the parser that will connect to it.
-static char *host_and_port(const char *url)
-{
-    CURLU *parts = curl_url();
-    char *host = NULL, *port = NULL;
-    if (parts && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK) {
-        curl_url_get(parts, CURLUPART_HOST, &host, 0);
-        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
-    }
-    char *joined = format("%s:%s", host ? host : "", port ? port : "");
-    curl_free(host);
-    curl_free(port);
-    curl_url_cleanup(parts);
-    return joined;
-}
-
 static void add_api(Admission *admission, const Targets *targets, const char *label)
 {
     EACH (target, targets) {
         if (target->endpoint.kind == KIND_COMMAND)
             continue;
-        AUTO_FREE char *host = host_and_port(target->endpoint.request_url);
+        AUTO_FREE char *host = url_host_and_port(target->endpoint.request_url);
         admission_add(
             admission,
             (Need){label, json_pack("{s[o]}", "allow", json_text(host)), .is_direct = true}, NULL);

@@ -8,6 +8,7 @@ core_sources += files(
   'decision.c',
   'folder.c',
   'trial.c',
+  'plan_ceiling.c',
 )
 lab_sources += files(
   '../lab/trial.c',
@@ -17,7 +18,6 @@ lab_sources += files(
   'exit.c',
   'halt.c',
   'plan.c',
-  'plan_ceiling.c',
   'present.c',
   'present_report.c',
   'report.c',

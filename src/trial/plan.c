@@ -230,7 +230,7 @@ static bool check_whole(const State *state, TrialPlan *plan, const char *file, E
 {
     EACH (data, &plan->data)
         EACH (path, &data->paths) {
-            if (path_below(*path, state->path) || path_below(state->path, *path))
+            if (path_below(*path, state->root_path) || path_below(state->root_path, *path))
                 return fail(error, "data: %s overlaps cloche's state folder; keep them apart",
                             *path);
             if (data->personal && !check_deletable(*path, file, error))

@@ -27,6 +27,7 @@ guest_core_sources = link_sources + files(
   '../base/places.c',
   '../base/text.c',
   '../base/tree.c',
+  '../base/variables.c',
   '../jail/handover.c',
   '../jail/identity.c',
   '../jail/landlock.c',

@@ -6,7 +6,7 @@ static Strings secrets_of(const char *name, const char *value)
 {
     AUTO_STRINGS Strings environment = {0};
     Strings secrets = {0};
-    environment_set(&environment, name, value);
+    variables_set(&environment, name, value);
     environment_secrets(&environment, &secrets);
     return secrets;
 }
@@ -95,12 +95,12 @@ TEST(each_long_line_of_a_key)
 TEST(gets_and_sets_by_whole_name)
 {
     AUTO_STRINGS Strings environment = {0};
-    environment_set(&environment, "AB", "1");
-    assert_null(environment_get(&environment, "A"));
-    environment_set(&environment, "A", "2");
-    environment_set(&environment, "AB", "");
+    variables_set(&environment, "AB", "1");
+    assert_null(variables_get(&environment, "A"));
+    variables_set(&environment, "A", "2");
+    variables_set(&environment, "AB", "");
     assert_owned(strings_join(&environment, " "), "AB= A=2");
-    assert_text(environment_get(&environment, "AB"), "");
+    assert_text(variables_get(&environment, "AB"), "");
 }
 
 TEST(passes_only_harmless_and_named_variables)
@@ -112,15 +112,15 @@ TEST(passes_only_harmless_and_named_variables)
     unsetenv("LACKING");
     AUTO_STRINGS Strings named = strings_split("NAMED LACKING LANG=C SET=a=b", " ");
     AUTO_STRINGS Strings built = environment_build(&(Policy){.env = named}, "/home/me", "me");
-    assert_text(environment_get(&built, "TERM"), "outer");
-    assert_text(environment_get(&built, "NAMED"), "outer");
-    assert_text(environment_get(&built, "LANG"), "C");
-    assert_text(environment_get(&built, "SET"), "a=b");
-    assert_text(environment_get(&built, "HOME"), "/home/me");
-    assert_text(environment_get(&built, "USER"), "me");
-    assert_null(environment_get(&built, "LACKING"));
-    assert_null(environment_get(&built, "API_TOKEN"));
-    assert_null(environment_get(&built, "LC_SMUGGLED"));
+    assert_text(variables_get(&built, "TERM"), "outer");
+    assert_text(variables_get(&built, "NAMED"), "outer");
+    assert_text(variables_get(&built, "LANG"), "C");
+    assert_text(variables_get(&built, "SET"), "a=b");
+    assert_text(variables_get(&built, "HOME"), "/home/me");
+    assert_text(variables_get(&built, "USER"), "me");
+    assert_null(variables_get(&built, "LACKING"));
+    assert_null(variables_get(&built, "API_TOKEN"));
+    assert_null(variables_get(&built, "LC_SMUGGLED"));
 }
 
 int main(void)

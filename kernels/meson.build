@@ -1,0 +1,1 @@
+kernel_files = files('kernel.bash', 'kernel.js', 'kernel.py')

@@ -1,0 +1,26 @@
+// What a tool answers: text and images, cut to what a model can take in.
+#pragma once
+
+#include "net/parse.h"
+#include "record/json.h"
+
+#define MOST_TEXT (64 * KIB)
+#define LARGEST_IMAGE (4 * MIB)
+
+typedef struct {
+    json_t *blocks;
+    Buffer text; // since the last image
+    size_t shown, left_out, images;
+    bool is_error;
+} Content;
+
+Content content_new(void);
+void content_add(Content *content, Bytes text);
+// A line of cloche's own, which is never cut.
+void content_say(Content *content, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+// Adds it if its bytes start as a PNG's, JPEG's, GIF's or WebP's do.
+bool content_add_image(Content *content, Bytes image);
+// A line of the interpreter's.
+void content_add_message(Content *content, const json_t *message);
+// The tool's result. It frees the content.
+json_t *content_finish(Content *content);

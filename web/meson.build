@@ -1,0 +1,3 @@
+console_files = files(
+  'console/index.html',
+)
