@@ -14,7 +14,7 @@ from vm.vmharness.arch import ARCHES
 from .host import need
 
 PACKAGES = ("adduser", "apt", "base-files", "base-passwd", "bash", "coreutils", "dash", "diffutils")
-PACKAGES += ("dpkg", "libc-bin", "perl-base", "util-linux")
+PACKAGES += ("dpkg", "findutils", "grep", "libc-bin", "perl-base", "procps", "util-linux")
 # Letting dpkg configure them would take three times as long. This is what it would do that matters.
 CONFIGURE = """
     cp usr/share/base-passwd/passwd.master etc/passwd
