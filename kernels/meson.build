@@ -1,1 +1,16 @@
-kernel_files = files('kernel.bash', 'kernel.js', 'kernel.py')
+kernel_files = files(
+  'cloche_kernel/__init__.py',
+  'cloche_kernel/backend.py',
+  'cloche_kernel/cells.py',
+  'cloche_kernel/charts.py',
+  'cloche_kernel/errors.py',
+  'cloche_kernel/figures.py',
+  'cloche_kernel/libraries.py',
+  'cloche_kernel/magics.py',
+  'cloche_kernel/plain.py',
+  'cloche_kernel/results.py',
+  'cloche_kernel/wire.py',
+  'kernel.bash',
+  'kernel.js',
+  'kernel.py',
+)

@@ -7,6 +7,14 @@ static void end_cell(void *cell)
     cell_end(cell);
 }
 
+// In ASCII, since Python's SDK would end a line at U+2028 too; and with every digit of a number.
+static void add_line(Buffer *out, const json_t *message)
+{
+    AUTO_FREE char *line = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
+    buffer_add_text(out, line ? line : "{}");
+    buffer_add_text(out, "\n");
+}
+
 // The SDKs take a cut connection, and only that, as a reason to ask whether the sandbox lives.
 static StreamStep follow(Request *request, Buffer *out)
 {
@@ -15,7 +23,7 @@ static StreamStep follow(Request *request, Buffer *out)
     if (!cell_next(cell, &request->asker, 0, &message, &(Error){0}) || cell->is_cut_off)
         return STREAM_BROKEN;
     if (message)
-        json_add_line(out, message);
+        add_line(out, message);
     else
         cell_end(cell);
     return message ? STREAM_MORE : STREAM_DONE;

@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "fleet/assets.h"
 #include "fleet/create.h"
 #include "jail/handover.h"
 #include "team/tokens.h"
 
+#define KERNELS "kernels/"
 #define TIME_TO_HEED (5 * SECOND)
 #define TURN_PERIOD (5 * MILLISECOND)
 enum {
@@ -19,16 +21,19 @@ enum {
 // The first command reads the kernel's source from stdin, so that the record need not hold it.
 typedef struct {
     const char *name, *aliases, *source;
-    const char *program, *flag, *before_length, *after_length;
+    const char *command, *before_length, *after_length;
+    const char *modules; // a folder, whose files follow the source
 } Language;
 
 static const Language languages[] = {
-    {"python", "python|python3|py", "kernels/kernel.py", "python3", "-c",
-     "import sys;exec(sys.stdin.buffer.read(", "),{'__name__':'cloche_kernel'})"},
-    {"javascript", "javascript|js|node", "kernels/kernel.js", "node", "-e",
-     "{const b=Buffer.alloc(",
+    {"python", "python|python3|py", KERNELS "kernel.py", "python3 -c",
+     "import sys;exec(sys.stdin.buffer.read(", "),{'__name__':'cloche'})",
+     KERNELS "cloche_kernel/"},
+    // Those checks would abort Node when a busy callback is interrupted.
+    {"javascript", "javascript|js|node", KERNELS "kernel.js",
+     "node --no-force-async-hooks-checks -e", "{const b=Buffer.alloc(",
      ");for(let n=0;n<b.length;)n+=require('fs').readSync(0,b,n,b.length-n);eval(b.toString())}"},
-    {"bash", "bash|sh|shell", "kernels/kernel.bash", "bash", "-c", "read -rN ",
+    {"bash", "bash|sh|shell", KERNELS "kernel.bash", "bash -c", "read -rN ",
      " __cloche_source; eval \"$__cloche_source\""},
 };
 
@@ -192,31 +197,47 @@ static bool drain(Cell *cell, const Asker *asker, int64_t deadline, Buffer *last
     }
 }
 
+static bool send_source(Process *process, const Asker *asker, const Language *language,
+                        Error *error)
+{
+    AUTO_BUFFER Buffer all = buffer_with_maximum(SIZE_MAX / 2);
+    const Asset *source = asset_named(language->source);
+    buffer_add(&all, source->bytes, source->length);
+    for (const Asset *asset = assets; language->modules && asset->name; asset++)
+        if (starts_with(asset->name, language->modules)) {
+            buffer_format(&all, "%s %zu\n", asset->name + strlen(KERNELS), asset->length);
+            buffer_add(&all, asset->bytes, asset->length);
+        }
+    buffer_add_text(&all, language->modules ? "\n" : "");
+    return process_write(process, asker, all.data, all.length, error);
+}
+
 static bool start_process(Cell *cell, const Asker *asker, Error *error)
 {
     Kernel *kernel = cell->kernel;
     const Language *language = kernel->language;
-    const Asset *source = asset_named(language->source);
     replace_text(&kernel->nonce, random_hex(CELL_NONCE_LENGTH / 2));
     kernel->cells = 0;
-    AUTO_FREE char *boot =
-        format("%s%zu%s", language->before_length, source->length, language->after_length);
-    char *words[] = {(char *)language->program, (char *)language->flag, boot, kernel->nonce};
-    Visiting visiting = {{words, COUNT(words)}, .folder = kernel->folder, .has_input = true};
+    AUTO_STRINGS Strings words = strings_split(language->command, " ");
+    const char *program = words.items[0];
+    strings_take(&words, format("%s%zu%s", language->before_length,
+                                asset_named(language->source)->length, language->after_length));
+    strings_add(&words, kernel->nonce);
+    Visiting visiting = {words, .folder = kernel->folder, .has_input = true};
     int cause;
     cell->feed = process_start(cell->box, asker, &visiting, 0, NULL, &cause, error);
     if (!cell->feed)
         return cause == ENOENT && strstr(error->text, "command not found")
                    ? fail(error, "the sandbox has no %s; use a template whose image has it",
-                          language->program)
+                          program)
                    : false;
     Process *process = feed_process(cell->feed);
     AUTO_BUFFER Buffer said = buffer_with_maximum(800);
     cell_output_open(&cell->output, kernel->nonce);
-    bool ok = process_write(process, asker, source->bytes, source->length, error) &&
+    bool ok = send_source(process, asker, language, error) &&
               drain(cell, asker, monotonic_now() + SILENCE_LIMIT, &said, error) &&
               (!process_has_ended(process) || refuse(error, STATUS_CONFLICT, "%s did not start: %s",
-                                                     language->program, buffer_text(&said)));
+                                                     program, buffer_text(&said)));
     replace_process(kernel, process_hold(process));
     if (!ok)
         kernel_reset(kernel);
