@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/variables.h"
+#include "jail/ids.h"
 
 #define AUTO_TABLE __attribute__((cleanup(close_table)))
 
@@ -71,25 +72,61 @@ static void move_in(const struct passwd *user, Orders *orders)
     variables_set(&orders->environment, "LOGNAME", user->pw_name);
 }
 
-bool users_adopt(const char *name, Orders *orders, Error *error)
+static bool read_id(const char *text, unsigned *id)
+{
+    unsigned long long number = strtoull(text, NULL, 10);
+    *id = (unsigned)number;
+    return *text && !text[strspn(text, "0123456789")] && number < IMAGE_IDS;
+}
+
+static bool find_group(const char *name, gid_t *gid)
+{
+    if (read_id(name, gid))
+        return true;
+    AUTO_TABLE FILE *table = open_table("/etc/group");
+    const struct group *group = NULL;
+    while (table && (group = fgetgrent(table)) && strcmp(group->gr_name, name) != 0)
+        continue;
+    *gid = group ? group->gr_gid : 0;
+    return group;
+}
+
+// As in a container, a number needs no entry in /etc/passwd.
+static const struct passwd *find_named_user(char *name)
+{
+    static struct passwd nameless = {.pw_dir = "/"};
+    if (!read_id(name, &nameless.pw_uid))
+        return find_user(name, 0);
+    const struct passwd *user = find_user(NULL, nameless.pw_uid);
+    nameless.pw_name = name;
+    return user ? user : &nameless;
+}
+
+bool users_adopt(const char *written, Orders *orders, Error *error)
 {
     Account *account = &orders->settings.account;
-    bool is_number = *name && !name[strspn(name, "0123456789")];
-    const struct passwd *user = find_user(is_number ? NULL : name, (uid_t)strtoul(name, NULL, 10));
-    if (!user && strcmp(name, TENANT) == 0)
-        return true;
+    AUTO_FREE char *name = format("%.*s", (int)strcspn(written, ":"), written);
+    const char *group = written + strlen(name) + (written[strlen(name)] == ':');
+    const struct passwd *user = find_named_user(name);
+    gid_t gid = 0;
     if (!user)
-        return refuse(name, "the sandbox has no such user", error);
-    if (user->pw_uid == (account->is_set ? account->uid : getuid()))
+        return strcmp(written, TENANT) == 0 || refuse(name, "the sandbox has no such user", error);
+    if (*group && !find_group(group, &gid))
+        return refuse(written, "the sandbox has no such group", error);
+    bool is_same_user = user->pw_uid == (account->is_set ? account->uid : getuid());
+    if (is_same_user && (!*group || gid == (account->is_set ? account->gid : getgid())))
         return true;
     if (!account->is_set)
-        return refuse(name, "without an image, the only user is '" TENANT "'", error);
+        return refuse(written, "without an image, the only user is '" TENANT "'", error);
     if (has_one_id())
-        return refuse(name, "the server has no subordinate ids, so root is the only user", error);
-    account->uid = user->pw_uid;
-    account->gid = user->pw_gid;
+        return refuse(written, "the server has no subordinate ids, so root is the only user",
+                      error);
+    // What lets the image's own user write the workspace is not for the others.
+    *account = (Account){true, user->pw_uid, *group ? gid : user->pw_gid,
+                         .kept = is_same_user ? account->kept : 0};
     move_in(user, orders);
-    join_groups(user->pw_name, account);
+    if (!*group)
+        join_groups(user->pw_name, account);
     return true;
 }
 
