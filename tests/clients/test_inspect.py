@@ -41,15 +41,23 @@ INPUTS = pytest.mark.parametrize("input", [None, LONG_INPUT], ids=["at_once", "s
 
 
 @pytest.fixture(scope="module")
-def package(tmp_path_factory):
+def installing(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inspect")
     source = shutil.copytree(CHECKOUT / "integrations/inspect", folder / "source")
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
-    subprocess.run([*install, "--target", folder / "site", source], check=True)
+    with subprocess.Popen([*install, "--target", folder / "site", source]) as pip:
+        yield pip, folder / "site"
+
+
+@pytest.fixture(scope="module")
+def package(installing, server):
+    """pip works while the server's images are made."""
+    pip, site = installing
+    assert pip.wait() == 0
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(folder / "site")
+        patch.syspath_prepend(site)
         clear_entry_points_state()
-        yield folder / "site"
+        yield site
 
 
 @pytest.fixture(scope="module")
@@ -344,6 +352,14 @@ def test_one_compose_file_serves_with_and_without_a_url(provider, request, way):
     """)
     report = partial(says, script="echo $(id -un) $PWD $PRICE")
     assert play(provider, "compose.yaml", report) == "agent /app $5"
+
+
+def test_a_policy_file_is_found_beside_the_settings(provider, private):
+    Path("task").mkdir()
+    Path("task/policy.yaml").write_text("{image: debian, env: {FROM: policy}}")
+    Path("task/cloche.yaml").write_text("{policy_file: policy.yaml, user: agent}")
+    report = partial(says, script="echo $(id -un) $FROM")
+    assert play(provider, "task/cloche.yaml", report) == "agent policy"
 
 
 @pytest.mark.parametrize(
