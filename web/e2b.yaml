@@ -51,9 +51,9 @@ paths:
   /default-templates:
     any: {operationId: e2bUnsupported, x-roles: [operator], summary: "E2B's template builds; import an image with `cloche image`, and name it in PUT /v1/policies/{name}"}
   /templates/{rest}:
-    any: {operationId: e2bUnsupported, x-roles: [operator], summary: "E2B's template builds; import an image with `cloche image`, and name it in PUT /v1/policies/{name}", x-rest: true}
+    any: {operationId: e2bUnsupported, x-roles: [operator], summary: "E2B's template builds, tags and snapshots; import an image with `cloche image`, and name it in PUT /v1/policies/{name}", x-rest: true}
   /v2/templates/{rest}:
-    any: {operationId: e2bUnsupported, x-roles: [operator], summary: "E2B's template builds; import an image with `cloche image`, and name it in PUT /v1/policies/{name}", x-rest: true}
+    any: {operationId: e2bUnsupported, x-roles: [operator], summary: "E2B's template builds, tags and snapshots; import an image with `cloche image`, and name it in PUT /v1/policies/{name}", x-rest: true}
   /volumes:
     any: {operationId: e2bUnsupported, x-roles: [operator], summary: "volumes; offer a template with `rw` or `home`"}
   /volumes/{rest}:

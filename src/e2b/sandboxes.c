@@ -14,7 +14,8 @@
 
 // The SDKs have no field for the rest of a policy.
 #define POLICY_METADATA "cloche.policy"
-#define EVERYWHERE "0.0.0.0/0"
+#define EVERYWHERE "0.0.0.0/0|::/0"
+#define NO_PAUSE_TO_DISK "cloche does not support a pause that drops the memory"
 enum {
     LONGEST_REQUEST_KEY = 255
 };
@@ -58,6 +59,10 @@ static bool reply_with_access(Request *request, int status, Box *box)
     json_t *sandbox = e2b_describe(box);
     json_object_update_new(
         sandbox, json_pack("{ss ss}", "envdAccessToken", pass, "trafficAccessToken", pass));
+    if (json_array_size(json_at(box->policy, "allow")))
+        json_object_set_new(sandbox, "network",
+                            json_pack("{sO s[s]}", "allowOut", json_at(box->policy, "allow"),
+                                      "denyOut", "0.0.0.0/0"));
     return reply_json(request, status, sandbox);
 }
 
@@ -84,34 +89,52 @@ static bool refuse_unsupported(const json_t *body, Error *error)
         if (is_set(json_at(body, keys[i])))
             return refuse(error, STATUS_UNSUPPORTED,
                           "cloche does not support %s; docs/e2b.md says what to use", keys[i]);
+    if (json_is_false(json_at(body, "autoPauseMemory")))
+        return refuse(error, STATUS_UNSUPPORTED, NO_PAUSE_TO_DISK);
     EACH_JSON (denied, json_at(body, "network.denyOut"))
-        if (!word_is_among(json_string_value(denied), EVERYWHERE "|::/0"))
-            return refuse(error, STATUS_UNSUPPORTED,
-                          "cloche denies what is not allowed; list the hosts in allowOut");
+        if (!word_is_among(json_string_value(denied), EVERYWHERE))
+            return refuse(
+                error, STATUS_UNSUPPORTED,
+                "cloche does not support denying single hosts; list the others in allowOut");
     return true;
 }
 
-// The SDKs ask for the internet unless they are told not to, so that stands for the template's
-// hosts.
+// NULL for the template's own: the SDKs ask for the internet unless they are told not to.
+static json_t *hosts_in(const json_t *body)
+{
+    json_t *hosts = json_at(body, "network.allowOut");
+    EACH_JSON (host, hosts)
+        if (word_is_among(json_string_value(host), EVERYWHERE))
+            return NULL;
+    if (json_array_size(hosts))
+        return json_incref(hosts);
+    return json_is_false(json_at(body, "allow_internet_access")) ||
+                   json_array_size(json_at(body, "network.denyOut"))
+               ? json_array()
+               : NULL;
+}
+
 static json_t *narrowing_of(const json_t *body, Error *error)
 {
     const char *written =
         json_string_value(json_object_get(json_at(body, "metadata"), POLICY_METADATA));
-    json_t *narrow = written ? json_parse_object(written, strlen(written)) : json_object();
-    json_t *hosts = json_at(body, "network.allowOut");
+    AUTO_JSON json_t *narrow =
+        written ? json_parse_object(written, strlen(written)) : json_object();
+    AUTO_JSON json_t *hosts = hosts_in(body);
     if (!narrow)
         return refuse_null(error, STATUS_BAD_REQUEST,
                            "the metadata " POLICY_METADATA " must be a JSON object");
-    if (json_array_size(hosts))
+    if (hosts && (json_at(narrow, "allow") || json_at(narrow, "preset")))
+        return refuse_null(error, STATUS_BAD_REQUEST,
+                           "give the hosts either in " POLICY_METADATA
+                           " or in the network's options");
+    if (hosts)
         json_object_set(narrow, "allow", hosts);
-    else if (json_is_false(json_at(body, "allow_internet_access")) ||
-             json_array_size(json_at(body, "network.denyOut")))
-        json_object_set_new(narrow, "allow", json_array());
     if (json_at(body, "cpuCount"))
         json_object_set(narrow, "cpus", json_at(body, "cpuCount"));
     if (json_at(body, "memoryMB"))
         json_object_set_new(narrow, "memory", json_integer(json_number_at(body, "memoryMB") << 20));
-    return narrow;
+    return json_incref(narrow);
 }
 
 // To E2B, 0 means at once.
@@ -196,8 +219,7 @@ static bool pause_sandbox(Request *request, Error *error)
 {
     AUTO_BOX Box *box = box_named(request, error);
     if (box && json_is_false(json_at(request->body, "memory")))
-        return refuse(error, STATUS_UNSUPPORTED,
-                      "cloche does not support a pause that drops the memory");
+        return refuse(error, STATUS_UNSUPPORTED, NO_PAUSE_TO_DISK);
     return box && box_pause(box, &request->asker, error) && reply_empty(request, STATUS_NO_CONTENT);
 }
 

@@ -11,6 +11,7 @@
 #include "e2b/e2b.h"
 #include "fleet/errands.h"
 #include "http/access.h"
+#include "init/errand_metadata.h"
 
 #define METADATA_HEADER "X-Metadata-"
 #define FORM_BUFFER (64 * KIB)
@@ -78,14 +79,23 @@ static bool begin_file(Upload *upload, const char *path, Error *error)
     return entry;
 }
 
-// A form writes these three so, and leaves every other percent sign alone.
+// A form writes a quote and control characters as %22 and the like, and leaves every other percent
+// sign alone. 0 if this is no such escape.
+static char escaped_at(const char *at)
+{
+    bool is_hex = *at == '%' && strspn(at + 1, "0123456789ABCDEF") >= 2;
+    long letter = is_hex ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : 0;
+    return (char)(letter < ' ' || letter == '"' ? letter : 0);
+}
+
+// Python's forms also double each backslash.
 static char *path_of_part(const char *name)
 {
     char *path = copy_text(name), *out = path;
     for (const char *at = name; *at; at++) {
-        bool is_escape = starts_with(at, "%22") || starts_with(at, "%0D") || starts_with(at, "%0A");
-        *out++ = (char)(!is_escape ? *at : at[1] == '2' ? '"' : at[2] == 'D' ? '\r' : '\n');
-        at += is_escape ? 2 : 0;
+        char escaped = escaped_at(at);
+        *out++ = (char)(escaped ? escaped : *at);
+        at += escaped ? 2 : starts_with(at, "\\\\");
     }
     *out = '\0';
     return path;
@@ -167,6 +177,8 @@ static bool finish(Request *request, Error *error)
         return false;
     if (upload->is_gzipped && !upload->has_gzip_ended)
         return fail(error, "the gzip stream is cut short");
+    if (form && !upload->name)
+        return fail(error, "the form has no part named `file`");
     return end_file(upload, error) && reply_json(request, STATUS_OK, json_incref(upload->written));
 }
 
@@ -180,6 +192,15 @@ static void note_metadata(const char *name, const char *value, void *metadata)
     strings_take(metadata, pair);
 }
 
+static bool check_metadata(const Strings *metadata, Error *error)
+{
+    size_t size = 0;
+    EACH (pair, metadata)
+        size += strlen(METADATA_PREFIX) + strlen(*pair);
+    return size <= LONGEST_METADATA ||
+           fail(error, "a file's metadata takes at most %d bytes", LONGEST_METADATA);
+}
+
 static bool upload_files(Request *request, Error *error)
 {
     const char *encoding = request_header(request, "Content-Encoding");
@@ -187,6 +208,8 @@ static bool upload_files(Request *request, Error *error)
     *upload =
         (Upload){request, request_user(request), .errand = NO_ERRAND, .written = json_array()};
     request_each_header(request, note_metadata, &upload->metadata);
+    if (!check_metadata(&upload->metadata, error))
+        return false;
     request->take = take;
     request->finish = finish;
     upload->is_gzipped =

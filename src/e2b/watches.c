@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "e2b/e2b.h"
 #include "fleet/errands.h"
+#include "fleet/fleet.h"
 #include "http/access.h"
 #include "http/connect.h"
 #include "team/tokens.h"
 
 // Events that were caused just before the question are still on their way.
 #define SETTLING (20 * MILLISECOND)
-#define BACKLOG MIB
 enum {
     MOST_WATCHERS = 32,
     MOST_EVENTS = 10000,
@@ -125,7 +125,8 @@ static bool gather(Watcher *watcher, const Asker *asker, json_t *events, Error *
 
 static bool get_events(Request *request, Error *error)
 {
-    Watcher *watcher = watcher_named(request, error);
+    Watcher *watcher =
+        box_wake(request->box, &request->asker, error) ? watcher_named(request, error) : NULL;
     AUTO_JSON json_t *events = json_array();
     if (!watcher)
         return false;

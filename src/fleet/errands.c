@@ -50,6 +50,22 @@ static int status_for(int cause)
     }
 }
 
+static const char *words_for(int cause)
+{
+    switch (cause) {
+    case ENXIO:
+        return "it is not a plain file";
+    case ETOOMANYREFS:
+        return "it has too many folders to watch; watch less of it";
+    case EOVERFLOW:
+        return "changes came faster than they were read, and some are lost";
+    case EMFILE:
+        return "too many files or watches are open";
+    default:
+        return strerror(cause);
+    }
+}
+
 static bool conclude(Errand *errand, const Asker *asker, Error *error)
 {
     if (!asker_wait(asker, &(struct pollfd){errand->visitor.channel, POLLIN, 0}, 1,
@@ -63,9 +79,8 @@ static bool conclude(Errand *errand, const Asker *asker, Error *error)
     if (errand->cause == ECONNREFUSED) // E2B's SDKs look for these words
         return refuse(error, STATUS_GONE_INSIDE,
                       "the sandbox is running, but its port is not open");
-    return !errand->cause ||
-           refuse(error, status_for(errand->cause), "%.800s: %s", errand->path,
-                  errand->cause == ENXIO ? "it is not a plain file" : strerror(errand->cause));
+    return !errand->cause || refuse(error, status_for(errand->cause), "%.800s: %s", errand->path,
+                                    words_for(errand->cause));
 }
 
 // In a virtual machine, its output closes only with the word of its end.

@@ -50,12 +50,19 @@ bool box_resume(Box *box, const Asker *asker, int64_t life, Error *error)
     return true;
 }
 
+// A short time-out would pause it again before the call that woke it is done.
+static int64_t life_on_waking(const Box *box)
+{
+    AUTO_FLEET_LOCK;
+    return box->life && box->life < USUAL_LIFE ? USUAL_LIFE : 0;
+}
+
 bool box_wake(Box *box, const Asker *asker, Error *error)
 {
     if (!box_is_paused(box))
         return true;
     return box->resumes_on_use
-               ? box_resume(box, asker, 0, error)
+               ? box_resume(box, asker, life_on_waking(box), error)
                : refuse(error, STATUS_GONE_INSIDE,
                         "sandbox %s was not found running: it is paused, so connect to it",
                         box->id.text);

@@ -63,11 +63,17 @@ bool relay_await_port(const Asker *asker, const Relaying *relaying, Error *error
     return dial(&errand, asker, relaying, error);
 }
 
+// A server may answer and hang up before it has read all; then the rest is dropped.
 static bool send_buffer(Request *request, const Buffer *bytes, Error *error)
 {
     Relay *relay = request->state;
-    return errand_write(&relay->errand, &request->asker, (Bytes){bytes->data, bytes->length},
-                        error);
+    Error failure;
+    if (visitor_write(relay->errand.visitor.input, &request->asker, bytes->data, bytes->length,
+                      &failure) ||
+        failure.code == STATUS_CONFLICT)
+        return true;
+    *error = failure;
+    return false;
 }
 
 static bool take(Request *request, Bytes bytes, Error *error)
@@ -102,7 +108,7 @@ static bool read_head(Request *request, HttpHead *head, Error *error)
     Relay *relay = request->state;
     for (int64_t deadline = monotonic_now() + ANSWER_PATIENCE; head->status < STATUS_OK;) {
         size_t used = 0;
-        Bytes more;
+        Bytes more = {0};
         http_head_free(head);
         *head = (HttpHead){0};
         Parse parse = http_parse_response((Bytes){buffer_text(&relay->held), relay->held.length},

@@ -14,6 +14,7 @@
 // errno.
 #pragma once
 
+#include "init/errand_metadata.h"
 #include "jail/handover.h"
 
 // As start_command.
@@ -23,8 +24,6 @@ int errand_start(Orders *orders, pid_t *process);
 typedef bool Errand(const char *path, char **rest);
 Errand errand_stat, errand_list, errand_read, errand_write, errand_mkdir, errand_move,
     errand_remove, errand_watch, errand_dial;
-
-#define METADATA_PREFIX "user.e2b."
 
 char *errand_path(const char *path);
 void entry_put(const char *key, const char *value);

@@ -10,10 +10,6 @@
 #include "init/errand.h"
 #include "init/users.h"
 
-enum {
-    LONGEST_METADATA = 4096
-};
-
 void entry_put(const char *key, const char *value)
 {
     printf("%s=%s%c", key, value, '\0');

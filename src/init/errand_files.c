@@ -88,7 +88,7 @@ static bool make_way_to(const char *path)
 // Each write states all of the file's metadata.
 static bool set_metadata(int file, char **pairs)
 {
-    char names[4 * KIB];
+    char names[LONGEST_METADATA];
     ssize_t length = flistxattr(file, names, sizeof names);
     for (const char *name = names; name < names + length; name += strlen(name) + 1)
         if (starts_with(name, METADATA_PREFIX))
@@ -119,6 +119,19 @@ bool errand_mkdir(const char *path, char **rest)
     return make_way_to(path) && mkdir(path, 0777) == 0 && tell_of(path);
 }
 
+// As far as the other file system takes it.
+static void copy_metadata(int from, int to)
+{
+    char names[LONGEST_METADATA], value[LONGEST_METADATA];
+    ssize_t length = flistxattr(from, names, sizeof names);
+    for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+        ssize_t size =
+            starts_with(name, METADATA_PREFIX) ? fgetxattr(from, name, value, sizeof value) : -1;
+        if (size >= 0)
+            fsetxattr(to, name, value, (size_t)size, 0);
+    }
+}
+
 // The home and /tmp are different mounts, though to a caller they are one disk.
 static bool copy_entry(const char *from, const char *to, int depth)
 {
@@ -140,6 +153,7 @@ static bool copy_entry(const char *from, const char *to, int depth)
         AUTO_CLOSE int old = open_plain(from, O_RDONLY);
         AUTO_CLOSE int fresh = old < 0 ? -1 : open_plain(to, O_WRONLY | O_CREAT | O_EXCL);
         ok = fresh >= 0 && copy_contents(old, fresh);
+        copy_metadata(old, fresh);
     }
     return ok && chmod(to, status.st_mode & 0777) == 0 &&
            utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim}, 0) == 0;

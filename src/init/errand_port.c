@@ -38,7 +38,7 @@ static bool relay(int server)
         if (polled[0].revents & ~POLLOUT) {
             ssize_t length = read(server, received, sizeof received);
             if (length <= 0 || !write_all(STDOUT_FILENO, received, (size_t)length))
-                return length == 0;
+                return length == 0 || errno == ECONNRESET;
         } else if (polled[0].revents) {
             ssize_t length =
                 send(server, sent + start, (size_t)(end - start), MSG_DONTWAIT | MSG_NOSIGNAL);
