@@ -112,6 +112,7 @@ subdir('suites')
 subdir('presets')
 subdir('policies')
 subdir('packaging/apparmor')
+subdir('packaging/systemd')
 
 if get_option('tests')
   subdir('tests')

@@ -87,6 +87,7 @@ static_library(
     'fuzz/onnx.c',
     'fuzz/pickle.c',
     'fuzz/reply.c',
+    'fuzz/request.c',
     'fuzz/safetensors.c',
     'fuzz/table.c',
     'fuzz/template.c',

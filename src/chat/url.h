@@ -9,4 +9,3 @@ char *request_url_from(const Dialect *dialect, const char *written, Error *error
 bool url_leads_to(const char *url, const char *host);
 bool url_is_azure(const char *url);
 bool url_is_loopback(const char *url);
-// By the parser that will connect to it.

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "jail/scope.h"
 
+#define SERVER_LEAF "cloche-server"
 enum {
     CPU_PERIOD_MICROSECONDS = 100000
 };
@@ -76,33 +77,54 @@ static char *wait_for_scope(const MountTable *mounts, const char *unit)
     return NULL;
 }
 
-// A v2 group holds processes or hands controllers down, never both: so the supervisor steps aside
-// into a leaf. systemd removes the scope, and all in it, once it is empty.
+// A v2 group holds processes or hands controllers down, never both.
+static bool step_aside(const char *group, const char *leaf)
+{
+    AUTO_CLOSE int folder = open(group, OPEN_FOLDER);
+    AUTO_FREE char *members = path_join(leaf, "cgroup.procs");
+    if (folder < 0 || (mkdirat(folder, leaf, 0755) < 0 && errno != EEXIST) ||
+        !write_setting(folder, members, "0"))
+        return false;
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+        AUTO_FREE char *enable = format("+%s", controller_names[i]);
+        write_setting(folder, "cgroup.subtree_control", enable);
+    }
+    return true;
+}
+
+// systemd removes the scope, and all in it, once it is empty.
 static char *enter_scope(const MountTable *mounts, const char *name, Error *error)
 {
     AUTO_FREE char *unit = format("%s.scope", name);
     if (!scope_request(unit, error))
         return NULL;
     AUTO_FREE char *scope = wait_for_scope(mounts, unit);
-    AUTO_CLOSE int folder = scope ? open(scope, OPEN_FOLDER) : -1;
-    if (folder < 0 || mkdirat(folder, "supervisor", 0755) < 0 ||
-        !write_setting(folder, "supervisor/cgroup.procs", "0")) {
-        error_set(error, "systemd did not delegate a scope to this process");
-        return NULL;
-    }
-    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
-        AUTO_FREE char *enable = format("+%s", controller_names[i]);
-        write_setting(folder, "cgroup.subtree_control", enable);
-    }
-    return copy_text(scope);
+    if (scope && step_aside(scope, "supervisor"))
+        return copy_text(scope);
+    error_set(error, "systemd did not delegate a scope to this process");
+    return NULL;
+}
+
+bool cgroup_take_over(const MountTable *mounts, Error *error)
+{
+    AUTO_STRINGS Strings memberships = own_memberships();
+    AUTO_FREE char *older = own_group(&memberships, mounts, controller_names[CGROUP_MEMORY]);
+    AUTO_FREE char *own = older ? NULL : own_group(&memberships, mounts, "");
+    return !own ||
+           (step_aside(own, SERVER_LEAF) && file_lists(own, "cgroup.subtree_control", "memory")) ||
+           fail(error,
+                "the cgroup %s is not delegated to this process alone; give its unit Delegate=yes",
+                own);
 }
 
 static void locate_v2(Cgroup *cgroup, const MountTable *mounts, const char *own, const char *name,
                       int wanted)
 {
     Error error = {.text = "systemd does not delegate the memory controller to this user"};
-    bool ready = access(own, W_OK) == 0 && file_lists(own, "cgroup.subtree_control", "memory");
-    AUTO_FREE char *parent = ready ? copy_text(own) : enter_scope(mounts, name, &error);
+    AUTO_FREE char *given =
+        strcmp(path_name(own), SERVER_LEAF) == 0 ? path_parent(own) : copy_text(own);
+    bool ready = access(given, W_OK) == 0 && file_lists(given, "cgroup.subtree_control", "memory");
+    AUTO_FREE char *parent = ready ? copy_text(given) : enter_scope(mounts, name, &error);
     cgroup_none(cgroup, error.text);
     cgroup->version = 2;
     for (int i = 0; parent && i < wanted; i++)

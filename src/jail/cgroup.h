@@ -29,6 +29,8 @@ typedef struct {
 // Finds where the groups go. On a systemd host this moves the caller into a scope of its own.
 void cgroup_locate(Cgroup *cgroup, const MountTable *mounts, const char *run_id, bool wants_cpu);
 void cgroup_none(Cgroup *cgroup, const char *why_not);
+// For a server whose v2 group is delegated to it: the runs that it starts get theirs in that one.
+bool cgroup_take_over(const MountTable *mounts, Error *error);
 // A controller whose group cannot be made is left out; a limit that cannot be set is an error.
 bool cgroup_create(Cgroup *cgroup, const CgroupLimits *limits, Error *error);
 bool cgroup_holds(const Cgroup *cgroup, Controller controller);

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "http/origin.h"
+#include "jail/cgroup.h"
 #include "policy/named.h"
 #include "steward/templates.h"
 #include "team/tokens.h"
@@ -47,6 +48,8 @@ static const Field fields[] = {
      "open at once, with streams (default: 2048)", .least = 1, .most = 100000},
     {"grace", FIELD_DURATION, AT(grace), "TIME", "for open requests, at a shutdown (default: 10s)",
      .most = 3600 * SECOND},
+    {"own-cgroup", FIELD_SWITCH, AT(owns_cgroup), NULL,
+     "its cgroup is delegated to it, as by the systemd unit"},
     {"accept-weaker", FIELD_CHOICE, AT(weaker), "landlock",
      "serve though this kernel has no Landlock"},
     {"json", FIELD_SWITCH, AT(json), NULL, "once it listens, print its URL as one line of JSON"},
@@ -160,6 +163,12 @@ static bool open_socket(ServeSettings *settings, Error *error)
     return true;
 }
 
+static bool take_cgroup(Error *error)
+{
+    __attribute__((cleanup(mount_table_free))) MountTable mounts = {0};
+    return mount_table_load(&mounts, error) && cgroup_take_over(&mounts, error);
+}
+
 int serve_settings_read(char **words, ServeSettings *settings)
 {
     *settings = (ServeSettings){.spares = 4,
@@ -182,6 +191,7 @@ int serve_settings_read(char **words, ServeSettings *settings)
     unsetenv(PROJECT_VARIABLE);
     ok = ok && offer_templates(settings, &error) && read_certificate(settings, &error) &&
          state_open(&settings->household.state, &error) &&
-         front_prepare(&settings->household, &error) && open_socket(settings, &error);
+         front_prepare(&settings->household, &error) && open_socket(settings, &error) &&
+         (!settings->owns_cgroup || take_cgroup(&error));
     return ok ? -1 : report_error(&(Call){.options.json = settings->json}, &error, EXIT_BAD_INPUT);
 }

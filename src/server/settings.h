@@ -9,7 +9,7 @@ typedef struct {
     Strings names, templates;
     int64_t spares, most_sandboxes, grace;
     int weaker;
-    bool is_plain, json;
+    bool is_plain, owns_cgroup, json;
     Household household;
     ListenerSettings listener;
     char *url;

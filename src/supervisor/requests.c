@@ -48,7 +48,9 @@ static bool serve_status(Loop *loop, Visit *visit, const Actor *actor, json_t *r
                                             "questions", questions));
     json_object_set_new(reply, "cpu_seconds", json_seconds(totals.cpu_time));
     json_object_set_new(reply, "disk_bytes", json_integer(sandbox->meter.disk_used));
-    if (json_is_true(json_at(visit->request, "processes")))
+    // A process chooses its own name, so that would be a way out for weights.
+    if (json_is_true(json_at(visit->request, "processes")) &&
+        !(sandbox->tenancy && sandbox->tenancy->weights))
         json_object_set_new(reply, "processes", list_processes(sandbox));
     return true;
 }

@@ -1,6 +1,6 @@
 """Run COMMAND as root in an emulated Debian 12 machine with systemd and cgroup v2.
 
-It starts in /srv/cloche, a copy of tests/, scripts/, examples/, bench/ and the build's
+It starts in /srv/cloche, a copy of tests/, scripts/, examples/, bench/, packaging/ and the build's
 executables. It has no input and no network, and its stdout and stderr both come out on stdout.
 The user `tester` (uid 1500) has a running user manager and bus. Nothing is kept between runs.
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from .host import CHECKOUT, GUEST
 
-FOLDERS = ("tests", "scripts", "examples", "bench")
+FOLDERS = ("tests", "scripts", "examples", "bench", "packaging")
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
