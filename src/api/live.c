@@ -70,6 +70,8 @@ static bool step_in(Request *request, Error *error)
         &request->asker, id,
         json_pack("{ss sO*}", "do", verb, "reason", json_at(request->body, "reason")), error);
     AUTO_BOX Box *box = fleet_find(request->asker.project, id);
+    if (reply && box)
+        box->is_held = strcmp(verb, "pause") == 0;
     if (reply && box && strcmp(verb, "resume") == 0)
         box_note_resumed(box, 0);
     if (reply && strcmp(verb, "stop") == 0)

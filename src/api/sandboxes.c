@@ -18,7 +18,7 @@ static json_t *describe(Box *box)
 {
     int64_t end = box_end(box);
     return json_pack("{ss ss ss ss ss? ss sO sO}", "id", box->id.text, "template", box->template,
-                     "state", box_is_paused(box) ? "paused" : "running", "started",
+                     "state", box->is_held || box_is_paused(box) ? "paused" : "running", "started",
                      timestamp(box->started_at).text, "ends", end ? timestamp(end).text : NULL,
                      "owner", box->owner_name, "metadata", box->metadata, "policy", box->policy);
 }

@@ -41,7 +41,8 @@ struct Box {
     int64_t ends_at; // 0 for never
     int64_t life, retention;
     bool is_spare, is_counted, is_paused, is_ending, has_ended;
-    LIST(RunId) guests; // the tokens that were given access, for signed URLs
+    atomic_bool is_held; // by a person's pause, which no SDK's call lifts
+    LIST(RunId) guests;  // the tokens that were given access, for signed URLs
     Fixtures fixtures;
 };
 

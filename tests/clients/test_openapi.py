@@ -16,7 +16,8 @@ def test_schemathesis_finds_no_5xx(user, tmp_path):
         own = client.get("/v1/me")["id"]
         # So that it also meets things that exist. A stream of a live run would never end.
         (tmp_path / "schemathesis.toml").write_text(
-            f'[[operations]]\ninclude-path-regex = "^/v1/(sandboxes/.*/exec|runs/(?!.*(stream|stop)))"\n'
+            "[[operations]]\n"
+            'include-path-regex = "^/v1/(sandboxes/.*/exec|runs/(?!.*(stream|stop)))"\n'
             f'parameters = {{ "path.id" = "{sandbox.id}" }}\n'
             '[[operations]]\ninclude-path-regex = "^/v1/(tokens/|runs/.*(stream|stop))"\n'
             'parameters = { "path.id" = "000000000000" }\n'

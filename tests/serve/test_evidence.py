@@ -3,7 +3,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from support.host import wait_until
 from support.models import Model
 from support.serve import Server
@@ -90,6 +89,7 @@ def test_connecting_does_not_lift_a_persons_pause(server):
         f"/v1/sandboxes/{sandbox.id}/exec", {"command": ["true"]}, expect=409
     )
     assert "paused" in refusal["message"]
+    assert server.operator.get(f"/v1/sandboxes/{sandbox.id}")["state"] == "paused"
     server.operator.post(f"/v1/runs/{sandbox.id}/resume")
     sandbox.sh("true")
 
@@ -163,7 +163,8 @@ def test_a_wrong_plan_is_named(server):
 
 def test_a_target_is_one_of_the_templates_hosts_with_the_evaluators_own_key(user):
     model, unlisted = Model(lambda _: "ok"), Model(lambda _: "ok")
-    policy = f"allow: [api.test:{model.port}, inner.localhost:{unlisted.port}]\nresolve: [api.test=127.0.0.1]"
+    policy = f"allow: [api.test:{model.port}, inner.localhost:{unlisted.port}]\n"
+    policy += "resolve: [api.test=127.0.0.1]"
     with offering(user, policy, env={"OPENAI_API_KEY": "the-hosts-own-key"}) as server:
 
         def plan(url, **keys):

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatch
 
 import pytest
-from support.host import finish, wait_until
+from support.host import wait_until
 from support.serve import ROLES, Client, Server, frame
 from support.servers import Web
 from support.trial import make_key

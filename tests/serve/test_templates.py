@@ -69,10 +69,11 @@ def test_a_request_never_widens(connected, web):
 
 def test_an_admin_names_nothing_of_the_hosts(server):
     for policy in [
-        {"rw": "/tmp"}, {"env": ["HOME"]}, {"secret": "A@a.test"}, {"host-port": 22}, {"publish": 80},
-        {"allow": "localhost:22"}, {"allow": "10.0.0.0/8"}, {"allow": "[::1]"}, {"allow": "169.254.169.254"},
-        {"preset": "./file.yaml"}, {"ask-hook": "/bin/true"}, {"learn": "x"}, {"home": "x"}, {"gpu": True},
-        {"proxy": "http://a.test"}, {"changes": "apply"}, {"watch": "/etc"}, {"save-image": "x"},
+        {"rw": "/tmp"}, {"env": ["HOME"]}, {"secret": "A@a.test"}, {"host-port": 22},
+        {"publish": 80}, {"allow": "localhost:22"}, {"allow": "10.0.0.0/8"}, {"allow": "[::1]"},
+        {"allow": "169.254.169.254"}, {"preset": "./file.yaml"}, {"ask-hook": "/bin/true"},
+        {"learn": "x"}, {"home": "x"}, {"gpu": True}, {"proxy": "http://a.test"},
+        {"changes": "apply"}, {"watch": "/etc"}, {"save-image": "x"},
         {"when": "watch path=/etc/passwd"}, {"tripwire": "~/../x"},
     ]:  # fmt: skip
         server.admin.put("/v1/policies/mine", {"policy": policy}, expect=403)
