@@ -42,7 +42,7 @@ class Scale:
         return number
 
     def ticks(self) -> list[object]:
-        places = self.axis.get_majorticklocs().tolist()
+        places = [float(place) for place in self.axis.get_majorticklocs()]
         return [self.value(place) for place in places] if self.name == "datetime" else places
 
 

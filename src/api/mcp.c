@@ -2,8 +2,63 @@
 #include "mcp/mcp.h"
 
 #include <string.h>
+#include <sys/socket.h>
 
 #include "api/api.h"
+#include "base/files.h"
+#include "team/tokens.h"
+
+#define SESSION_HEADER "Mcp-Session-Id"
+
+// After a handshake, a client cancels a call by its id, and not by hanging up. The session id only
+// keeps apart the calls of two clients that share a token.
+typedef struct {
+    const char *token, *session;
+    const json_t *id;
+    int cancel; // the other end of its asker's line
+} OpenCall;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST(OpenCall *) open_calls;
+
+static void cancel(const Request *request, const json_t *id)
+{
+    pthread_mutex_lock(&lock);
+    EACH (call, &open_calls)
+        if (json_equal((*call)->id, id) && strcmp((*call)->token, request->asker.token.text) == 0 &&
+            strcmp((*call)->session, request_header(request, SESSION_HEADER)) == 0)
+            close_fd(&(*call)->cancel);
+    pthread_mutex_unlock(&lock);
+}
+
+static void forget(OpenCall *call)
+{
+    pthread_mutex_lock(&lock);
+    size_t at = 0;
+    while (open_calls.items[at] != call)
+        at++;
+    open_calls.items[at] = open_calls.items[--open_calls.count];
+    pthread_mutex_unlock(&lock);
+    close_fd(&call->cancel);
+}
+
+static json_t *call_in_session(const Request *request, json_t *message)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return mcp_error(json_at(message, "id"), RPC_BAD_REQUEST, "too many calls at once");
+    Asker asker = request->asker;
+    asker.line = ends[1];
+    OpenCall call = {asker.token.text, request_header(request, SESSION_HEADER),
+                     json_at(message, "id"), ends[0]};
+    pthread_mutex_lock(&lock);
+    *APPEND(&open_calls) = &call;
+    pthread_mutex_unlock(&lock);
+    json_t *answer = mcp_answer(&asker, NULL, message);
+    forget(&call);
+    close_fd(&asker.line);
+    return answer;
+}
 
 static bool agrees(const Request *request, const char *header, const char *value)
 {
@@ -28,6 +83,10 @@ static json_t *answer_to(const Request *request, json_t *message)
          !agrees(request, "Mcp-Name", json_text_at(message, "params.name"))))
         return mcp_error(json_at(message, "id"), RPC_HEADERS_DISAGREE,
                          "the Mcp- headers and the body disagree");
+    if (strcmp(method, "notifications/cancelled") == 0)
+        cancel(request, json_at(message, "params.requestId"));
+    if (strcmp(method, "tools/call") == 0 && *request_header(request, SESSION_HEADER))
+        return call_in_session(request, message);
     return mcp_answer(&request->asker, NULL, message);
 }
 
@@ -48,8 +107,13 @@ static bool post(Request *request, Error *error)
     AUTO_JSON json_t *message = json_loadb(buffer_text(&request->received),
                                            request->received.length, JSON_REJECT_DUPLICATES, NULL);
     json_t *answer = answer_to(request, message);
-    return answer ? reply_json(request, status_for(answer, *mcp_version_of(message)), answer)
-                  : reply_empty(request, STATUS_ACCEPTED);
+    if (!answer)
+        return reply_empty(request, STATUS_ACCEPTED);
+    AUTO_FREE char *session = json_at(answer, "result.protocolVersion") ? random_hex(16) : NULL;
+    bool ok = reply_json(request, status_for(answer, *mcp_version_of(message)), answer);
+    if (ok && session)
+        reply_header(request, SESSION_HEADER, session);
+    return ok;
 }
 
 const Operation api_mcp_operations[] = {{"mcp", post}, {0}};

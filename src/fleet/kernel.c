@@ -236,8 +236,8 @@ static bool start_process(Cell *cell, const Asker *asker, Error *error)
     cell_output_open(&cell->output, kernel->nonce);
     bool ok = send_source(process, asker, language, error) &&
               drain(cell, asker, monotonic_now() + SILENCE_LIMIT, &said, error) &&
-              (!process_has_ended(process) || refuse(error, STATUS_CONFLICT, "%s did not start: %s",
-                                                     program, buffer_text(&said)));
+              (!process_has_ended(process) ||
+               refuse(error, STATUS_CONFLICT, "%s did not start: %s", program, buffer_text(&said)));
     replace_process(kernel, process_hold(process));
     if (!ok)
         kernel_reset(kernel);

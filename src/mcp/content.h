@@ -10,11 +10,14 @@
 typedef struct {
     json_t *blocks;
     Buffer text; // since the last image
-    size_t shown, left_out, images;
+    size_t room, left_out, images;
+    bool has_value;
     bool is_error;
 } Content;
 
 Content content_new(void);
+// How much of the text fits in `most` bytes, with no character cut in two.
+size_t content_cut(Bytes text, size_t most);
 void content_add(Content *content, Bytes text);
 // A line of cloche's own, which is never cut.
 void content_say(Content *content, const char *pattern, ...) __attribute__((format(printf, 2, 3)));

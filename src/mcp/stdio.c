@@ -104,10 +104,11 @@ static void start_call(const Asker *asker, json_t *message)
 static void take_line(const Asker *asker, const Buffer *line)
 {
     const char *text = buffer_text(line);
+    bool is_whole = !line->overflowed && strlen(text) == line->length;
     text += starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
-    if (!line->overflowed && !text[strspn(text, " \t\r")])
+    if (is_whole && !text[strspn(text, " \t\r")])
         return;
-    AUTO_JSON json_t *message = line->overflowed ? NULL : json_loads(text, 0, NULL);
+    AUTO_JSON json_t *message = is_whole ? json_loads(text, 0, NULL) : NULL;
     const char *method = json_text_at(message, "method");
     if (!message)
         send_answer(mcp_error(NULL, RPC_UNREADABLE,
@@ -145,8 +146,9 @@ void mcp_serve_stdio(const Asker *asker, int signals)
             break;
     }
     take_line(asker, &line);
+    polled[1] = (struct pollfd){STDOUT_FILENO}; // which tells when nobody is left to read
     for (int64_t last = monotonic_now() + LAST_PATIENCE;
-         calls.count && monotonic_now() < last && !poll(polled, 1, 10);)
+         calls.count && monotonic_now() < last && !poll(polled, COUNT(polled), 10);)
         join_calls(false);
     cancel(NULL);
     join_calls(true);

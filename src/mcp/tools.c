@@ -129,11 +129,9 @@ static bool read_a_file(ToolCall *call, Error *error)
     bool wants_base64 = strcmp(json_text_at(call->arguments, "encoding"), "base64") == 0;
     if (!wants_base64 && content_add_image(&call->content, (Bytes){contents.data, contents.length}))
         return true;
-    size_t most = wants_base64 ? MOST_TEXT / 4 * 3 : MOST_TEXT,
-           shown = contents.length < most ? contents.length : most;
-    while (!wants_base64 && shown < contents.length && most - shown < 3 &&
-           (contents.data[shown] & 0xc0) == 0x80)
-        shown--;
+    size_t most = MOST_TEXT / 4 * 3, shown = contents.length < most ? contents.length : most;
+    if (!wants_base64)
+        shown = content_cut((Bytes){contents.data, contents.length}, MOST_TEXT);
     AUTO_FREE char *encoded = wants_base64 ? to_base64(buffer_text(&contents), shown) : NULL;
     if (!encoded && memchr(buffer_text(&contents), '\0', shown))
         return fail(error, "it is not text; ask for the encoding base64");
@@ -191,10 +189,10 @@ static bool list_files(ToolCall *call, Error *error)
 static bool create_sandbox(ToolCall *call, Error *error)
 {
     const char *template = json_text_at(call->arguments, "template");
-    call->box = box_create(
-        call->asker,
-        &(BoxOrder){*template ? template : BASE_TEMPLATE, .life = call->session ? 0 : IDLE_LIFE},
-        error);
+    call->box = box_create(call->asker,
+                           &(BoxOrder){*template ? template : BASE_TEMPLATE,
+                                       .life = call->session ? 0 : IDLE_LIFE + timeout_of(call)},
+                           error);
     return call->box;
 }
 
