@@ -7,6 +7,7 @@ const { chromium } = require("playwright-core");
 
 const [executablePath, url, patience] = process.argv.slice(2);
 const FLAGS = [
+  "--disable-gpu",
   "--disable-background-networking",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
@@ -39,6 +40,12 @@ class Visitor {
     await this.page.goto(`${url}/#token=${token}`);
     await this.sees("nav");
     if (path) await this.go(path);
+  }
+
+  async leave() {
+    await this.page.unrouteAll();
+    await this.page.evaluate(() => document.querySelector(".account button:last-child")?.click());
+    await this.sees("h1", "Sign in");
   }
 
   async go(path) {
@@ -155,18 +162,24 @@ const scenes = {
     await visitor.sees("nav .count", "4");
     assert.match(await visitor.page.title(), /^\(4\)/);
     await visitor.press("g a");
-    await visitor.sees("tr", "d.test");
+    await visitor.sees("tr", /d\.test.*operator.*task upgrade/);
     await visitor.press("a");
     assert.equal(await visitor.count("dialog[open]"), 0, "no row is selected yet");
 
     // Someone else answers the selected one: the keys must not pass to its neighbour.
     await visitor.press("j");
     await api(token, "POST", `/v1/approvals/${questions[0]}/deny`, { reason: "elsewhere" });
+    await visitor.looksAgain();
     await visitor.sees("tr:focus", /over.*a\.test/);
     await visitor.press("a");
     assert.equal(await visitor.count("dialog[open]"), 0);
 
-    await visitor.press("j d Escape a");
+    // Enter opens the dialog from its button, and is still held.
+    await visitor.press("j Tab Tab");
+    await visitor.page.keyboard.down("Enter");
+    await visitor.page.keyboard.down("Enter");
+    await visitor.page.keyboard.up("Enter");
+    await visitor.press("Escape k j d Escape a");
     await visitor.confirm("Approve: b.test", "once");
     await visitor.sees("tr:focus", /approved.*b\.test/);
     await visitor.press("j r");
@@ -176,7 +189,7 @@ const scenes = {
     await visitor.loses("nav .count");
 
     await visitor.press("g s");
-    await visitor.sees("tr", id);
+    await visitor.sees(`tr[data-row="${id}"]`);
     await visitor.filter(id, 1);
     await visitor.press("Enter Enter");
     await visitor.sees(".title .badge", "running");
@@ -404,20 +417,29 @@ const scenes = {
   },
 };
 
-async function play(context, { scene, ...given }) {
-  const visitor = new Visitor(await context.newPage());
-  const result = await scenes[scene](visitor, given).catch(async (error) => {
+async function play(visitor, { scene, ...given }) {
+  let result;
+  try {
+    result = await scenes[scene](visitor, given);
+    await visitor.leave();
+  } catch (error) {
     visitor.problems.push(error.stack, (await visitor.page.innerText("body")).slice(0, 3000));
-  });
-  const problems = [...visitor.problems, ...visitor.refusals];
-  await visitor.page.close();
-  return { result, problems };
+  }
+  return { result, problems: [...visitor.problems, ...visitor.refusals] };
 }
 
+// Scenes share a page, since each new one is a new process. A failure gets a fresh one.
 (async () => {
   const browser = await chromium.launch({ executablePath, args: FLAGS });
-  const context = await browser.newContext();
-  for await (const line of readline.createInterface({ input: process.stdin }))
-    console.log(JSON.stringify(await play(context, JSON.parse(line))));
+  let visitor = null;
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    visitor ??= new Visitor(await browser.newPage());
+    const answer = await play(visitor, JSON.parse(line));
+    if (answer.problems.length) {
+      await visitor.page.close();
+      visitor = null;
+    }
+    console.log(JSON.stringify(answer));
+  }
   await browser.close();
 })();

@@ -144,7 +144,7 @@ def test_signing_in_and_out(server, play):
 
 
 def test_approve_deny_pause_and_stop_by_keyboard(server, play, sandbox, web):
-    box = sandbox(template="asking")
+    box = sandbox(template="asking", metadata={"task": "upgrade"})
     play("answer", server.operator, id=box.id, questions=ask(server, box, web, NAMES))
     steps = [
         (event["action"], event.get("host"), event.get("for_run", False), event["reason"])

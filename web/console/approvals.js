@@ -9,6 +9,7 @@ import {
   facts,
   heading,
   loaded,
+  metadataTags,
   muted,
   panel,
   runLink,
@@ -85,13 +86,21 @@ function answers(row) {
   );
 }
 
+function askers() {
+  const sandboxes = resource("listSandboxes", {}, { every: 5000 }).data?.sandboxes ?? [];
+  return new Map(sandboxes.map((sandbox) => [sandbox.id, sandbox]));
+}
+
 function approvalTable(rows, withRun) {
+  const about = withRun && rows.length > 0 && askers();
   return table("Approvals", rows, {
     key: (row) => row.id,
     cells: [
       ["State", (row) => badge(row.outcome ?? (row.overSince ? "over" : "waiting")), "state"],
       withRun && ["Run", (row) => runLink(row.run)],
-      ["Wants to reach", (row) => code(destination(row)), "wide wraps"],
+      ["Wants to reach", (row) => code(destination(row)), withRun ? "half wraps" : "wide wraps"],
+      withRun && ["Owner", (row) => about.get(row.run)?.owner],
+      withRun && ["Metadata", (row) => metadataTags(about.get(row.run)?.metadata), "wide"],
       may("approve") && ["", (row) => answers(row) ?? "", "answers"],
     ].filter(Boolean),
     otherwise: empty(

@@ -1,6 +1,7 @@
 // The keyboard. The focus is the selection, and a key presses the button that names it.
 import { dialogIsOpen, inform } from "./dialogs.js";
 import { h } from "./dom.js";
+import { redrawNow } from "./store.js";
 
 const CHORD_TIME = 1500;
 const HELP = [
@@ -71,6 +72,7 @@ function inFilter({ key, target }) {
     target.dispatchEvent(new Event("input"));
     document.querySelector("main").focus();
   } else if (key === "Enter" || key === "ArrowDown") {
+    redrawNow();
     const own = target.closest(".panel, main");
     own.querySelector("[data-row]")?.focus();
   } else return false;
@@ -99,7 +101,10 @@ export function listenToKeys(app) {
     const isModified =
       event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
     if (isModified || event.isComposing || dialogIsOpen() || !app.isSignedIn()) return;
+    // The next key may come before `hashchange` does, and is meant for the new view.
+    const address = location.hash;
     if (event.target.matches("input") ? inFilter(event) : onPage(event, app))
       event.preventDefault();
+    if (location.hash !== address) redrawNow();
   });
 }

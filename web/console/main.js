@@ -161,6 +161,16 @@ function content({ section, id }) {
   );
 }
 
+// A record of a shape that a view does not expect must not take the approvals' count with it.
+function contentOrApology(here) {
+  try {
+    return content(here);
+  } catch (error) {
+    reportError(error);
+    return h("p.problem", { role: "alert" }, `The console cannot show this: ${error.message}`);
+  }
+}
+
 function frame() {
   const here = route();
   const waiting = waitingApprovals().data?.approvals.length;
@@ -180,7 +190,7 @@ function frame() {
           { role: "alert" },
           "The server does not answer, so this may be out of date. Trying again…",
         ),
-      content(here),
+      contentOrApology(here),
     ),
   );
 }

@@ -34,6 +34,13 @@ export const bullets = (items) =>
   );
 export const empty = (title, ...hint) => h("div.empty", h("strong", title), h("p", hint));
 
+export function metadataTags(metadata) {
+  const pairs = Object.entries(metadata ?? {}).slice(0, 8);
+  return pairs.map(([name, value]) =>
+    h("span.tag", muted(cut(name, 60)), " ", cut(String(value), 200)),
+  );
+}
+
 export function heading(title, { parent, status, about, tools } = {}) {
   return h(
     "header.heading",

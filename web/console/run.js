@@ -22,13 +22,14 @@ import {
   heading,
   link,
   loaded,
+  metadataTags,
   muted,
   panel,
   settings,
   table,
   when,
 } from "./parts.js";
-import { liveSandboxes, metadataTags, outcomeBadge } from "./runs.js";
+import { liveSandboxes, outcomeBadge } from "./runs.js";
 import { resource } from "./store.js";
 
 const RESULT_VIEWS = { eval: "evaluations", claim: "claims" };
@@ -190,8 +191,8 @@ function subtitle(run, sandbox) {
 function runPage(run, feed, state, parent) {
   const { id, kind } = run;
   const isLive = run.outcome?.reason === "running" && !feed.hasEnded;
-  const status =
-    isLive && !beingStopped.has(id) ? resource("showStatus", { id }, { every: 2000 }).data : null;
+  const { data: status, error } =
+    isLive && !beingStopped.has(id) ? resource("showStatus", { id }, { every: 2000 }) : {};
   const sandbox = isLive
     ? liveSandboxes(15_000).data?.sandboxes.find((each) => each.id === id)
     : null;
@@ -223,6 +224,8 @@ function runPage(run, feed, state, parent) {
         isLive && controlButtons({ id, kind, state: status?.state }, subtitle(run, sandbox)),
       ],
     }),
+    error?.status > 0 &&
+      h("p.problem", { role: "alert" }, `Its status is out of date: ${error.message}`),
     kind === "run" && useFigures(run, status, feed),
     isLive && approvalsOfRun(id),
     tabs[state.tab ?? "Activity"](),

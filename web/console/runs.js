@@ -3,7 +3,7 @@ import { may } from "./api.js";
 import { waitingApprovals } from "./approvals.js";
 import { controlButtons } from "./control.js";
 import { h } from "./dom.js";
-import { count, cut, duration, NONE, size } from "./format.js";
+import { count, duration, NONE, size } from "./format.js";
 import {
   badge,
   choices,
@@ -14,6 +14,7 @@ import {
   filtered,
   heading,
   loaded,
+  metadataTags,
   muted,
   noMatch,
   paged,
@@ -32,13 +33,6 @@ const KINDS = {
 };
 
 export const liveSandboxes = (every = 3000) => resource("listSandboxes", {}, { every });
-
-export function metadataTags(metadata) {
-  const pairs = Object.entries(metadata ?? {}).slice(0, 8);
-  return pairs.map(([name, value]) =>
-    h("span.tag", muted(cut(name, 60)), " ", cut(String(value), 200)),
-  );
-}
 
 export function outcomeBadge({ state, outcome }) {
   if (!outcome || state === "live") return badge(state);
