@@ -31,7 +31,7 @@ __cloche_on_error() {
 }
 
 exit() {
-    local status=${1:-$?}
+    { local status=${1:-$?} && set +x; } 2>/dev/null
     [[ $BASHPID == "$$" ]] || builtin exit "$status"
     [[ $status =~ ^-?[0-9]+$ ]] || status=2
     __cloche_abandon $((status & 255))
@@ -70,7 +70,7 @@ do
     # The loop is for a stray `break` to leave.
     # shellcheck disable=SC1091,SC2043
     for _ in once; do builtin source /dev/fd/61 61<<<"$__cloche_code"; done
-    { __cloche_status=$? __cloche_is_running='' && set +euvx; } 2>/dev/null
+    { __cloche_status=$? __cloche_is_running='' && set +euvx +o posix; } 2>/dev/null
     if [[ $__cloche_abandoned ]]; then
         trap - DEBUG
         shopt -u extdebug

@@ -9,6 +9,12 @@ const { Worker } = require("worker_threads");
 const PART = 4000;
 const MOST_TEXT = 1 << 20;
 const LARGEST_MESSAGE = 32 << 20;
+const INTERRUPTED = {
+  type: "error",
+  name: "Interrupted",
+  value: "the cell was interrupted",
+  traceback: "",
+};
 const mark = Buffer.from("\x1e" + process.argv.splice(1)[0]);
 const session = new inspector.Session();
 const isRunning = new Int32Array(new SharedArrayBuffer(4));
@@ -16,15 +22,38 @@ let interruptCell = () => {};
 
 // ---- frames
 
-function writeFrame(descriptor, letter, payload = Buffer.alloc(0)) {
-  const frame = Buffer.concat([mark, Buffer.from(letter), payload, Buffer.from("\n")]);
-  for (;;) {
+function writeAll(descriptor, bytes) {
+  for (let done = 0; done < bytes.length; ) {
     try {
-      return fs.writeSync(descriptor, frame);
+      done += fs.writeSync(descriptor, bytes, done);
     } catch (error) {
       if (error.code !== "EAGAIN") throw error; // a child may have made the pipe so
     }
   }
+}
+
+function writeFrame(descriptor, letter, payload = Buffer.alloc(0)) {
+  writeAll(descriptor, Buffer.concat([mark, Buffer.from(letter), payload, Buffer.from("\n")]));
+}
+
+// An interrupt in the midst of a stream's own write would leave it waiting for ever.
+function writeDirectly(stream) {
+  const pending = new Map();
+  const callBack = (done) => {
+    const times = pending.get(done);
+    pending.delete(done);
+    for (let i = 0; i < times; i++) done();
+  };
+  stream._handle.setBlocking(true);
+  stream.write = (chunk, ...rest) => {
+    const encoding = typeof rest[0] === "string" ? rest[0] : undefined;
+    writeAll(stream.fd, Buffer.from(chunk, encoding));
+    const done = rest.find((each) => typeof each === "function");
+    // The console passes the same one each time, which a busy loop would queue without end.
+    if (done && !pending.has(done)) process.nextTick(() => callBack(done));
+    if (done) pending.set(done, (pending.get(done) ?? 0) + 1);
+    return true;
+  };
 }
 
 // The server reads neither half a surrogate pair, nor a NUL in a key, nor an integer over 64 bits.
@@ -72,8 +101,10 @@ function errorOf(thrown) {
   const name = isError ? String(thrown.name) : "Error";
   const value = isError ? String(thrown.message) : util.format("%s", thrown);
   const lines = isError ? String(thrown.stack).split("\n") : [];
-  const isOurs = (line) => /^\s+at .*(node:inspector|cloche-kernel|node:internal)/.test(line);
-  const traceback = lines.filter((line) => !isOurs(line)).join("\n");
+  const entry = lines.findIndex((line) => /^\s+at .*(node:inspector|cloche-kernel)/.test(line));
+  const traceback = (entry < 0 ? lines : lines.slice(0, entry))
+    .filter((line) => !/^\s+at .*node:internal/.test(line))
+    .join("\n");
   return encode({
     type: "error",
     name,
@@ -94,7 +125,10 @@ function post(method, parameters) {
 async function valueBehind({ objectId, value, unserializableValue }) {
   if (!objectId && !unserializableValue) return { value };
   const box = (globalThis.__cloche.box = {});
-  const { result } = await post("Runtime.evaluate", { expression: "__cloche", objectGroup: "cell" });
+  const { result } = await post("Runtime.evaluate", {
+    expression: "__cloche",
+    objectGroup: "cell",
+  });
   await post("Runtime.callFunctionOn", {
     objectId: result.objectId,
     functionDeclaration: "function (value) { this.box.value = value; }",
@@ -188,8 +222,7 @@ let cells = 0;
 async function runCell(settings, code) {
   const restore = setVariables(settings);
   const message = await new Promise((resolve) => {
-    interruptCell = () =>
-      resolve(encode({ type: "error", name: "Interrupted", value: "the cell was interrupted", traceback: "" }));
+    interruptCell = () => resolve(encode(INTERRUPTED));
     Atomics.store(isRunning, 0, ++cells);
     queueMicrotask(() => outcomeOf(code, cells).then(resolve));
   });
@@ -268,7 +301,7 @@ function reportLate(thrown) {
 
 process.execArgv.length = 0;
 Object.defineProperty(globalThis, "__cloche", { value: { load: (name, how) => import(name, how) } });
-for (const stream of [process.stdout, process.stderr]) stream._handle.setBlocking(true);
+[process.stdout, process.stderr].forEach(writeDirectly);
 process.on("uncaughtException", reportLate).on("unhandledRejection", reportLate);
 session.connect();
 readCells();

@@ -1,1 +1,1 @@
-"""The Python kernel. It needs Python 3.8, and uses other libraries once a cell has imported them."""
+"""The Python kernel. It uses another library only once a cell has imported it."""

@@ -1,7 +1,7 @@
 """A matplotlib backend for which to show a figure is to make it a result."""
 
-from matplotlib.backend_bases import FigureManagerBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backend_bases import FigureManagerBase  # type: ignore[import-not-found]
+from matplotlib.backends.backend_agg import FigureCanvasAgg  # type: ignore[import-not-found]
 
 from .figures import show_open_figures
 from .results import display

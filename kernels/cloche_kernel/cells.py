@@ -8,7 +8,6 @@ import importlib
 import linecache
 import os
 import re
-import signal
 import sys
 from contextlib import contextmanager
 from itertools import count

@@ -6,10 +6,10 @@ import re
 import sys
 from typing import Any
 
-from matplotlib import dates
-from matplotlib.collections import PathCollection
-from matplotlib.container import BarContainer
-from matplotlib.patches import Wedge
+from matplotlib import dates  # type: ignore[import-not-found]
+from matplotlib.collections import PathCollection  # type: ignore[import-not-found]
+from matplotlib.container import BarContainer  # type: ignore[import-not-found]
+from matplotlib.patches import Wedge  # type: ignore[import-not-found]
 
 from .plain import MOST_VALUES, TooLarge
 
@@ -43,7 +43,7 @@ class Scale:
 
     def ticks(self) -> list[object]:
         places = [float(place) for place in self.axis.get_majorticklocs()]
-        return [self.value(place) for place in places] if self.name == "datetime" else places
+        return [self.value(place) if self.name == "datetime" else place for place in places]
 
 
 def tick_labels(axis: Any) -> list[str]:

@@ -54,6 +54,7 @@ static bool create_context(Request *request, Error *error)
 static bool list_contexts(Request *request, Error *error)
 {
     AUTO_KERNEL Kernel *usual = kernel_usual(request->box, NULL, error);
+    (void)usual; // with no room for it, the others are still listed
     return reply_json(request, STATUS_OK, kernels_describe(request->box));
 }
 

@@ -123,7 +123,7 @@ static bool add_encoded_image(Content *content, const char *encoded)
 }
 
 // A long one keeps both ends: languages differ in which of them has the message.
-static void add_error(Content *content, const json_t *error)
+void content_add_error(Content *content, const json_t *error)
 {
     const char *traceback = json_text_at(error, "traceback");
     AUTO_FREE char *text =
@@ -157,13 +157,10 @@ static void add_result(Content *content, const json_t *result)
 
 void content_add_message(Content *content, const json_t *message)
 {
-    const char *type = json_text_at(message, "type");
-    if (strcmp(type, "result") == 0)
+    if (strcmp(json_text_at(message, "type"), "result") == 0)
         add_result(content, message);
-    else if (strcmp(type, "error") != 0)
+    else
         add_text_at(content, message, "text");
-    else if (!content->is_error)
-        add_error(content, message);
 }
 
 json_t *content_finish(Content *content)

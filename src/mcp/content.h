@@ -23,7 +23,8 @@ void content_add(Content *content, Bytes text);
 void content_say(Content *content, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 // Adds it if its bytes start as a PNG's, JPEG's, GIF's or WebP's do.
 bool content_add_image(Content *content, Bytes image);
-// A line of the interpreter's.
+// A line of the interpreter's: output or a result, and an error.
 void content_add_message(Content *content, const json_t *message);
+void content_add_error(Content *content, const json_t *error);
 // The tool's result. It frees the content.
 json_t *content_finish(Content *content);

@@ -62,10 +62,16 @@ static bool run_code(ToolCall *call, Error *error)
     bool ok = kernel && cell_begin(&cell, call->box, call->asker, kernel,
                                    json_text_at(call->arguments, "code"), NULL, error);
     int64_t deadline = monotonic_now() + timeout_of(call);
+    AUTO_JSON json_t *failure = NULL; // told last, since stderr may come after it
     for (json_t *message;
          ok && (ok = cell_next(&cell, call->asker, deadline, &message, error)) && message;
          json_decref(message))
-        content_add_message(&call->content, message);
+        if (strcmp(json_text_at(message, "type"), "error") != 0)
+            content_add_message(&call->content, message);
+        else if (!failure)
+            failure = json_incref(message);
+    if (failure)
+        content_add_error(&call->content, failure);
     cell_end(&cell);
     if (!ok && error->code == STATUS_TIMED_OUT)
         error_set(error, "it was interrupted at its timeout; %s",

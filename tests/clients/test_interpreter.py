@@ -10,10 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from e2b import NotFoundException, TimeoutException
 from e2b_code_interpreter import Sandbox
 from support.host import CHECKOUT, PATIENCE, Host, need, ordinary_user
 from support.serve import Server
+
+from e2b import NotFoundException, TimeoutException
 
 PNG = b"\x89PNG"
 

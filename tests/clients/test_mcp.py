@@ -5,10 +5,11 @@ from base64 import b64decode
 
 import anyio
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.oauth import BearerAuth
 from support.host import PATIENCE, PYTHON, processes_with, wait_until
 from support.serve import Server
+
+from mcp import Client, MCPError, StdioServerParameters
 
 FORMS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 TOOLS = "run_code run_command read_file write_file list_files create_sandbox kill_sandbox".split()

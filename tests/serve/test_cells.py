@@ -227,7 +227,7 @@ def test_variables_last_for_one_cell(request, language, code):
         ("python", "print()\nwhile True: display('x' * 100000)"),
         ("python", "import asyncio; print(); await asyncio.sleep(600)"),
         ("python", "!echo; sleep 600"),
-        ("node", "console.log(); for (;;);"),
+        ("node", "for (;;) console.log()"),
         ("node", "console.log(); await new Promise((done) => setTimeout(done, 600000))"),
         ("node", "await new Promise((done) => setTimeout(done)); console.log(); for (;;);"),
         ("node", "await new Promise(() => setTimeout(() => { console.log(); for (;;); }))"),
@@ -287,6 +287,7 @@ def test_javascript_outlives_errors(node):
     error = node.error("await 1\nfail()")
     assert (error["name"], error["value"]) == ("RangeError", "far")
     assert [line.count("cell-") for line in error["traceback"].splitlines()] == [0, 1, 1]
+    assert node.error("null.x")["traceback"].count("\n") == 1
     assert node.error("let (")["name"] == "SyntaxError"
     assert node.error("throw 'text'")["value"] == "text"
     late = node("""

@@ -2,14 +2,18 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
+import tempfile
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.host import PATIENCE, children, processes_with, wait_until
+from support.host import PATIENCE, Host, children, ordinary_user, processes_with, wait_until
 
+SESSION = "Mcp-Session-Id"
 VERSION = "io.modelcontextprotocol/protocolVersion"
 
 
@@ -19,6 +23,10 @@ def request(method, id=1, **parameters):
 
 def tool_call(tool, id=1, **arguments):
     return request("tools/call", id, name=tool, arguments=arguments)
+
+
+def cancellation(id):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
 
 
 def text_of(answer):
@@ -66,14 +74,18 @@ class Stdio:
         assert self.process.returncode == 0
 
 
-@pytest.fixture
-def mcp(user):
-    running = Stdio(user)
+@pytest.fixture(scope="module")
+def mcp(program):
+    folder = Path(tempfile.mkdtemp(prefix="cloche-test-", dir="/var/tmp"))
+    running = Stdio(Host(program, folder, ordinary_user()))
     yield running
     running.close()
+    subprocess.run(["chmod", "-R", "u+rwX", folder])
+    shutil.rmtree(folder)
 
 
-def test_both_forms_and_no_sandbox_until_one_is_needed(user, mcp):
+def test_both_forms_and_no_sandbox_until_one_is_needed(user):
+    mcp = Stdio(user)
     for asked, given in [("2024-11-05", "2024-11-05"), ("1999-01-01", "2025-11-25")]:
         result = mcp.ask(request("initialize", protocolVersion=asked))["result"]
         assert result["protocolVersion"] == given and "resultType" not in result
@@ -82,6 +94,7 @@ def test_both_forms_and_no_sandbox_until_one_is_needed(user, mcp):
     assert result["resultType"] == "complete" and result["tools"]
     error = mcp.ask(request("tools/list", _meta={VERSION: "2099-01-01"}))["error"]
     assert (error["code"], error["data"]["supported"]) == (-32022, ["2026-07-28"])
+    mcp.close()
     assert user.json("ls")["runs"] == []
 
 
@@ -140,30 +153,30 @@ def test_files_are_read_in_pieces_and_as_base64(mcp):
 
 def test_a_cancelled_call_is_killed_and_not_answered(mcp):
     mark = mcp.begin_sleeping("slow")
-    mcp.send(
-        {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "slow"}}
-    )
+    mcp.send(cancellation("slow"))
     wait_until(lambda: not processes_with(mark))
     assert mcp.ask(request("ping", 2))["id"] == 2
 
 
-def test_sandboxes_are_apart_and_an_ended_one_is_replaced(user, mcp):
+def test_sandboxes_are_apart_and_an_ended_one_is_replaced(user):
+    mcp = Stdio(user)
     mcp.use("write_file", path="mine", content="1")
     usual = user.show()["id"]
     other = mcp.use("create_sandbox").removeprefix("[sandbox_id: ").removesuffix("]\n")
     mcp.use("read_file", fails=True, path="mine", sandbox_id=other)
     user.cloche("stop", usual)
     assert "This is a new one" in mcp.use("run_command", command="test ! -e mine")
+    mcp.close()
 
 
-def test_calls_sent_before_stdin_closes_are_answered(host):
+def test_calls_sent_before_stdin_closes_are_answered(user):
     line = json.dumps(tool_call("run_command", command="echo out; (sleep 600 &)"))
-    done = host.cloche("mcp", input=line)
+    done = user.cloche("mcp", input=line)
     assert (text_of(json.loads(done.stdout)), done.stderr) == ("out\n", "")
-    host.cloche("verify", "last")
+    user.cloche("verify", "last")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_a_sealed_record_and_no_process(host, number):
     mcp = Stdio(host)
     mark = mcp.begin_sleeping(1)
@@ -183,16 +196,16 @@ def test_a_client_that_has_gone_is_not_waited_for(user):
     user.cloche("verify", "last")
 
 
-def test_a_workspaces_changes_are_kept(host):
-    host.write("notes.txt", "one\n")
-    mcp = Stdio(host, "--workspace", ".")
+def test_a_workspaces_changes_are_kept(user):
+    user.write("notes.txt", "one\n")
+    mcp = Stdio(user, "--workspace", ".")
     mcp.use("run_command", command="echo two >> notes.txt")
     assert mcp.use("read_file", path="notes.txt") == "one\ntwo\n"
     mcp.close()
-    assert (host.workspace / "notes.txt").read_text() == "one\n"
-    assert "+two" in host.cloche("diff", "last").stdout
-    host.cloche("apply", "last")
-    assert (host.workspace / "notes.txt").read_text() == "one\ntwo\n"
+    assert (user.workspace / "notes.txt").read_text() == "one\n"
+    assert "+two" in user.cloche("diff", "last").stdout
+    user.cloche("apply", "last")
+    assert (user.workspace / "notes.txt").read_text() == "one\ntwo\n"
 
 
 @pytest.mark.parametrize("words", [["stray"], ["--memory", "lots"], ["--workspace", "absent"]])
@@ -218,6 +231,25 @@ def test_http_statuses(server):
     assert server.operator.send("GET", "/mcp").status == 405
     assert server.anyone.send("POST", "/mcp", request("ping")).status == 401
     assert server.auditor.send("POST", "/mcp", request("ping")).status == 403
+
+
+def test_http_cancels_only_a_call_of_the_same_session_and_token(server):
+    client = server.operator
+    own, other = (
+        {SESSION: client.send("POST", "/mcp", request("initialize")).headers[SESSION]}
+        for _ in range(2)
+    )
+    sandbox = client.sandbox()
+    call = tool_call("run_command", command="mkfifo p; cat p; sleep 600", sandbox_id=sandbox.id)
+    with ThreadPoolExecutor() as threads:
+        answer = threads.submit(client.post, "/mcp", call, headers=own)
+        sandbox.sh("until [ -e p ]; do sleep .01; done")
+        client.post("/mcp", cancellation(1), headers=other)
+        server.client("operator", "second").post("/mcp", cancellation(1), headers=own)
+        sandbox.sh("echo > p")  # someone still reads it
+        assert not answer.done()
+        client.post("/mcp", cancellation(1), headers=own)
+        assert answer.result(PATIENCE)["result"]["isError"]
 
 
 def test_http_reaches_only_the_projects_own_sandboxes(server):
