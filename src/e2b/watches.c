@@ -12,8 +12,7 @@
 #include "http/connect.h"
 #include "team/tokens.h"
 
-// Events that were caused just before the question are still on their way.
-#define SETTLING (20 * MILLISECOND)
+#define POLL_PATIENCE (10 * SECOND)
 enum {
     MOST_WATCHERS = 32,
     MOST_EVENTS = 10000,
@@ -27,6 +26,7 @@ typedef struct {
     Errand errand;
     Rhythm rhythm;
     bool includes_entry;
+    size_t marks_owed;
 } Watcher;
 
 static bool open_watcher(const Request *request, Watcher *watcher, Error *error)
@@ -108,17 +108,23 @@ static Watcher *watcher_named(const Request *request, Error *error)
     return watcher ? watcher : refuse_null(error, STATUS_NOT_FOUND, "there is no such watcher");
 }
 
-// Meanwhile they have waited in its pipe, and in the kernel's queue.
+// Meanwhile they have waited in its pipe, and in the kernel's queue. It is asked to mark their end,
+// so that none from before the question is missed.
 static bool gather(Watcher *watcher, const Asker *asker, json_t *events, Error *error)
 {
-    for (int64_t last = monotonic_now() + SECOND;
-         json_array_size(events) < MOST_EVENTS && monotonic_now() < last;) {
+    int64_t deadline = monotonic_now() + POLL_PATIENCE;
+    // If it has ended, reading says why.
+    visitor_write(watcher->errand.visitor.input, asker, "?", 1, error);
+    for (watcher->marks_owed++; watcher->marks_owed && json_array_size(events) < MOST_EVENTS;) {
         AUTO_JSON json_t *entry = NULL;
-        if (!errand_next(&watcher->errand, asker, monotonic_now() + SETTLING, &entry, error))
+        if (!errand_next(&watcher->errand, asker, deadline, &entry, error))
             return error->code == STATUS_TIMED_OUT;
         if (!entry)
             return refuse(error, STATUS_CONFLICT, "the watch has ended");
-        json_array_append_new(events, describe_event(watcher, entry));
+        if (json_at(entry, "event"))
+            json_array_append_new(events, describe_event(watcher, entry));
+        else
+            watcher->marks_owed--;
     }
     return true;
 }

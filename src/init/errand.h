@@ -7,7 +7,8 @@
 //   write PATH [KEY=VALUE...]  an entry, and once stdin is stored another
 //   mkdir PATH, move FROM TO   an entry
 //   remove PATH
-//   watch PATH all|top         an empty entry, then one with `event` and `name` for each change
+//   watch PATH all|top         an empty entry, then one with `event` and `name` for each change.
+//                              For a byte on stdin, another empty one follows the changes so far
 //   dial PORT                  an empty entry; then it joins stdin and stdout to that port
 //
 // An entry is KEY=VALUE texts, each ended by a NUL, and one more NUL. The exit status is 0 or an

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -126,6 +128,24 @@ static bool hear(Watch *watch, const struct inotify_event *event)
     return !has_come || add_folder(watch, name, event->mask & IN_CREATE);
 }
 
+static bool hear_all_so_far(Watch *watch)
+{
+    int waiting = 0;
+    bool ok = ioctl(watch->reports, FIONREAD, &waiting) == 0;
+    while (ok && waiting > 0) {
+        _Alignas(struct inotify_event) char reports[16 * KIB];
+        ssize_t length = TEMP_FAILURE_RETRY(read(watch->reports, reports, sizeof reports));
+        ok = length > 0;
+        waiting -= (int)length;
+        for (const char *at = reports; ok && at < reports + length;) {
+            const struct inotify_event *event = (const void *)at;
+            ok = hear(watch, event);
+            at += sizeof *event + event->len;
+        }
+    }
+    return ok;
+}
+
 bool errand_watch(const char *path, char **rest)
 {
     static Watch watch;
@@ -135,14 +155,10 @@ bool errand_watch(const char *path, char **rest)
     watch = (Watch){inotify_init1(IN_CLOEXEC), path, strcmp(rest[0], "all") == 0};
     bool ok = watch.reports >= 0 && add_folder(&watch, "", false) && entry_end();
     while (ok && fflush(stdout) == 0) {
-        _Alignas(struct inotify_event) char reports[16 * KIB];
-        ssize_t length = TEMP_FAILURE_RETRY(read(watch.reports, reports, sizeof reports));
-        ok = length > 0;
-        for (const char *at = reports; ok && at < reports + length;) {
-            const struct inotify_event *event = (const void *)at;
-            ok = hear(&watch, event);
-            at += sizeof *event + event->len;
-        }
+        struct pollfd polled[] = {{STDIN_FILENO, POLLIN, 0}, {watch.reports, POLLIN, 0}};
+        poll(polled, COUNT(polled), -1);
+        ok = hear_all_so_far(&watch) &&
+             (!polled[0].revents || (read(STDIN_FILENO, &(char){0}, 1) == 1 && entry_end()));
     }
     return false;
 }
