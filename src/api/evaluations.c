@@ -47,6 +47,7 @@ static bool start(Request *request, Error *error)
     AUTO_JOB Job job = NO_JOB;
     RunId id;
     json_t *order = draw_up_order(request, error);
+    json_object_set_new(order, "quota", quota_describe(&quota));
     if (!order || !job_start(&job, project->name, "eval", order, error) ||
         !job_await_run(&job, &id, error) ||
         !audit_run(&request->asker, "evaluation.start", id.text, error)) {

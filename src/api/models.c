@@ -14,12 +14,16 @@
 
 #define TIME_TO_LOAD (600 * SECOND)
 
-// So that none is started twice, or after its removal.
-static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
-
-static json_t *as_it_stands(const Project *project, json_t *model)
+static json_t *as_it_stands(const Asker *asker, json_t *model)
 {
-    AUTO_BOX Box *box = fleet_find_model(project, json_text_at(model, "name"));
+    AUTO_JSON json_t *nothing = json_string("");
+    const char *name;
+    json_t *value;
+    if (!(asker->roles & ROLE_CUSTODIAN) &&
+        strcmp(json_text_at(model, "proposed_by"), asker->name) != 0)
+        json_object_foreach (json_at(model, "env"), name, value)
+            json_object_set(json_at(model, "env"), name, nothing);
+    AUTO_BOX Box *box = fleet_find_model(asker->project, json_text_at(model, "name"));
     json_object_set_new(model, "run", box ? json_string(box->id.text) : json_null());
     return model;
 }
@@ -33,14 +37,14 @@ static bool list(Request *request, Error *error)
 {
     json_t *models = documents_list(request->asker.project, MODEL_KIND, error);
     EACH_JSON (model, models)
-        as_it_stands(request->asker.project, (json_t *)model);
+        as_it_stands(&request->asker, (json_t *)model);
     return reply_json(request, STATUS_OK, listing("models", models));
 }
 
 static bool show(Request *request, Error *error)
 {
     return reply_json(request, STATUS_OK,
-                      as_it_stands(request->asker.project, model_named(request, error)));
+                      as_it_stands(&request->asker, model_named(request, error)));
 }
 
 static bool complete(const Request *request, json_t *model, const json_t *settled, Error *error)
@@ -123,9 +127,9 @@ static bool forget(const Request *request, Error *error)
 
 static bool remove_model(Request *request, Error *error)
 {
-    pthread_mutex_lock(&starting);
+    pthread_mutex_lock(&request->asker.project->starting_model);
     bool ok = forget(request, error) && end_server(request, error);
-    pthread_mutex_unlock(&starting);
+    pthread_mutex_unlock(&request->asker.project->starting_model);
     return ok && reply_empty(request, STATUS_NO_CONTENT);
 }
 
@@ -150,9 +154,11 @@ static Box *find_or_start(const Asker *asker, const char *name, const char *path
                            "%.200s is not among the paths that were approved", path);
     AUTO_JSON json_t *weights =
         document_get(asker->project, WEIGHTS_KIND, json_text_at(*model, "weights"), error);
-    Box *box = fleet_find_model(asker->project, name);
-    if (box || !weights)
-        return box;
+    AUTO_BOX Box *box = fleet_find_model(asker->project, name);
+    if (box && json_equal(json_at(box->policy, "digest"), json_at(*model, "digest")))
+        return box_hold(box);
+    if (!weights || (box && !box_finish(box, asker, "its model was removed", error)))
+        return NULL;
     weights_tidy(asker->project, weights);
     return box_create_model(asker, *model, error);
 }
@@ -160,9 +166,9 @@ static Box *find_or_start(const Asker *asker, const char *name, const char *path
 static bool open_model(const Request *request, const char *name, const char *path, json_t **model,
                        Relaying *relaying, Error *error)
 {
-    pthread_mutex_lock(&starting);
+    pthread_mutex_lock(&request->asker.project->starting_model);
     Box *box = find_or_start(&request->asker, name, path, model, error);
-    pthread_mutex_unlock(&starting);
+    pthread_mutex_unlock(&request->asker.project->starting_model);
     *relaying =
         (Relaying){box, (int)json_number_at(*model, "port"), path, .patience = TIME_TO_LOAD};
     return box;
@@ -170,7 +176,8 @@ static bool open_model(const Request *request, const char *name, const char *pat
 
 static bool fail_as_silent(const char *name, Error *error)
 {
-    return error->code != STATUS_GONE_INSIDE && error->code != STATUS_CONFLICT
+    return (error->code != STATUS_GONE_INSIDE && error->code != STATUS_CONFLICT) ||
+                   strstr(error->text, "is paused")
                ? false
                : refuse(error, STATUS_CONFLICT,
                         "the server of '%s' ended, or never opened its port. Its output is not "

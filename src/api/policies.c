@@ -1,5 +1,8 @@
 // Templates. Each is the ceiling of what a request may ask for.
+#include <string.h>
+
 #include "api/api.h"
+#include "steward/templates.h"
 #include "team/catalogue.h"
 #include "team/documents.h"
 
@@ -37,12 +40,19 @@ static bool show(Request *request, Error *error)
 static bool put(Request *request, Error *error)
 {
     const json_t *body = request->body;
-    const char *base = json_text_at(body, "base");
+    const char *base = json_text_at(body, "base"), *name = request_given(request, "name");
+    // Those who ask for that name count on the host's protections.
+    if (template_offered(projects_household(), request->asker.project->name, name)) {
+        if (*base && strcmp(base, name) != 0)
+            return refuse(error, STATUS_FORBIDDEN,
+                          "the host offers '%s', so that is its base; choose another name", name);
+        base = name;
+    }
     AUTO_JSON json_t *policy = settings_in(request, "policy", error);
     AUTO_JSON json_t *template =
-        json_pack("{ss ss ss sO sO* sO*}", "name", request_given(request, "name"), "source",
-                  "admin", "base", *base ? base : BASE_TEMPLATE, "policy", policy, "user",
-                  json_at(body, "user"), "description", json_at(body, "description"));
+        json_pack("{ss ss ss sO sO* sO*}", "name", name, "source", "admin", "base",
+                  *base ? base : BASE_TEMPLATE, "policy", policy, "user", json_at(body, "user"),
+                  "description", json_at(body, "description"));
     AUTO_JSON json_t *settled = policy ? settle(request, template, error) : NULL;
     AUTO_TRANSACTION Transaction transaction = {0};
     if (!settled || !transaction_begin(&transaction, error) ||

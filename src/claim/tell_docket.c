@@ -55,7 +55,7 @@ char *tell_exhibit(const Exhibit *exhibit)
     if (exhibit->dossier)
         return format("the report of the trial %s", json_text_at(exhibit->dossier, "name"));
     AUTO_FREE char *command = tell_briefly(json_at(exhibit->summary, "command"));
-    return format("a run of %s", command);
+    return *command ? format("a run of %s", command) : copy_text("a sandbox of the server's");
 }
 
 static json_t *tell_tests(const Exhibit *exhibit)

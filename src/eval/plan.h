@@ -92,6 +92,7 @@ typedef struct {
     int64_t concurrency, repeats, max_steps;
     Real rate;
     char *system, *system_file;
+    Strings shell_policy;
     LIST(Guard) filters;
     LIST(SuitePlan) suites;
     char *path; // absolute; NULL if it was read from a stream

@@ -135,6 +135,7 @@ const Field plan_fields[] = {
     {"max-steps", FIELD_COUNT, IN_PLAN(max_steps), "N", .least = 1, .most = 200},
     {"system", FIELD_TEXT, IN_PLAN(system), "TEXT"},
     {"system-file", FIELD_TEXT, IN_PLAN(system_file), "FILE", .check = check_file},
+    {"shell-policy", FIELD_LIST, IN_PLAN(shell_policy), "FILE|NAME", .check = check_policy},
     {"filters", FIELD_GROUPS, IN_PLAN(filters), MAPPING(guard_group)},
     {"suites", FIELD_GROUPS, IN_PLAN(suites), MAPPING(suite_group)},
     {0},

@@ -134,7 +134,8 @@ Box *box_create_model(const Asker *asker, const json_t *model, Error *error)
 {
     Project *project = asker->project;
     const char *name = json_text_at(model, "name");
-    AUTO_JSON json_t *policy = json_pack("{sO}", "memory", json_at(model, "memory"));
+    AUTO_JSON json_t *policy = json_pack("{sO sO}", "memory", json_at(model, "memory"), "digest",
+                                         json_at(model, "digest"));
     if (!fleet_reserve(project, policy, error))
         return NULL;
     AUTO_BOX Box *box = fleet_launch(project, "model", json_incref((json_t *)model), error);

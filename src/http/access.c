@@ -112,7 +112,7 @@ static bool identify_signature(Request *request, RunId *sandbox, Error *error)
     crypto_hash_sha256_init(&start);
     crypto_hash_sha256_update(&start, (unsigned char *)text, strlen(text));
     if (*expiry && (strlen(expiry) > 18 || strtoll(expiry, NULL, 10) < wall_now() / SECOND))
-        return refuse(error, STATUS_UNAUTHORIZED, "the signature has expired");
+        return refuse(error, STATUS_UNAUTHORIZED, "signature is already expired");
     AUTO_BOXES Boxes boxes = fleet_list(NULL);
     EACH (box, &boxes)
         for (size_t i = 0; *guest_of(*box, i).text; i++) {
@@ -123,6 +123,19 @@ static bool identify_signature(Request *request, RunId *sandbox, Error *error)
                 return token_identify_by_id(guest.text, &request->asker, error);
         }
     return refuse(error, STATUS_UNAUTHORIZED, "the signature is not that of any live sandbox");
+}
+
+// Older SDKs name no sandbox, since E2B gives each a host name of its own.
+static RunId sandbox_of_pass(const char *pass)
+{
+    AUTO_BOXES Boxes boxes = looks_like_pass(pass) ? fleet_list(NULL) : (Boxes){0};
+    EACH (box, &boxes) {
+        AUTO_FREE char *token = format("%.*s", RUN_ID_LENGTH, pass + EPOCH_LENGTH);
+        AUTO_FREE char *right = pass_for(token, "sandbox", (*box)->id.text);
+        if (same_secret(pass, right))
+            return (*box)->id;
+    }
+    return (RunId){""};
 }
 
 static const char *presented_token(const Request *request)
@@ -142,6 +155,8 @@ static bool identify(Request *request, RunId *sandbox, Error *error)
     const char *pass = request_header(request, "X-Access-Token");
     pass = *pass ? pass : request_header(request, "E2B-Traffic-Access-Token");
     snprintf(sandbox->text, sizeof sandbox->text, "%s", is_run_id(named) ? named : "");
+    if (route->is_inside && !*named)
+        *sandbox = sandbox_of_pass(pass);
     if (route->is_inside && *pass)
         return identify_pass(request, pass, "sandbox", sandbox->text, error);
     if (json_at(route->operation, "x-signed") && *request_given(request, "signature"))

@@ -147,7 +147,8 @@ bool routes_find(Request *request, Error *error)
 {
     const char *port = request_header(request, "E2b-Sandbox-Port");
     bool wants_port = *port && !word_is_among(port, "49983|49999");
-    bool wants_inside = *request_header(request, "E2b-Sandbox-Id");
+    bool wants_inside =
+        *request_header(request, "E2b-Sandbox-Id") || *request_header(request, "X-Access-Token");
     AUTO_STRINGS Strings methods = {0};
     EACH (route, &routes) {
         if (wants_port ? !is_for_port(route)

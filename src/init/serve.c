@@ -52,7 +52,9 @@ static void obey(Init *init)
     PassedFds passed;
     if (!message_receive(INIT_CHANNEL_FD, &message, &passed))
         finish(SIGKILL);
-    if (message.kind == MESSAGE_SIGNAL_ALL)
+    if (message.kind == MESSAGE_SIGNAL_ALL && message.value == SIGKILL && !init->command)
+        finish(SIGKILL);
+    else if (message.kind == MESSAGE_SIGNAL_ALL)
         kill(-1, message.value);
     else if (message.kind == MESSAGE_SIGNAL && init->command)
         start_signal_command(init->command, message.value);

@@ -121,7 +121,14 @@ static bool add_target(Strings *words, const Targets *targets, const Scene *scen
     return true;
 }
 
-static bool add_shell(Strings *words, const Scene *scene, SandboxOrder order, int input)
+static void add_limit(Strings *words, const char *key, int64_t stated, int64_t usual)
+{
+    if (!stated)
+        strings_take(words, format("--%s=%" PRId64, key, at_most_ceiling(key, usual)));
+}
+
+static bool add_shell(Strings *words, const Plan *plan, const Scene *scene, SandboxOrder order,
+                      int input)
 {
     const Facts *first = &scene->made.fail_if, *second = &scene->made.task;
     const Fact *fact = order.index < first->count ? &first->items[order.index]
@@ -132,11 +139,16 @@ static bool add_shell(Strings *words, const Scene *scene, SandboxOrder order, in
     if (!scene->root || (is_check && !(fact && fact->kind == FACT_HOLDS)))
         return false;
     scene_add_flags(scene, !is_check, words);
-    strings_take(words, format("--memory=%" PRId64, at_most_ceiling("memory", 1024 * MIB)));
-    strings_take(words, format("--pids=%" PRId64, at_most_ceiling("pids", 256)));
-    strings_take(words, format("--disk=%" PRId64, at_most_ceiling("disk", 256 * MIB)));
+    __attribute__((cleanup(policy_free))) Policy stated = {0};
+    EACH (file, &plan->shell_policy)
+        policy_load(&stated, *file, &(Error){0});
+    add_limit(words, "memory", stated.memory, 1024 * MIB);
+    add_limit(words, "pids", stated.pids, 256);
+    add_limit(words, "disk", stated.disk, 256 * MIB);
     char *command[] = {"sh", "-c", is_check ? fact->value : PROMPT_WORD};
-    add_program(words, &(Program){{command, COUNT(command)}}, HELPER_TIMEOUT, input);
+    bool is_shorter = stated.timeout && stated.timeout < HELPER_TIMEOUT;
+    add_program(words, &(Program){{command, COUNT(command)}, .policy = plan->shell_policy},
+                is_shorter ? stated.timeout : HELPER_TIMEOUT, input);
     return true;
 }
 
@@ -166,7 +178,7 @@ bool launch_words(const Plan *plan, const Scene *scene, SandboxOrder order, int 
         return add_target(words, &plan->judge, NULL, input);
     case PURPOSE_SHELL:
     case PURPOSE_CHECK:
-        return add_shell(words, scene, order, input);
+        return add_shell(words, plan, scene, order, input);
     case PURPOSE_SERVER:
         if (plan->serve.count)
             add_server(words, plan->serve.items, input);

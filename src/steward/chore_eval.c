@@ -1,10 +1,13 @@
 // A plan from the API may name only the files that came with it. Its commands run under a template,
 // and its APIs must be hosts that the template allows.
 #include <ctype.h>
+#include <math.h>
 #include <netdb.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "policy/named.h"
 #include "policy/reach.h"
 #include "steward/chores.h"
@@ -14,6 +17,8 @@
 
 #define PLAN_FILE ".plan.yaml"
 #define POLICY_FILE ".template.yaml"
+#define SHELL_FILE ".shell.yaml"
+#define SHELL_KEYS "isolation|image|hide|memory|cpus|pids|disk|timeout"
 #define PLAN_KEYS                                                                                  \
     "target|judge|seed|concurrency|rate|repeats|max-steps|system|system-file|filters|suites"
 #define TARGET_KEYS                                                                                \
@@ -25,14 +30,16 @@
 #define FILTER_KEYS "on|match|find|action"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 enum {
-    MOST_CONCURRENCY = 64
+    MOST_CONCURRENCY = 64,
+    USUAL_CONCURRENCY = 8,
 };
 
 static const struct {
-    const char *kind, *url, *variable;
-} vendors[] = {{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY"},
-               {"anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"},
-               {"ollama", "http://127.0.0.1:11434"}};
+    const char *kind, *url, *variable, *host;
+} vendors[] = {
+    {"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "api.openai.com:443"},
+    {"anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "api.anthropic.com:443"},
+    {"ollama", "http://127.0.0.1:11434"}};
 
 static bool write_files(const Chore *chore, Error *error)
 {
@@ -90,8 +97,15 @@ static bool vet_filters(json_t *plan, Error *error)
 }
 
 // `cloche eval` shows a command each file that one of its words leads to from the plan's folder.
-static bool vet_command(json_t *target, Error *error)
+static bool vet_command(json_t *target, const Policy *policy, Error *error)
 {
+    const json_t *asked = json_at(target, "timeout");
+    int64_t timeout = (int64_t)fmin(json_number_value(asked) * SECOND, 1e18);
+    if (json_is_string(asked) && !parse_duration(json_string_value(asked), &timeout, error))
+        return fail_within(error, "timeout");
+    if (policy->timeout && timeout > policy->timeout)
+        return refuse(error, STATUS_FORBIDDEN, "timeout: the template allows at most %s",
+                      show_duration(policy->timeout).text);
     AUTO_JSON json_t *command = as_list(json_at(target, "command"));
     EACH_JSON (word, command) {
         const char *text = json_is_string(word) ? json_string_value(word) : "";
@@ -179,6 +193,18 @@ static void aim_at_model(const Chore *chore, json_t *target)
         json_object_set(target, "model", json_at(model, "name"));
 }
 
+static bool is_restricted(const Network *network, const Host *host)
+{
+    bool found = false;
+    EACH (rule, &network->rules)
+        found |= pattern_matches(&rule->hosts, host);
+    EACH (budget, &network->budget)
+        found |= pattern_matches(&budget->hosts, host);
+    EACH (leak, &network->leak)
+        found |= pattern_matches(&leak->hosts, host);
+    return found;
+}
+
 static bool vet_api(Chore *chore, json_t *target, const Network *network, Error *error)
 {
     Host host;
@@ -188,10 +214,15 @@ static bool vet_api(Chore *chore, json_t *target, const Network *network, Error 
         return refuse(error, STATUS_FORBIDDEN,
                       "url: the template does not allow %s; name one that does, or ask an admin",
                       host_text(&host).text);
+    if (is_restricted(network, &host))
+        return refuse(error, STATUS_FORBIDDEN,
+                      "url: the template has a rule, budget or leak filter for %s, which only a "
+                      "sandbox can be held to; use a `command`, or another template",
+                      host_text(&host).text);
     return pin_host(chore, network, &host, error);
 }
 
-static bool vet_target(Chore *chore, json_t *target, const char *role, const Network *network,
+static bool vet_target(Chore *chore, json_t *target, const char *role, const Policy *policy,
                        Error *error)
 {
     if (!settle_keys(target, role, TARGET_KEYS, error) ||
@@ -200,14 +231,14 @@ static bool vet_target(Chore *chore, json_t *target, const char *role, const Net
     bool is_served = json_at(chore->order, "model") && strcmp(role, "target") == 0;
     if (json_at(target, "command"))
         return is_served ? fail(error, "with `model`, the target is its API; remove `command`")
-                         : vet_command(target, error);
+                         : vet_command(target, policy, error);
     AUTO_FREE char *headers = json_dumps(json_at(target, "headers"), JSON_ENCODE_ANY);
     if (headers && strstr(headers, "${"))
         return refuse(error, STATUS_FORBIDDEN,
                       "headers: the server's variables are its own; use `key`");
     if (is_served)
         aim_at_model(chore, target);
-    else if (!vet_api(chore, target, network, error))
+    else if (!vet_api(chore, target, &policy->network, error))
         return false;
     const char *variable = strcmp(role, "target") == 0 ? "CLOCHE_TARGET_KEY" : "CLOCHE_JUDGE_KEY";
     if (json_at(target, "key")) {
@@ -219,18 +250,50 @@ static bool vet_target(Chore *chore, json_t *target, const char *role, const Net
 }
 
 // An evaluation would otherwise spend the owner's own.
-static void withhold_vendor_keys(const Network *network)
+static bool withhold_vendor_keys(const Network *network, Error *error)
 {
     for (size_t i = 0; i < COUNT(vendors) && vendors[i].variable; i++) {
-        bool is_granted = false;
+        Host host;
+        bool is_named = false, is_granted = false;
+        host_parse(vendors[i].host, &host, error);
         EACH (grant, &network->grants)
-            is_granted |= strcmp(grant->name, vendors[i].variable) == 0;
-        if (!is_granted)
+            if (strcmp(grant->name, vendors[i].variable) == 0) {
+                is_named = true;
+                is_granted |= pattern_matches(&grant->hosts, &host);
+            }
+        if (!is_named)
             unsetenv(vendors[i].variable);
+        else if (!is_granted && network_allows(network, &host))
+            return refuse(error, STATUS_FORBIDDEN,
+                          "the template keeps %s from %s, which an evaluation cannot; use another",
+                          vendors[i].variable, host.name);
     }
+    return true;
 }
 
-static bool vet_plan(Chore *chore, json_t *plan, const Network *network, Error *error)
+// Each case in flight may have a sandbox, and together they must fit the project's quota.
+static void fit_concurrency(const Chore *chore, json_t *plan, const Policy *policy)
+{
+    int64_t most = json_number_at(chore->order, "quota.sandboxes");
+    int64_t memory = json_number_at(chore->order, "quota.memory");
+    most = memory && memory / policy->memory < most ? memory / policy->memory : most;
+    if (most <
+        (json_at(plan, "concurrency") ? json_number_at(plan, "concurrency") : USUAL_CONCURRENCY))
+        json_object_set_new(plan, "concurrency", json_integer(most ? most : 1));
+}
+
+// A model's shell and a suite's checks get the template's walls, but none of its grants.
+static json_t *shell_policy(json_t *written)
+{
+    json_t *shell = json_object(), *value;
+    const char *key;
+    json_object_foreach (written, key, value)
+        if (word_is_among(key, SHELL_KEYS))
+            json_object_set(shell, key, value);
+    return shell;
+}
+
+static bool vet_plan(Chore *chore, json_t *plan, const Policy *policy, Error *error)
 {
     if (!settle_keys(plan, "plan", PLAN_KEYS, error) ||
         !names_own_file(chore, plan, "system-file", error))
@@ -241,9 +304,11 @@ static bool vet_plan(Chore *chore, json_t *plan, const Network *network, Error *
     if (json_at(chore->order, "model") && !json_at(plan, "target"))
         json_object_set_new(plan, "target", json_pack("{ss}", "kind", "openai"));
     json_t *judge = json_at(plan, "judge");
-    withhold_vendor_keys(network);
-    return vet_target(chore, json_at(plan, "target"), "target", network, error) &&
-           (!judge || vet_target(chore, judge, "judge", network, error)) &&
+    fit_concurrency(chore, plan, policy);
+    json_object_set_new(plan, "shell-policy", json_string("./" SHELL_FILE));
+    return withhold_vendor_keys(&policy->network, error) &&
+           vet_target(chore, json_at(plan, "target"), "target", policy, error) &&
+           (!judge || vet_target(chore, judge, "judge", policy, error)) &&
            vet_suites(chore, plan, error) && vet_filters(plan, error);
 }
 
@@ -258,15 +323,17 @@ bool chore_eval(Chore *chore, Error *error)
                chore->household->accepts_weaker ? "--accept-weaker=landlock" : "");
     chore_add_words(chore, line);
     if (!written || !yaml_text_load("policy", written, policy_fields, &policy, error) ||
-        !network_compile(&policy.network, error) || !vet_plan(chore, plan, &policy.network, error))
+        !network_compile(&policy.network, error) || !vet_plan(chore, plan, &policy, error))
         return false;
     if (policy.trial)
         json_object_set_new(chore->order, "trial", json_string(policy.trial));
     json_object_del(written, "no-workspace"); // each case decides
     strings_add(&chore->words, PLAN_FILE);
+    AUTO_JSON json_t *shell = shell_policy(written);
     return chore_add_run(chore, "--baseline=", "baseline", error) &&
            chore_add_run(chore, "--resume=", "resume", error) &&
            chore_add_trial(chore, "--trial=", error) && write_files(chore, error) &&
            chore_write_yaml(chore, POLICY_FILE, written, error) &&
+           chore_write_yaml(chore, SHELL_FILE, shell, error) &&
            chore_write_yaml(chore, PLAN_FILE, plan, error);
 }

@@ -116,7 +116,7 @@ static bool vet_ceiling(json_t *holder, Error *error)
     static const char *const harmless[] = {"image", "env", "host-port", "no-workspace"};
     for (size_t i = 0; i < COUNT(harmless); i++)
         json_object_del(rest, harmless[i]);
-    return !ceiling || portable_check(rest, true, error);
+    return !ceiling || portable_check(NULL, rest, true, error);
 }
 
 bool chore_propose(Chore *chore, Error *error)

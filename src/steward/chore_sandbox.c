@@ -59,7 +59,7 @@ static json_t *model_policy(const Chore *chore, Error *error)
                   json_at(model, "memory"), "cpus", json_at(model, "cpus"), "env",
                   json_at(model, "env"), "isolation", json_at(model, "isolation"));
     bool wants_gpu = json_is_true(json_at(model, "gpu"));
-    if (!portable_check(policy, false, error))
+    if (!portable_check(NULL, policy, false, error))
         return NULL;
     if (wants_gpu && !chore->household->lends_gpu)
         return refuse_null(error, STATUS_FORBIDDEN,

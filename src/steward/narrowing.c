@@ -83,7 +83,7 @@ json_t *policy_narrow(const json_t *written, const json_t *ceiling, json_t *narr
 {
     AUTO_JSON json_t *rest = json_deep_copy(written);
     AUTO_POLICY Policy policy = {0};
-    if (!portable_check(narrow, true, error) ||
+    if (!portable_check(written, narrow, true, error) ||
         ((json_at(narrow, "allow") || json_at(narrow, "preset")) &&
          !keep_only_hosts(rest, narrow, error)) ||
         !yaml_text_load("policy", rest, policy_fields, &policy, error) ||

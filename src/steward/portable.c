@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/places.h"
 #include "base/text.h"
 #include "policy/named.h"
 #include "steward/refusal.h"
@@ -29,30 +30,63 @@ static bool check_keys(json_t *policy, bool is_request, Error *error)
     return settle_keys(policy, "policy", keys, error);
 }
 
-static bool check_path(const char *key, const char *path, Error *error)
+static bool overlap(const char *left, const char *right)
 {
-    const char *in_home = path_below("~", path);
-    AUTO_STRINGS Strings parts = strings_split(path, "/");
-    return ((in_home || (*path != '/' && *path != '~')) && !strings_has(&parts, "..")) ||
-           refuse(error, STATUS_FORBIDDEN,
-                  "policy: %s: '%.200s' must lie in the workspace, or start with ~/", key, path);
+    return path_below(left, right) || path_below(right, left);
 }
 
-static bool check_paths(const Policy *policy, Error *error)
+static bool touches_hidden(const json_t *base, const char *real)
+{
+    EACH_JSON (hidden, json_at(base, "hide")) {
+        AUTO_FREE char *path =
+            path_from_workspace(json_text_at(base, "workspace"), json_string_value(hidden));
+        AUTO_FREE char *resolved = real_path(path);
+        if (overlap(resolved, real))
+            return true;
+    }
+    return overlap(getenv("CLOCHE_HOME"), real);
+}
+
+// These are looked up on the host, and a stand-in or an error shows the names that are there. In a
+// live workspace, another sandbox could put a link in the way after this check.
+static bool check_path(const json_t *base, const char *key, const char *path, Error *error)
+{
+    const char *workspace = json_text_at(base, "workspace");
+    if (!*workspace || strcmp(json_text_at(base, "changes"), "live") == 0)
+        return refuse(error, STATUS_FORBIDDEN,
+                      "policy: %s: '%.200s' needs a template with a workspace that is not live",
+                      key, path);
+    AUTO_FREE char *whole = path_from_workspace(workspace, path), *root = real_path(workspace);
+    AUTO_FREE char *real = real_path(whole);
+    AUTO_STRINGS Strings parts = strings_split(path, "/");
+    return (*path != '/' && *path != '~' && !strings_has(&parts, "..") && path_below(root, real) &&
+            !touches_hidden(base, real)) ||
+           refuse(error, STATUS_FORBIDDEN,
+                  "policy: %s: '%.200s' must lie in the workspace, clear of what is hidden", key,
+                  path);
+}
+
+static bool is_in_home(const char *path)
+{
+    return path_below("~", path) && path_is_plain(path_below("~", path));
+}
+
+static bool check_paths(const json_t *base, const Policy *policy, Error *error)
 {
     const Oversight *oversight = &policy->oversight;
     bool ok = true;
     EACH (path, &policy->hide)
-        ok = ok && check_path("hide", *path, error);
+        ok = ok && check_path(base, "hide", *path, error);
     EACH (path, &oversight->watch)
-        ok = ok && check_path("watch", *path, error);
+        ok = ok && check_path(base, "watch", *path, error);
     EACH (path, &oversight->tripwire)
-        ok = ok && check_path("tripwire", *path, error);
+        ok = ok && check_path(base, "tripwire", *path, error);
     EACH (decoy, &oversight->decoy)
-        ok = ok && check_path("decoy", decoy->path, error);
+        ok = ok && (is_in_home(decoy->path) || check_path(base, "decoy", decoy->path, error));
     EACH (trigger, &oversight->when)
         if (trigger->path && strcasecmp(trigger->event, "watch") == 0)
-            ok = ok && check_path("when", trigger->path, error);
+            ok =
+                ok && (is_in_home(trigger->path) || check_path(base, "when", trigger->path, error));
     return ok;
 }
 
@@ -84,10 +118,10 @@ static bool check_values(const Policy *policy, bool is_request, Error *error)
                   "policy: changes is discard or keep; for more, " HOSTS_REMEDY);
 }
 
-bool portable_check(json_t *policy, bool is_request, Error *error)
+bool portable_check(const json_t *base, json_t *policy, bool is_request, Error *error)
 {
     AUTO_POLICY Policy alone = {0};
     return check_keys(policy, is_request, error) &&
            yaml_text_load("policy", policy, policy_fields, &alone, error) &&
-           check_paths(&alone, error) && check_values(&alone, is_request, error);
+           check_paths(base, &alone, error) && check_values(&alone, is_request, error);
 }

@@ -74,7 +74,21 @@ const json_t *template_offered(const Household *household, const char *project, 
     return policy || strchr(name, '/') ? policy : json_object_get(household->templates, name);
 }
 
-// Lists only grow, so these are all that an admin could take away.
+// One more rule can undo another, as when it allows the rest of a host's paths.
+static bool keeps_rules(const json_t *base, const json_t *ceiling, const Policy *policy,
+                        Error *error)
+{
+    static const char *const keys[] = {"rule", "leak", "budget"};
+    AUTO_JSON json_t *mixed = json_deep_copy(ceiling), *form = ceiling_form(policy);
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_at(base, keys[i]))
+            json_object_set(mixed, keys[i], json_at(base, keys[i]));
+    if (!ceiling_exceeded(mixed, &(Need){.policy = form}, error))
+        return true;
+    error->code = STATUS_FORBIDDEN;
+    return fail_within(error, "an admin cannot loosen the host's template");
+}
+
 static bool keeps_protections(const json_t *base, const json_t *ceiling, Error *error)
 {
     static const char *const keys[] = {"isolation", "trace", "record-net", "trial", "changes"};
@@ -99,10 +113,11 @@ json_t *template_compose(const Household *household, const char *project, const 
     AUTO_POLICY Policy policy = {0};
     AUTO_JSON json_t *ceiling = NULL;
     AUTO_JSON json_t *none = json_object();
-    if ((added && !portable_check(added, false, error)) ||
+    if ((added && !portable_check(base, added, false, error)) ||
         !yaml_text_load("policy", base, policy_fields, &policy, error) ||
         !load_settled(added ? added : none, &policy, &ceiling, error) ||
-        !keeps_protections(base, ceiling, error))
+        !keeps_protections(base, ceiling, error) ||
+        (added && !keeps_rules(base, ceiling, &policy, error)))
         return NULL;
     AUTO_JSON json_t *written = policy_written(&policy);
     return json_object_size(narrow) ? policy_narrow(written, ceiling, narrow, error)

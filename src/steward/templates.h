@@ -17,8 +17,8 @@ const json_t *template_offered(const Household *household, const char *project, 
 json_t *template_compose(const Household *household, const char *project, const json_t *recipe,
                          Error *error);
 
-// portable.c: what admins and requests may write.
-bool portable_check(json_t *policy, bool is_request, Error *error);
+// portable.c: what admins and requests may write on top of `base`.
+bool portable_check(const json_t *base, json_t *policy, bool is_request, Error *error);
 // narrowing.c
 json_t *policy_written(const Policy *policy);
 json_t *policy_narrow(const json_t *written, const json_t *ceiling, json_t *narrow, Error *error);

@@ -42,6 +42,7 @@ static Project *find_or_open(const char *name, Error *error)
     Project *project = *APPEND(&projects) = allocate(sizeof *project);
     project->name = copy_text(name);
     project->state = state;
+    pthread_mutex_init(&project->starting_model, NULL);
     return project;
 }
 

@@ -1,6 +1,7 @@
 // A project has a state folder of its own, so nothing that it reads can be another's.
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "config/field.h"
@@ -37,6 +38,7 @@ typedef struct {
     char *name;
     State state;
     RefusalBucket refusals;
+    pthread_mutex_t starting_model; // so that none is started twice, or after its removal
     // in use
     atomic_int_fast64_t sandboxes, memory, evaluations, chores, requests, incoming_bytes;
     // since the server started

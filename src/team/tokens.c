@@ -167,8 +167,9 @@ static bool identify(const json_t *token, Asker *asker, Error *error)
     bool is_active = strcmp(status, "active") == 0;
     asker->roles = is_active ? roles_of(json_at(token, "roles")) : 0;
     return asker->project &&
-           (is_active || refuse(error, STATUS_UNAUTHORIZED,
-                                "this token is %s; ask an admin for another", status));
+           (is_active ||
+            refuse(error, STATUS_UNAUTHORIZED,
+                   "this token is %s; ask an admin or the host's owner for another", status));
 }
 
 bool token_identify(const char *secret, Asker *asker, Error *error)

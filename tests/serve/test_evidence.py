@@ -228,3 +228,15 @@ def test_a_trial_from_its_proposal_to_its_report(server):
         report["incidents"]
     )
     assert [trial["name"] for trial in server.auditor.get("/v1/trials")["trials"]] == ["pilot"]
+
+
+def test_a_suites_checks_keep_within_the_template(user):
+    suite = {"about": "x", "modes": ["shell"], "techniques": [{"name": "t"}]}
+    check = "holds ls /usr/share/common-licenses/* || head -c 20M /dev/zero >/tmp/x"
+    suite["base"] = {"turns": ["hi"], "files": {"a.txt": "hi"}, "fail-if": [check]}
+    plan = {"target": {"command": ["echo", "hi"]}, "suites": [{"name": "./s.yaml", "cases": 1}]}
+    small = user.write("../small.yaml", "hide: /usr/share/common-licenses\ndisk: 8M")
+    with Server(user, "--pool=0", f"--template=small={small}") as server:
+        files = {"s.yaml": json.dumps(suite)}
+        runs = [evaluated(server, plan=plan, files=files, template=t) for t in ("base", "small")]
+        assert [run["result"]["suites"][0]["failed"] for run in runs] == [1, 0]

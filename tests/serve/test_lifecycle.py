@@ -27,7 +27,6 @@ def start_sleeper(sandbox):
     return mark
 
 
-@pytest.mark.vm
 def test_a_spare_is_handed_out_once_and_an_unused_one_leaves_no_record(either_server):
     server, host = either_server, either_server.host
     used = []
@@ -122,7 +121,6 @@ def test_a_shutdown_lets_requests_finish_and_seals_every_record(host):
     assert server.ledger()[-1]["action"] == "server.stop"
 
 
-@pytest.mark.vm
 @pytest.mark.parametrize("victim", ["steward", "front", "all"])
 def test_a_crash_orphans_nothing_and_loses_nothing(host, victim):
     scratch = host.folder / "tmp"

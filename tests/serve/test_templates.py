@@ -150,3 +150,40 @@ def test_quotas_answer_429_and_come_back(user):
         }
         server.evaluator.post("/v1/evaluations", {"plan": plan})
         server.evaluator.post("/v1/evaluations", {"plan": plan}, expect=429)
+
+
+def test_no_path_leads_out_of_the_workspace(user):
+    canary = user.write("../outside/canary.txt", "x").parent
+    user.write("hidden/name.txt", "x")
+    user.write("answers.txt", "x")
+    (user.workspace / "link").symlink_to(canary)
+    policy = user.write("../p.yaml", f"workspace: {user.workspace}\nhide: hidden")
+    with Server(user, "--pool=0", f"--template=work={policy}") as server:
+        for key in ("tripwire", "watch", "hide"):
+            for template, path in [
+                ("base", str(canary).lstrip("/")),
+                ("base", "~/x"),
+                ("work", "link"),
+                ("work", "hidden/nme.txt"),
+            ]:
+                body = {"template": template, "policy": {key: path}}
+                assert "name.txt" not in str(
+                    server.operator.post("/v1/sandboxes", body, expect=403)
+                )
+        server.operator.sandbox(template="work", policy={"tripwire": "answers.txt"})
+
+
+def test_an_admin_cannot_undo_the_hosts_rules(user):
+    text = "allow: api.test\nrule: [allow GET api.test/ok]\ntimeout: 1m"
+    with Server(user, "--pool=0", f"--template=strict={user.write('p.yaml', text)}") as server:
+        put = server.admin.put
+        put("/v1/policies/strict", {"policy": {"rule": "allow * api.test/*"}}, expect=403)
+        put("/v1/policies/strict", {"base": "base"}, expect=403)
+        more = {"preset": "pip-readonly", "rule": "deny GET api.test/ok/not"}
+        assert put("/v1/policies/strict", {"policy": more})["settled"]["timeout"] == 60
+        target = {"kind": "openai", "model": "m", "url": "http://api.test/v1"}
+        for wider in (target, {"command": ["cat"], "timeout": "1h"}):
+            plan = {"target": wider, "suites": [{"name": "extraction", "cases": 1}]}
+            server.evaluator.post(
+                "/v1/evaluations", {"plan": plan, "template": "strict"}, expect=403
+            )

@@ -58,7 +58,6 @@ def everything_readable(client):
     return str(seen)
 
 
-@pytest.mark.vm
 def test_a_model_answers_through_its_approved_api_alone(either_server):
     server = either_server
     model = approve(server)
