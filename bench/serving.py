@@ -65,7 +65,9 @@ def serving(bench: Bench, state: str) -> Iterator[Caller]:
             [bench.cloche, *words.split()], env=environment, stderr=subprocess.DEVNULL, text=True
         )
     command = [bench.cloche, "serve", "--listen=127.0.0.1:0", "--json"]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as server:
         assert server.stdout
         try:
             yield Caller(json.loads(server.stdout.readline())["url"], token.strip(), server.pid)

@@ -9,7 +9,7 @@
 #include "team/tokens.h"
 
 #define EXPORT_KIND "export"
-#define TIME_TO_DECIDE (7 * 86400 * SECOND)
+#define TIME_TO_DECIDE (SECOND * 86400 * 7)
 #define TIME_TO_FETCH (86400 * SECOND)
 
 static bool is_at(const json_t *export, const char *status)

@@ -40,14 +40,17 @@ struct Box {
     // under the fleet's lock
     int64_t ends_at; // 0 for never
     int64_t life, retention;
-    bool is_spare, is_counted, is_paused, is_ending, has_ended;
+    bool is_spare, is_counted, is_paused, has_ended;
+    atomic_bool is_ending;
     atomic_bool is_held; // by a person's pause, which no SDK's call lifts
     LIST(RunId) guests;  // the tokens that were given access, for signed URLs
     Fixtures fixtures;
 };
 
 #define AUTO_BOX __attribute__((cleanup(box_drop)))
-#define AUTO_FLEET_LOCK __attribute__((cleanup(fleet_unlock))) bool fleet_is_locked = fleet_lock()
+#define AUTO_FLEET_LOCK                                                                            \
+    __attribute__((cleanup(fleet_unlock))) __attribute__((unused)) bool fleet_is_locked =          \
+        fleet_lock()
 
 bool fleet_lock(void);
 void fleet_unlock(const bool *unused);

@@ -248,21 +248,35 @@ static Boxes take_due(void)
         if (!box->ends_at || box->ends_at > now || box->is_ending || box->is_spare)
             continue;
         box->is_ending = box->is_paused || !box->pauses_at_end;
-        box->is_paused = !box->is_ending;
         box->ends_at = now + box->retention;
         *APPEND(&due) = box_hold(box);
     }
     return due;
 }
 
+// If a person or a rule has paused it already, no SDK's call may resume it.
+static void pause_due(Box *box)
+{
+    Error error;
+    AUTO_JSON json_t *reply =
+        box_ask(box, &(Asker){box->project, .name = "the server"},
+                json_pack("{ss ss}", "do", "pause", "reason", "its time ran out"), NULL, &error);
+    AUTO_FLEET_LOCK;
+    box->is_paused = box->pauses_at_end = reply;
+    box->is_held = !reply;
+}
+
 static void end_due(void)
 {
     AUTO_BOXES Boxes due = take_due();
     EACH (box, &due) {
-        bool pauses = box_is_paused(*box);
+        bool pauses = !(*box)->is_ending;
         audit_run(&(Asker){(*box)->project}, pauses ? "sandbox.pause" : "sandbox.expire",
                   (*box)->id.text, &(Error){0});
-        tell_run((*box)->project, (*box)->id.text, pauses ? "pause" : "finish", "its time ran out");
+        if (pauses)
+            pause_due(*box);
+        else
+            tell_run((*box)->project, (*box)->id.text, "finish", "its time ran out");
     }
 }
 

@@ -5,7 +5,7 @@
 #include "fleet/box.h"
 
 #define USUAL_LIFE (300 * SECOND)
-#define LONGEST_LIFE (30 * 86400 * SECOND)
+#define LONGEST_LIFE (SECOND * 30 * 86400)
 #define USUAL_RETENTION (86400 * SECOND) // of a paused sandbox
 
 typedef LIST(Box *) Boxes;

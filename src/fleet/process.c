@@ -16,6 +16,7 @@
 #define CHUNK (64 * KIB)
 #define BACKLOG (256 * KIB)
 #define DYING_TIME (2 * SECOND) // then the workload has stopped whoever should kill it
+#define BRIEF (3 * MILLISECOND)
 #define STACK (256 * KIB)
 enum {
     MOST_IN_A_SANDBOX = 256,
@@ -174,6 +175,33 @@ static void *pump(void *context)
     return NULL;
 }
 
+// Many commands end at once, and a thread would take a good part of their time.
+static bool ends_briefly(Process *process)
+{
+    const Visitor *visitor = &process->visitor;
+    struct pollfd polled[] = {{visitor->outputs[0], POLLIN, 0},
+                              {visitor->outputs[1], POLLIN, 0},
+                              {visitor->channel, POLLIN, 0}};
+    struct timespec wait = as_timespec(BRIEF);
+    if (process->has_terminal || ppoll(&polled[2], 1, &wait, NULL) <= 0 || poll(polled, 2, 0) < 0 ||
+        !(polled[0].revents & polled[1].revents & POLLHUP))
+        return false;
+    int left[2] = {0};
+    for (size_t i = 0; i < 2; i++)
+        if (polled[i].revents & POLLIN)
+            ioctl(polled[i].fd, FIONREAD, &left[i]);
+    if ((size_t)left[0] > CHUNK || (size_t)left[1] > CHUNK)
+        return false;
+    process->ending.status = visitor_status(visitor);
+    for (size_t i = 0; i < 2; i++)
+        if (left[i])
+            pass_on(process, &polled[i], i);
+    publish(process, PIECE_END, "", 0);
+    process_close_input(process);
+    fixture_remove(process->box, &process->fixture);
+    return true;
+}
+
 static bool start_pump(Process *process, Error *error)
 {
     pthread_attr_t attributes;
@@ -214,7 +242,7 @@ Feed *process_start(Box *box, const Asker *asker, const Visiting *visiting, int6
         process->description = json_incref(owned);
         pthread_mutex_unlock(&process->lock);
         box->project->commands++;
-        if (start_pump(process, error))
+        if ((!visiting->has_input && ends_briefly(process)) || start_pump(process, error))
             return feed;
     }
     fixture_remove(box, &process->fixture);

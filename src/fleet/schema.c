@@ -1,5 +1,6 @@
 #include "fleet/schema.h"
 
+#include <pthread.h>
 #include <regex.h>
 #include <string.h>
 
@@ -44,13 +45,27 @@ static bool is_among(const json_t *value, const json_t *choices)
     return !choices;
 }
 
+// Patterns come from the server's own descriptions, so they are few, and are kept compiled.
 static bool matches(const char *text, const char *pattern)
 {
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool is_match = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
+    typedef struct {
+        char *pattern;
+        regex_t compiled;
+    } Known;
+    static LIST(Known) known;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    Known *found = NULL;
+    EACH (each, &known)
+        found = strcmp(each->pattern, pattern) == 0 ? each : found;
+    if (!found) {
+        found = APPEND(&known);
+        found->pattern = copy_text(pattern);
+        if (regcomp(&found->compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+            abort();
+    }
+    bool is_match = regexec(&found->compiled, text, 0, NULL, 0) == 0;
+    pthread_mutex_unlock(&lock);
     return is_match;
 }
 

@@ -131,7 +131,9 @@ int control_send(const State *state, const char *id, json_t *request, const Pass
     AUTO_JSON json_t *owned = request;
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     bool is_connected = connect_to_run(fd, state, id);
-    pid_t suspended = is_connected ? suspended_peer(fd) : 0;
+    // A server's runs have no shell.
+    pid_t suspended =
+        is_connected && !(passed && json_at(owned, "caller")) ? suspended_peer(fd) : 0;
     if (suspended && strcmp(json_text_at(owned, "do"), "stop") != 0) {
         error_set(error, "run %s is suspended; bring it back with fg, or stop it", id);
         error->code = EAGAIN;

@@ -5,8 +5,8 @@
 #include "team/asker.h"
 
 #define TOKEN_PREFIX "e2b_"
-#define USUAL_TOKEN_LIFE (90 * 86400 * SECOND)
-#define LONGEST_TOKEN_LIFE (3650 * 86400 * SECOND)
+#define USUAL_TOKEN_LIFE (SECOND * 86400 * 90)
+#define LONGEST_TOKEN_LIFE (SECOND * 86400 * 3650)
 
 FieldCheck check_token_name;
 
