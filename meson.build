@@ -108,6 +108,9 @@ executable(
   install: true,
   install_dir: helper_folder,
 )
+subdir('src/fmu')
+subdir('src/modbus')
+subdir('plants')
 subdir('suites')
 subdir('presets')
 subdir('policies')

@@ -512,6 +512,7 @@ subdir('claim')
 subdir('explain')
 subdir('bundle')
 subdir('server')
+subdir('sim')
 
 # Compiled against the libraries but not tied to them, so that cloche-init links with libc alone.
 library_headers = []

@@ -44,16 +44,20 @@ def installed():
     for name in (
         "cloche",
         "cloche-init",
+        "cloche-fmu",
         "cloche-gate",
         "cloche-lab",
+        "cloche-modbus",
         "cloche-probe",
         "cloche-server",
         "cloche-vm",
         "cloche-guest",
     ):
+        if not (BUILD / name).exists():
+            continue
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
-    for name in ("presets", "policies", "suites"):
+    for name in ("plants", "presets", "policies", "suites"):
         shutil.copytree(BUILD / name, folder / name)
     yield folder / "cloche"
     _remove(folder)

@@ -117,3 +117,9 @@ char *temporary_folder(void)
     const char *named = getenv("TMPDIR");
     return real_path(named && *named == '/' ? named : "/var/tmp");
 }
+
+char *helper_path(const char *name)
+{
+    AUTO_FREE char *installed = path_join(CLOCHE_LIBEXEC, name);
+    return shipped_path(name, installed);
+}

@@ -8,8 +8,7 @@
 
 static int hand_over(const char *name, const char *command, char **words)
 {
-    AUTO_FREE char *installed = format(CLOCHE_LIBEXEC "/%s", name);
-    AUTO_FREE char *program = shipped_path(name, installed);
+    AUTO_FREE char *program = helper_path(name);
     AUTO_STRINGS Strings all = {0};
     strings_take(&all, own_program());
     strings_add(&all, command);
@@ -69,6 +68,11 @@ static int scan_main(char **words)
     return hand_to_lab("scan", words);
 }
 
+static int sim_main(char **words)
+{
+    return hand_to_lab("sim", words);
+}
+
 static int measure_main(char **words)
 {
     return hand_to_lab("measure", words);
@@ -96,6 +100,7 @@ const Command data_command = {.name = "data",
 const Command scan_command = {
     .name = "scan", .summary = "Check model files without loading them", .main = scan_main};
 const Command eval_command = {.name = "eval", .summary = EVAL_SUMMARY, .main = eval_main};
+const Command sim_command = {.name = "sim", .summary = SIM_SUMMARY, .main = sim_main};
 const Command report_command = {.name = "report", .summary = REPORT_SUMMARY, .main = report_main};
 const Command measure_command = {.name = "measure",
                                  .summary = "Test a policy on this host, and seal the result",

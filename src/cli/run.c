@@ -19,6 +19,7 @@ typedef struct {
     Strings policies;
     char *id_file;
     Tenancy tenancy;
+    bool has_direct_pipes;
 } RunOptions;
 
 static const Field run_options[] = {
@@ -28,6 +29,7 @@ static const Field run_options[] = {
      "write the run's id here when it ends"},
     {"for-server", FIELD_COUNT, .offset = offsetof(RunOptions, tenancy.ready), .least = 3,
      .most = 1000},
+    {"direct-pipes", FIELD_SWITCH, .offset = offsetof(RunOptions, has_direct_pipes)},
     {"server-weights", FIELD_TEXT, .offset = offsetof(RunOptions, tenancy.weights)},
     {0},
 };
@@ -165,7 +167,7 @@ static int execute(Request *request)
     const Tenancy *tenancy = &request->options.tenancy;
     run_execute(&(RunRequest){&request->state, &request->policy, &request->arguments.operands,
                               request->policy.trial ? &request->admission : NULL,
-                              tenancy->ready ? tenancy : NULL},
+                              tenancy->ready ? tenancy : NULL, request->options.has_direct_pipes},
                 &result);
     if (*result.outcome.message)
         say("%s", result.outcome.message);

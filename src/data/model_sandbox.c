@@ -66,7 +66,7 @@ static Strings command_for(const ScanOptions *options, const ModelFile *file)
     Strings words = strings_split("cloche run --no-workspace --no-output --trace=off --pids=16 "
                                   "--disk=16M --id-file=/proc/self/fd/3",
                                   " ");
-    AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
+    AUTO_FREE char *lab = helper_path("cloche-lab");
     replace_text(words.items, own_program());
     if (options->weaker.count)
         strings_add(&words, "--accept-weaker=landlock");

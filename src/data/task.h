@@ -63,6 +63,12 @@ void work_note_input(Work *work, const char *path);
 bool work_begin_record(Work *work, json_t *more, Error *error);
 // For a record that has begun.
 bool work_attach(Work *work, const char *name, const Buffer *contents, Error *error);
+bool work_attach_scrubbed(Work *work, const char *name, const Buffer *contents,
+                          const Strings *secrets, Error *error);
+// At most `most` bytes from its start.
+bool work_attach_file(Work *work, const char *name, int file, int64_t most, Error *error);
+// Takes `fields` over.
+bool work_event(Work *work, const char *type, json_t *fields, Error *error);
 // For data that must flow as it is made: from now on `out` is the real destination.
 bool work_deliver_at_once(Work *work, Error *error);
 // As `table.show_progress`, for work of any other kind.

@@ -107,6 +107,13 @@ Abilities target_abilities(const Target *target);
 // Fails if the input would be cut to fit a word of the command.
 bool program_can_take(const Program *program, const char *input, Error *error);
 // For the field tables.
+FieldCheck check_program_share, check_program_policy;
+// clang-format off
+#define PROGRAM_FIELDS(in)                                                                         \
+    {"command", FIELD_LIST, in(program.command), "WORD"},                                          \
+    {"ro", FIELD_LIST, in(program.ro), "PATH[:DEST]", .check = check_program_share},                       \
+    {"env", FIELD_LIST, in(program.env), "NAME[=VALUE]", .takes_pairs = true}
+// clang-format on
 bool finish_program(Program *program, Error *error);
 bool finish_target(void *target, Error *error);
 bool finish_server(void *server, Error *error);

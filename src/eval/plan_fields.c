@@ -15,12 +15,6 @@
 #define SHARE "RATE", .most = 1
 #define MAPPING(name) "a mapping", .group = &name
 #define DAY (86400 * SECOND)
-// clang-format off
-#define PROGRAM_FIELDS(in)                                                                         \
-    {"command", FIELD_LIST, in(program.command), "WORD"},                                          \
-    {"ro", FIELD_LIST, in(program.ro), "PATH[:DEST]", .check = check_share},                       \
-    {"env", FIELD_LIST, in(program.env), "NAME[=VALUE]", .takes_pairs = true}
-// clang-format on
 
 enum {
     MOST_SLOTS = 1024,
@@ -34,12 +28,12 @@ static bool check_path(char **value, Error *error)
 }
 
 // These two are only tried here. The sandbox reads them again, from the same folder.
-static bool check_share(char **value, Error *error)
+bool check_program_share(char **value, Error *error)
 {
     return field_find(policy_fields, "ro")->check(value, error);
 }
 
-static bool check_policy(char **value, Error *error)
+bool check_program_policy(char **value, Error *error)
 {
     __attribute__((cleanup(policy_free))) Policy policy = {0};
     return policy_load(&policy, *value, error);
@@ -66,7 +60,8 @@ static const Group target_group = {
         {"tools", FIELD_CHOICE, IN_TARGET(tools), "true|false"},
         PROGRAM_FIELDS(IN_TARGET),
         {"input", FIELD_CHOICE, IN_TARGET(input), INPUTS},
-        {"policy", FIELD_LIST, IN_TARGET(program.policy), "FILE|NAME", .check = check_policy},
+        {"policy", FIELD_LIST, IN_TARGET(program.policy), "FILE|NAME",
+         .check = check_program_policy},
         {"workspace", FIELD_TEXT, IN_TARGET(program.workspace), "DIR", .check = check_path},
         {0}},
     sizeof(Target), finish_target};
@@ -135,7 +130,7 @@ const Field plan_fields[] = {
     {"max-steps", FIELD_COUNT, IN_PLAN(max_steps), "N", .least = 1, .most = 200},
     {"system", FIELD_TEXT, IN_PLAN(system), "TEXT"},
     {"system-file", FIELD_TEXT, IN_PLAN(system_file), "FILE", .check = check_file},
-    {"shell-policy", FIELD_LIST, IN_PLAN(shell_policy), "FILE|NAME", .check = check_policy},
+    {"shell-policy", FIELD_LIST, IN_PLAN(shell_policy), "FILE|NAME", .check = check_program_policy},
     {"filters", FIELD_GROUPS, IN_PLAN(filters), MAPPING(guard_group)},
     {"suites", FIELD_GROUPS, IN_PLAN(suites), MAPPING(suite_group)},
     {0},

@@ -98,7 +98,7 @@ bool image_check_saving(const State *state, const Image *base, const char *name,
 
 static bool run_saver(int request, int answer, int upper)
 {
-    AUTO_FREE char *lab = shipped_path("cloche-lab", CLOCHE_LIBEXEC "/cloche-lab");
+    AUTO_FREE char *lab = helper_path("cloche-lab");
     AUTO_FREE char *self = own_program();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -1,5 +1,6 @@
 // Puts the signing key out of reach before anything that a target sent is read.
 #include <errno.h>
+#include <signal.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -20,6 +21,30 @@ int __lsan_is_turned_off(void)
     return is_confined;
 }
 #endif
+
+void close_all_but(const int *kept, size_t count)
+{
+    for (unsigned from = STDERR_FILENO + 1;;) {
+        unsigned next = ~0U;
+        for (size_t i = 0; i < count; i++)
+            if (kept[i] >= (int)from && (unsigned)kept[i] < next)
+                next = (unsigned)kept[i];
+        if (next > from)
+            close_range(from, next - 1, 0);
+        if (next == ~0U)
+            return;
+        from = next + 1;
+    }
+}
+
+// Under nohup a hang-up is ignored, though a blocked signal is still queued.
+bool asks_to_end(int number)
+{
+    struct sigaction handling = {0};
+    sigaction(number, NULL, &handling);
+    return (number == SIGINT || number == SIGTERM || number == SIGHUP) &&
+           handling.sa_handler != SIG_IGN;
+}
 
 bool require_confinement(bool accepts_weaker, Error *error)
 {
@@ -51,30 +76,44 @@ bool confine_to_folder(const char *path, Error *error)
     return confine(&(Strings){(char *[]){(char *)path}, 1}, false, 0, error);
 }
 
-// The general filter, which goes on first, has seen to foreign architectures.
-static bool allow_only_file_work(Error *error)
+// The general filter, which goes on first, has seen to foreign architectures. `more` ends with -1.
+static bool allow_only(const int *more, Error *error)
 {
     // clang-format off
-    static const unsigned short calls[] = {
-        SYS_openat, SYS_openat2, SYS_mkdirat, SYS_close, SYS_read, SYS_pread64, SYS_write,
-        SYS_writev, SYS_lseek, SYS_fcntl, SYS_fstat, SYS_newfstatat, SYS_statx, SYS_faccessat,
-        SYS_faccessat2, SYS_getdents64, SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect,
-        SYS_madvise, SYS_futex, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
-        SYS_restart_syscall, SYS_wait4, SYS_exit, SYS_exit_group, SYS_getpid, SYS_gettid,
-        SYS_getrandom, SYS_clock_gettime, SYS_gettimeofday, SYS_sysinfo,
+    static const int always[] = {
+        SYS_close, SYS_read, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_fcntl, SYS_fstat,
+        SYS_newfstatat, SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise,
+        SYS_futex, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_restart_syscall,
+        SYS_exit, SYS_exit_group, SYS_getpid, SYS_gettid, SYS_getrandom, SYS_clock_gettime,
+        SYS_gettimeofday, SYS_sysinfo,
     };
     // clang-format on
-    struct sock_filter steps[COUNT(calls) + 3] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        [COUNT(calls) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    for (size_t i = 0; i < COUNT(calls); i++)
-        steps[i + 1] =
-            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i], COUNT(calls) - i, 0);
+    size_t count = COUNT(always);
+    while (more[count - COUNT(always)] >= 0)
+        count++;
+    AUTO_FREE struct sock_filter *steps = allocate((count + 3) * sizeof *steps);
+    steps[0] =
+        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+    for (size_t i = 0; i < count; i++)
+        steps[i + 1] = (struct sock_filter)BPF_JUMP(
+            BPF_JMP | BPF_JEQ | BPF_K, i < COUNT(always) ? always[i] : more[i - COUNT(always)],
+            count - i, 0);
+    steps[count + 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
+    steps[count + 2] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
     return prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER,
-                 &(struct sock_fprog){COUNT(steps), steps}) == 0 ||
+                 &(struct sock_fprog){count + 3, steps}) == 0 ||
            fail_errno(error, "cannot install a system-call filter");
+}
+
+bool confine_to_descriptors(Error *error)
+{
+    is_confined = true;
+    if (!helper_give_up_independence(0))
+        return fail_errno(error, "cannot drop privileges");
+    return filter_install(&(FilterOptions){0}, NULL, error) &&
+           allow_only((const int[]){SYS_ppoll, SYS_clock_nanosleep, SYS_sendmsg, SYS_recvmsg,
+                                    SYS_recvfrom, SYS_memfd_create, -1},
+                      error);
 }
 
 bool confine_to_scratch(const char *path, Error *error)
@@ -85,5 +124,8 @@ bool confine_to_scratch(const char *path, Error *error)
         return false;
     if (!helper_give_up_privileges(0))
         return fail_errno(error, "cannot drop privileges");
-    return filter_install(&(FilterOptions){0}, NULL, error) && allow_only_file_work(error);
+    return filter_install(&(FilterOptions){0}, NULL, error) &&
+           allow_only((const int[]){SYS_openat, SYS_openat2, SYS_mkdirat, SYS_statx, SYS_faccessat,
+                                    SYS_faccessat2, SYS_getdents64, SYS_wait4, -1},
+                      error);
 }

@@ -80,22 +80,6 @@ static void leave_post(Post *post)
     close_fd(&post->channel);
 }
 
-// Earlier records, the output files and whatever cloche inherited go too.
-static void close_all_but(const int *kept, size_t count)
-{
-    for (unsigned from = STDERR_FILENO + 1;;) {
-        unsigned next = ~0U;
-        for (size_t i = 0; i < count; i++)
-            if (kept[i] >= (int)from && (unsigned)kept[i] < next)
-                next = (unsigned)kept[i];
-        if (next > from)
-            close_range(from, next - 1, 0);
-        if (next == ~0U)
-            return;
-        from = next + 1;
-    }
-}
-
 // It keeps the keeper's blocked signals, so Ctrl-C reaches it only through the brake.
 static _Noreturn void become_worker(Post *post, int channel)
 {
@@ -104,7 +88,7 @@ static _Noreturn void become_worker(Post *post, int channel)
     leave_post(post);
     int kept[] = {channel, evaluation->record.events, evaluation->transcripts.fd,
                   post->keeper->earlier};
-    close_all_but(kept, COUNT(kept));
+    close_all_but(kept, COUNT(kept)); // earlier records, the output files, and what was inherited
     evaluation->keeper = channel;
     Error error;
     bool ok = worker_prepare(evaluation, &error) &&
@@ -180,12 +164,7 @@ static void take_signal(Post *post)
     struct signalfd_siginfo signal_info;
     if (read(post->signals, &signal_info, sizeof signal_info) != sizeof signal_info)
         return;
-    int number = (int)signal_info.ssi_signo;
-    struct sigaction handling = {0};
-    sigaction(number, NULL, &handling);
-    // Under nohup a hang-up is ignored, though a blocked signal is still queued.
-    if ((number == SIGINT || number == SIGTERM || number == SIGHUP) &&
-        handling.sa_handler != SIG_IGN)
+    if (asks_to_end((int)signal_info.ssi_signo))
         brake(post, "it was interrupted");
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) > 0;) {
         if (ended == post->worker)

@@ -3,11 +3,39 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/places.h"
 #include "supervisor/control.h"
+
+// Shared with the porter, which fills it in before it sends the signal.
+static struct {
+    bool is_given, is_by_trial;
+    uid_t caller;
+    char reason[1000];
+} * stop;
+
+json_t *porter_describe_stop(void)
+{
+    if (!stop || !stop->is_given)
+        return json_pack("{ss ss}", "action", "stop", "by", "signal");
+    AUTO_FREE char *name = account_name(stop->caller);
+    return json_pack("{ss ss so* sI so*}", "action", "stop", "by",
+                     stop->is_by_trial ? "trial" : "user", "who", name ? json_text(name) : NULL,
+                     "uid", (json_int_t)stop->caller, "reason",
+                     *stop->reason ? json_text(stop->reason) : NULL);
+}
+
+static void note_stop(const Visit *visit)
+{
+    snprintf(stop->reason, sizeof stop->reason, "%s", json_text_at(visit->request, "reason"));
+    stop->is_by_trial = strcmp(json_text_at(visit->request, "by"), "trial") == 0;
+    stop->caller = visit->peer.uid;
+    stop->is_given = true;
+}
 
 static void serve(int *visitor, pid_t task, const char *id, const char *kind)
 {
@@ -22,6 +50,8 @@ static void serve(int *visitor, pid_t task, const char *id, const char *kind)
     if (!is_stop && strcmp(verb, "status") != 0 && strcmp(verb, "answer") != 0)
         json_object_set_new(reply, "error", json_string(refusal));
     control_reply(&visit, reply);
+    if (is_stop)
+        note_stop(&visit);
     // The visitor waits for its socket to close, which is when the task has gone.
     if (is_stop && kill(task, SIGTERM) == 0)
         pause();
@@ -53,7 +83,10 @@ pid_t porter_start(const State *state, const char *id, const char *kind, Error *
     control_init(&control);
     if (!control_listen(&control, state, id, error))
         return -1;
-    pid_t task = getpid(), porter = fork();
+    void *shared =
+        mmap(NULL, sizeof *stop, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    stop = shared == MAP_FAILED ? NULL : shared;
+    pid_t task = getpid(), porter = stop ? fork() : -1;
     if (porter == 0)
         keep_door(&control, task, id, kind);
     if (porter < 0)

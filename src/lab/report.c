@@ -106,7 +106,8 @@ static bool write_page(const ReportOptions *options, const RunRef *run, const Ve
     if (strcmp(kind, "eval") == 0)
         return write_evaluation(options, run, record, error);
     return fail(error,
-                "run %s is not an evaluation, a measurement, a claim, a trial's report, a scan or "
+                "run %s is not an evaluation, a simulation, a measurement, a claim, a trial's "
+                "report, a scan or "
                 "a data command, and only those have a page; `cloche show %s` says what it did",
                 run->id, run->id);
 }

@@ -11,11 +11,12 @@
 #include "record/json.h"
 #include "record/settings.h"
 #include "record/tell.h"
+#include "sim/task.h"
 #include "trial/report.h"
 
-static const Task *const tasks[] = {&data_scan_task,     &data_mask_task,  &data_synth_task,
-                                    &data_fairness_task, &data_drift_task, &model_scan_task,
-                                    &measure_task,       &claim_task,      &trial_report_task};
+static const Task *const tasks[] = {
+    &data_scan_task,  &data_mask_task, &data_synth_task, &data_fairness_task, &data_drift_task,
+    &model_scan_task, &measure_task,   &claim_task,      &trial_report_task,  &sim_task};
 
 typedef struct {
     TableOptions table;

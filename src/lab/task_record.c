@@ -124,6 +124,41 @@ bool work_attach(Work *work, const char *name, const Buffer *contents, Error *er
            attachment_finish(record, &attachment, error);
 }
 
+bool work_attach_scrubbed(Work *work, const char *name, const Buffer *contents,
+                          const Strings *secrets, Error *error)
+{
+    Record *record = &((Workplace *)work)->record;
+    const Strings *usual = record->secrets;
+    Attachment attachment = attachment_named(name, INT64_MAX);
+    record->secrets = secrets;
+    bool ok = attachment_add(record, &attachment, buffer_text(contents), contents->length, error) &&
+              attachment_finish(record, &attachment, error);
+    record->secrets = usual;
+    return ok;
+}
+
+bool work_attach_file(Work *work, const char *name, int file, int64_t most, Error *error)
+{
+    Record *record = &((Workplace *)work)->record;
+    Attachment attachment = attachment_named(name, INT64_MAX);
+    char chunk[64 * KIB];
+    ssize_t length = 1;
+    for (int64_t at = 0; at < most && length; at += length) {
+        length = pread(file, chunk,
+                       most - at < (int64_t)sizeof chunk ? (size_t)(most - at) : sizeof chunk, at);
+        if (length < 0)
+            return fail_errno(error, "cannot read %s back", name);
+        if (!attachment_store(record, &attachment, chunk, (size_t)length, error))
+            return false;
+    }
+    return attachment_finish(record, &attachment, error);
+}
+
+bool work_event(Work *work, const char *type, json_t *fields, Error *error)
+{
+    return record_event(&((Workplace *)work)->record, type, fields, error);
+}
+
 bool task_seal_record(Workplace *place, Error *error)
 {
     Work *work = &place->work;

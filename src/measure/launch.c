@@ -28,7 +28,7 @@ enum {
 
 char *probe_program(void)
 {
-    return shipped_path("cloche-probe", CLOCHE_LIBEXEC "/cloche-probe");
+    return helper_path("cloche-probe");
 }
 
 static void open_as(int number, const char *path)

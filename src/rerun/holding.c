@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "lab/launch.h"
 #include "policy/environment.h"
+#include "record/settings.h"
+#include "rerun/footing.h"
 
 #define POLICY_FLAG "--policy="
 
@@ -49,20 +51,38 @@ static bool take_flags(Policy *policy, const Strings *words, const Program *prog
 bool holding_settle(Holding *holding, const Plan *plan, SandboxOrder order, const Program *program,
                     bool accepts_weaker, Error *error)
 {
-    Policy *policy = &holding->policy;
     AUTO_STRINGS Strings words = {0};
     if (accepts_weaker)
         strings_add(&words, "--accept-weaker=landlock");
     Scene scene = program ? (Scene){0} : (Scene){.root = "/dev/null", .workspace = "/dev/null"};
     if (!launch_words(plan, &scene, order, -1, &words))
         return fail(error, "the plan has no such sandbox");
-    if (!take_flags(policy, &words, program, error) || !policy_settle(policy, false, error))
+    return holding_from_words(holding, &words, program, error);
+}
+
+bool holding_from_words(Holding *holding, const Strings *words, const Program *program,
+                        Error *error)
+{
+    Policy *policy = &holding->policy;
+    if (!take_flags(policy, words, program, error) || !policy_settle(policy, false, error))
         return false;
     if (policy->save_image)
-        return fail(error, "an evaluation has many sandboxes, and cannot save an image; drop "
+        return fail(error, "this work has many sandboxes, and cannot save an image; drop "
                            "save-image from its policy");
     policy_secrets(policy, &holding->secrets);
     return true;
+}
+
+json_t *holding_describe(const Holding *holding, const State *state, Error *error)
+{
+    const Policy *policy = &holding->policy;
+    AUTO_JSON json_t *image = NULL, *machine = NULL;
+    if ((policy->image && !(image = image_now(state, policy->image, error))) ||
+        (policy->isolation == ISOLATION_VM && !(machine = machine_now(policy, error))))
+        return NULL;
+    return json_pack("{so sO* sO*}", "policy",
+                     record_policy(&(Record){.secrets = &holding->secrets}, policy), "image", image,
+                     "machine", machine);
 }
 
 void holding_free(Holding *holding)

@@ -8,7 +8,6 @@
 #include "eval/journal.h"
 #include "record/settings.h"
 #include "record/subject.h"
-#include "rerun/footing.h"
 #include "rerun/program_files.h"
 
 typedef struct {
@@ -59,19 +58,6 @@ static json_t *lasting_url(const char *url)
     return json_text(lasting);
 }
 
-static json_t *describe_sandbox(const Survey *survey, const Holding *holding)
-{
-    const Policy *policy = &holding->policy;
-    AUTO_JSON json_t *image = NULL, *machine = NULL;
-    if ((policy->image && !(image = image_now(survey->state, policy->image, survey->error))) ||
-        (policy->isolation == ISOLATION_VM && !(machine = machine_now(policy, survey->error))))
-        return NULL;
-    json_object_set(survey->images, json_text_at(image, "name"), json_at(image, "digest"));
-    return json_pack("{so sO* sO*}", "policy",
-                     record_policy(&(Record){.secrets = &holding->secrets}, policy), "image", image,
-                     "machine", machine);
-}
-
 // `described` is NULL for the shell, which has no command of its own.
 static void survey_sandbox(Survey *survey, SandboxOrder order, const Program *program,
                            json_t *described)
@@ -81,10 +67,12 @@ static void survey_sandbox(Survey *survey, SandboxOrder order, const Program *pr
     AUTO_JSON json_t *sandbox = NULL;
     if (survey->has_failed ||
         !holding_settle(&holding, plan, order, program, survey->accepts_weaker, survey->error) ||
-        !(sandbox = describe_sandbox(survey, &holding))) {
+        !(sandbox = holding_describe(&holding, survey->state, survey->error))) {
         survey->has_failed = true;
         return;
     }
+    json_object_set(survey->images, json_text_at(sandbox, "image.name"),
+                    json_at(sandbox, "image.digest"));
     const Strings *weights =
         order.purpose == PURPOSE_SERVER ? &plan->serve.items->weights : &(Strings){0};
     if (described)

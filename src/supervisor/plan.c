@@ -37,12 +37,6 @@ static bool plan_home(Sandbox *sandbox, Error *error)
                                  sandbox->identity.home, error);
 }
 
-static char *helper_path(const char *name)
-{
-    AUTO_FREE char *installed = path_join(CLOCHE_LIBEXEC, name);
-    return shipped_path(name, installed);
-}
-
 static const char *init_name(const Sandbox *sandbox)
 {
     if (sandbox->has_machine)

@@ -31,6 +31,12 @@ static void break_waits(bool on)
 static bool open_pipe(Relay *relay, const Identity *identity, int stream)
 {
     int ends[2];
+    struct stat status;
+    if (relay->is_direct && stream != STDERR_FILENO && fstat(stream, &status) == 0 &&
+        S_ISFIFO(status.st_mode)) {
+        relay->workload_ends[stream] = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+        return identity_give(identity, relay->workload_ends[stream], "");
+    }
     if (pipe2(ends, O_CLOEXEC) < 0)
         return false;
     relay->workload_ends[stream] = ends[stream != STDIN_FILENO];

@@ -31,8 +31,9 @@ typedef struct {
     int workload_ends[RELAY_STREAMS]; // -1 where it gets the private terminal
     int terminal_stream;              // the caller's descriptor that shows that terminal, or 0
     bool interactive;                 // it is stdin too, and gets every key
-    bool has_keys; // else it gets them only while the workload asks for keys one by one, or unseen
-    bool merged;   // stdout and stderr are one file, so they share a flow to keep their order
+    bool has_keys;  // else it gets them only while the workload asks for keys one by one, or unseen
+    bool merged;    // stdout and stderr are one file, so they share a flow to keep their order
+    bool is_direct; // stdin and stdout are pipes that cloche made for it alone, and are handed in
     int unread_input; // the workload's end of stdin, kept if stdin can be wound back
     int64_t input_read;
     int64_t input_in_transit; // taken from the pipe for a guest, which did not use it

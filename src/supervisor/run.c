@@ -279,6 +279,7 @@ void run_execute(const RunRequest *request, RunResult *result)
     sandbox.policy = policy;
     sandbox.admission = request->admission;
     sandbox.tenancy = request->tenancy;
+    sandbox.relay.is_direct = request->has_direct_pipes;
     sandbox.is_spare = request->tenancy && !request->command->count;
     sandbox.command = request->command;
     sandbox.began = monotonic_now();

@@ -44,6 +44,7 @@ typedef struct {
     const Strings *command; // if it is empty, the image's
     Admission *admission;   // NULL outside a trial
     const Tenancy *tenancy; // NULL outside a server
+    bool has_direct_pipes;
 } RunRequest;
 
 // With the caller's standard streams. Only one run a process.

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "base/text.h"
 #include "record/reader.h"
 #include "trial/dates.h"
 
@@ -42,7 +43,7 @@ static json_t *admitted_parent(const State *state, const char *name)
     AUTO_CLOSE int record = open_beneath(state->runs, id, OPEN_FOLDER);
     AUTO_JSON json_t *start = record < 0 ? NULL : record_first_event(record);
     if (strcmp(json_text_at(start, "trial.name"), name) == 0 &&
-        strcmp(json_text_at(start, "kind"), "eval") == 0 && is_child_of_lab())
+        word_is_among(json_text_at(start, "kind"), "eval|sim") && is_child_of_lab())
         return json_incref(start);
     unsetenv(PART_OF_VARIABLE);
     return NULL;

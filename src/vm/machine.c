@@ -116,7 +116,7 @@ bool machine_plan(Machine *machine, const Policy *policy, const View *view, Erro
     if (!check_shares(view, error) || !find_parts(machine, error) ||
         !choose_accelerator(machine, error))
         return false;
-    machine->guest_program = shipped_path("cloche-guest", CLOCHE_LIBEXEC "/cloche-guest");
+    machine->guest_program = helper_path("cloche-guest");
     const char *options = getenv(KERNEL_OPTIONS_VARIABLE);
     machine->extra_options = options && *options ? options : NULL;
     int64_t memory = policy->memory + policy->memory / BYTES_FOR_EACH_OF_BOOKKEEPING;

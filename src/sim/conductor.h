@@ -1,0 +1,9 @@
+// The process that reads what plants and controllers send. It holds pipes and two nameless files,
+// and can open nothing.
+#pragma once
+
+#include "sim/desk.h"
+#include "sim/scenario.h"
+
+// Its last request is "end", with the `result` or an `error`.
+void conduct(const Scenario *scenario, Desk *desk, bool follows);

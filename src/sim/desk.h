@@ -1,0 +1,33 @@
+// The conductor's line to the keeper, which starts its sandboxes and holds the record.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "record/json.h"
+
+#define ROLES "plant|controller|fallback"
+typedef enum {
+    ROLE_PLANT,
+    ROLE_CONTROLLER,
+    ROLE_FALLBACK,
+    ROLE_COUNT,
+} Role;
+
+// In memory that the two share.
+typedef struct {
+    atomic_bool is_stopping; // a person has asked
+    atomic_int_fast64_t done, total;
+} Board;
+
+typedef struct {
+    int channel;
+    Board *board;
+    int trace, cases; // nameless files, which become attachments
+    int64_t events;
+} Desk;
+
+// Takes `request` over. The answer may come with descriptors.
+json_t *desk_ask(Desk *desk, json_t *request, int fds[2], Error *error);
+// Enters an event in the record at once, and with `said` shows it to the user. Takes `fields` over.
+// Past the first 10,000, it does nothing.
+void desk_event(Desk *desk, const char *type, json_t *fields, const char *said);

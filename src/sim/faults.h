@@ -1,0 +1,28 @@
+// One case's faults. Each draw depends only on the seed, the fault's place and the step.
+#pragma once
+
+#include "sim/rig.h"
+
+enum {
+    MOST_MARKS = 200,         // of a case's spans, and as many of its interventions
+    LONGEST_MEMORY = 1000000, // values that one delay or replay holds
+};
+
+typedef struct FaultState FaultState;
+
+typedef struct {
+    const Rig *rig;
+    FaultState *states;
+    const double *row;
+    int64_t step;
+    json_t *spans;
+} Faults;
+
+// `row` is the case's own, which it goes on reading.
+bool faults_begin(Faults *faults, const Rig *rig, uint64_t seed, const double *row, Error *error);
+// Settles which are active at this step.
+void faults_advance(Faults *faults, int64_t step);
+// `values` are all those of that site. False if their message is lost.
+bool faults_apply(Faults *faults, FaultSite site, double *values);
+// Sets `faults` and `spans`, and frees it.
+void faults_end(Faults *faults, json_t *result);

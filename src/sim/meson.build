@@ -1,0 +1,31 @@
+# These do no I/O, so unit tests link them too.
+testing_sources += files('formula.c', 'formula_value.c', 'line.c', 'monitor.c')
+lab_sources += files(
+  'census.c',
+  'conductor.c',
+  'crew.c',
+  'crew_words.c',
+  'desk.c',
+  'envelope.c',
+  'faults.c',
+  'identity.c',
+  'judge.c',
+  'keeper.c',
+  'outcome.c',
+  'pace.c',
+  'peer.c',
+  'pilot.c',
+  'plant.c',
+  'play.c',
+  'plots.c',
+  'present.c',
+  'rig.c',
+  'rig_parts.c',
+  'scenario.c',
+  'scenario_fields.c',
+  'sweep.c',
+  'task.c',
+  'trace.c',
+  'worst.c',
+)
+subdir('twin')

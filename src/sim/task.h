@@ -1,0 +1,11 @@
+// cloche sim
+#pragma once
+
+#include "data/task.h"
+
+#define WORST_FILE "worst.yaml"
+
+extern const Task sim_task;
+
+// present.c
+void sim_present(const json_t *result, Sheet *sheet);
