@@ -21,6 +21,11 @@ class Contender:
         return statistics.median(self.seconds)
 
 
+def timings(name: str) -> Contender:
+    """One whose seconds the caller measures."""
+    return Contender(name, [], Path(), {})
+
+
 def time_once(contender: Contender) -> float:
     """Spawn to exit. A command that fails would be timed as fast, so that is an error."""
     os.chdir(contender.folder)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from harness import Contender, ratio, time_once
+from harness import Contender, ratio, time_once, timings
 from measures import Bench, bubblewrap, proportional_kib
 
 LIVE = 1000
@@ -81,10 +81,6 @@ def family(pid: int) -> list[int]:
     return [pid, *(member for child in children for member in family(child))]
 
 
-def answers(name: str, bench: Bench) -> Contender:
-    return Contender(name, [], bench.scratch, {})
-
-
 def tell(what: str, ours: Contender, peer: Contender) -> None:
     print(
         f"{what}: {ratio(ours, peer)} of {peer.name}; "
@@ -94,7 +90,7 @@ def tell(what: str, ours: Contender, peer: Contender) -> None:
 
 def create(bench: Bench) -> None:
     """Each side starts on a machine that has been quiet for as long."""
-    peer, ours, first = bubblewrap(bench), answers("create", bench), answers("first", bench)
+    peer, ours, first = bubblewrap(bench), timings("create"), timings("first")
     with serving(bench, "creating") as caller:
         for _ in range(max(bench.rounds // 4, 20)):
             time.sleep(SETTLING)
@@ -111,7 +107,7 @@ def create(bench: Bench) -> None:
 
 def command(bench: Bench) -> None:
     peer = Contender("a bare spawn", TRUE["command"], bench.scratch, bench.environment())
-    ours = answers("command", bench)
+    ours = timings("command")
     with serving(bench, "commanding") as caller:
         sandbox = caller.create()
         time.sleep(10 * SETTLING)

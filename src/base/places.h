@@ -25,7 +25,7 @@ char *own_program(void);
 void act_as_program(const char *path);
 // The first that exists of `in_tree` and `installed`, each relative to this program's folder.
 char *shipped_path(const char *in_tree, const char *installed);
-// One of cloche's other programs, or NULL.
+// One of cloche's other programs: beside this one, or else where they are installed.
 char *helper_path(const char *name);
 // The existing path that a missing one is probably a slip for, or NULL.
 char *nearest_path(const char *absolute);

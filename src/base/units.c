@@ -30,6 +30,7 @@ static const Unit time_units[] = {
     {"m min minute minutes", 60 * SECOND},
     {"s sec second seconds", SECOND},
     {"ms", MILLISECOND},
+    {"us microsecond microseconds", MILLISECOND / 1000},
     {NULL, 0},
 };
 static const Unit no_units[] = {{NULL, 0}};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "record/parcel.h"
+#include "sim/faults.h"
 #include "sim/outcome.h"
 #include "sim/play.h"
 #include "sim/sweep.h"
@@ -128,7 +129,7 @@ static bool study(Rig *rig, bool follows, json_t *result, Error *error)
 {
     const Scenario *scenario = rig->scenario;
     AUTO_JSON json_t *begun = NULL;
-    bool ok = twin_bind(rig, error) && transfer_bind(rig, error) &&
+    bool ok = faults_check(rig, error) && twin_bind(rig, error) && transfer_bind(rig, error) &&
               (begun = desk_ask(rig->desk,
                                 json_pack("{ss so}", "do", "begin", "actuators",
                                           json_from_texts(&rig->actuators)),

@@ -24,15 +24,16 @@ enum {
 // In a session of its own, so that Ctrl-C leaves the plant alive to be stopped safely.
 static _Noreturn void become_sandbox(char **words, const int fds[ID_FD + 1], pid_t keeper)
 {
-    sigset_t none;
+    sigset_t held;
     int moved[ID_FD + 1];
-    sigemptyset(&none);
+    sigemptyset(&held);
+    sigaddset(&held, SIGTERM); // so that a dismissal never cuts its start or its sealing short
     for (int fd = 0; fd <= ID_FD; fd++)
         moved[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, ID_FD + 1);
     for (int fd = 0; fd <= ID_FD; fd++)
         dup2(moved[fd], fd);
     if (setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == keeper &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+        sigprocmask(SIG_SETMASK, &held, NULL) == 0)
         execv(words[0], words);
     dprintf(STDERR_FILENO, "cannot start %s: %s\n", words[0], strerror(errno));
     _exit(125);
@@ -44,7 +45,11 @@ bool crew_launch(Crew *crew, Role role, PassedFds *ends, Error *error)
     AUTO_STRINGS Strings words = {0};
     strings_take(&words, own_program());
     strings_add(&words, "run");
-    strings_add(&words, "--direct-pipes");
+    // Until the record begins it is a run of its own, and a trial wants the output of those.
+    if (crew->is_recorded || !crew->trial) {
+        strings_add(&words, "--no-output");
+        strings_add(&words, "--direct-pipes");
+    }
     strings_take(&words, format("--id-file=/proc/self/fd/%d", ID_FD));
     if (!crew_words(crew, role, &words, error))
         return false;

@@ -24,6 +24,7 @@ typedef struct {
     Board *board;
     int trace, cases; // nameless files, which become attachments
     int64_t events;
+    const Strings *secrets; // which no reason may quote
 } Desk;
 
 // Takes `request` over. The answer may come with descriptors.

@@ -60,6 +60,23 @@ bool faults_begin(Faults *faults, const Rig *rig, uint64_t seed, const double *r
     return true;
 }
 
+bool faults_check(const Rig *rig, Error *error)
+{
+    const Ranges *ranges = &rig->scenario->ranges;
+    AUTO_FREE double *row = allocate(rig->names.count * sizeof(double));
+    memcpy(row + rig->variables, rig->values, rig_variable_count(rig) * sizeof(double));
+    bool ok = true;
+    for (int end = 0; ok && end < 2; end++) {
+        AUTO_JSON json_t *unused = json_object();
+        Faults faults;
+        for (size_t i = 0; i < ranges->count; i++)
+            row[rig->variables + i] = end ? ranges->items[i].high : ranges->items[i].low;
+        ok = faults_begin(&faults, rig, 0, row, error);
+        faults_end(&faults, unused);
+    }
+    return ok;
+}
+
 // With `for`, it fires once, and then lasts that long whatever its condition does.
 static bool is_due(const Faults *faults, const RigFault *fault, const FaultState *state)
 {

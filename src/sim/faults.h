@@ -18,6 +18,8 @@ typedef struct {
     json_t *spans;
 } Faults;
 
+// Whether each could begin, with every range at its low end, and then at its high one.
+bool faults_check(const Rig *rig, Error *error);
 // `row` is the case's own, which it goes on reading.
 bool faults_begin(Faults *faults, const Rig *rig, uint64_t seed, const double *row, Error *error);
 // Settles which are active at this step.

@@ -29,6 +29,7 @@ static _Noreturn void become_conductor(SimKeeper *keeper, int channel)
     Desk *desk = &keeper->desk;
     Error error;
     desk->channel = channel;
+    desk->secrets = &keeper->crew.secrets;
     if (keeper->telemetry >= 0)
         dup2(keeper->telemetry, STDIN_FILENO);
     else
@@ -88,7 +89,6 @@ static bool begin(SimKeeper *keeper, const json_t *request, Error *error)
     if (crew->is_recorded || keeper->desk.board->is_stopping)
         return fail(error, "it was stopped before it began");
     crew->actuators = json_to_texts(json_at(request, "actuators"));
-    ((Workplace *)keeper->work)->trial = crew->trial;
     crew->is_recorded = work_begin_record(keeper->work, json_incref(keeper->start), error);
     setenv(PART_OF_VARIABLE, json_text_at(keeper->work->result, "run"), true);
     return crew->is_recorded;

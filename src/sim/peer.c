@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/scrub.h"
 
 #define CHUNK (64 * KIB)
 #define GLANCE (50 * MILLISECOND) // how often a wait looks for a person's stop
@@ -151,8 +152,9 @@ void peer_close(Peer *peer, Error *failure)
     peer->is_open = false;
 }
 
-bool fail_at_line(const char *line, Error *error)
+bool fail_at_line(const Peer *peer, const char *line, Error *error)
 {
-    return fail_with_remedy(error, ": '%.120s'%s", line,
+    AUTO_FREE char *scrubbed = scrub_text(peer->desk->secrets, line);
+    return fail_with_remedy(error, ": '%.120s'%s", scrubbed,
                             strchr(line, '{') ? "" : " (print notes to stderr)");
 }

@@ -35,4 +35,4 @@ const char *peer_bytes(Peer *peer, size_t length, int64_t deadline, Error *error
 // Ends its sandbox. A `failure`, which may be NULL, learns its exit status and its last words.
 void peer_close(Peer *peer, Error *failure);
 // Adds the start of the line that it is about.
-bool fail_at_line(const char *line, Error *error);
+bool fail_at_line(const Peer *peer, const char *line, Error *error);

@@ -56,7 +56,7 @@ static bool read_commands(Pilot *pilot, const char *line)
     const Strings *names = &pilot->rig->actuators;
     double commands[MOST_PLANT_SIGNALS];
     if (!line_read(line, names, commands, NULL, &pilot->failure))
-        return fail_at_line(line, &pilot->failure);
+        return fail_at_line(&pilot->peer, line, &pilot->failure);
     for (size_t i = 0; i < names->count; i++)
         if (!isfinite(commands[i]))
             return fail(&pilot->failure, "sent %s for %s", isnan(commands[i]) ? "NaN" : "infinity",

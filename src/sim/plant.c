@@ -37,7 +37,7 @@ static json_t *greet(Plant *plant, Error *error)
     if (line && !json_at(hello, "outputs")) {
         json_decref(hello);
         error_set(error, "must first print {\"inputs\": [...], \"outputs\": [...]}, and printed");
-        fail_at_line(line, error);
+        fail_at_line(&plant->peer, line, error);
         return NULL;
     }
     return hello;
@@ -169,7 +169,7 @@ static bool read_answer(Plant *plant, double *outputs, bool *is_done, Error *err
     if (!plant->is_binary) {
         const char *line = peer_line(peer, deadline, error);
         return line && (line_read(line, &plant->outputs, outputs, is_done, error) ||
-                        fail_at_line(line, error));
+                        fail_at_line(&plant->peer, line, error));
     }
     double status;
     const char *bytes = peer_bytes(peer, sizeof status + size, deadline, error);

@@ -30,7 +30,8 @@ char *shipped_plant(const char *file)
 {
     AUTO_FREE char *in_tree = format("plants/%s", file);
     AUTO_FREE char *installed = format("../share/cloche/plants/%s", file);
-    return shipped_path(in_tree, installed);
+    AUTO_FREE char *path = shipped_path(in_tree, installed);
+    return path && access(path, R_OK) == 0 ? copy_text(path) : NULL;
 }
 
 bool scenario_blame(const Scenario *scenario, const PlacedName *at, const char *key, Error *error)

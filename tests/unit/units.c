@@ -88,7 +88,7 @@ TEST(shows_the_largest_unit_that_fits)
     assert_shown(show_size(1536), "1.5K");
     assert_shown(show_size(INT64_C(10) << 30), "10G");
     assert_shown(show_size(INT64_MAX), "8388608T");
-    assert_shown(show_duration(MILLISECOND / 2), "0.5ms");
+    assert_shown(show_duration(MILLISECOND / 2), "500us");
     assert_shown(show_duration(SECOND), "1s");
     assert_shown(show_duration(90 * SECOND), "1.5m");
     assert_shown(show_duration(86400 * SECOND), "1d");

@@ -19,7 +19,8 @@ def write(disk: IO[bytes], build: Path, command: Sequence[str]) -> None:
         for name in FOLDERS:
             if (CHECKOUT / name).is_dir():
                 tar.add((CHECKOUT / name).resolve(), f"srv/cloche/{name}", filter=publish)
-        for path in [*executables(build), build / "presets", build / "policies", build / "suites"]:
+        shipped = [build / name for name in ("plants", "presets", "policies", "suites")]
+        for path in [*executables(build), *shipped]:
             tar.add(path, f"srv/cloche/build/{path.relative_to(build)}", filter=publish)
         tar.add(GUEST / "agent.py", "run/cloche-vm/agent.py", filter=publish)
         argv = json.dumps(command).encode()
