@@ -59,7 +59,7 @@ static json_t *describe_capture(const Capture *capture)
                      json_lossy(outputs[0].data, outputs[0].length), "stderr",
                      json_lossy(outputs[1].data, outputs[1].length), "timed_out",
                      capture->ending.is_late, "dropped_bytes",
-                     (json_int_t)(capture->dropped[0] + capture->dropped[1]));
+                     (json_int_t)capture->dropped[0] + capture->dropped[1]);
 }
 
 // It exits as under a shell, and `start_error` tells the two apart.

@@ -105,7 +105,7 @@ static bool note_file(json_t *weights, const char *path, Incoming *incoming, Err
                                   sha256_end(&incoming->hash).hex));
     return json_object_update_new(
                weights, json_pack("{sI ss}", "bytes",
-                                  (json_int_t)(json_number_at(weights, "bytes") + incoming->size),
+                                  (json_int_t)json_number_at(weights, "bytes") + incoming->size,
                                   "sha256", json_digest(files).hex)) == 0;
 }
 

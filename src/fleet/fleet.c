@@ -162,10 +162,11 @@ bool fleet_enlist(Box *box, int64_t life)
 // It does not wait for the answer.
 static void tell_run(const Project *project, const char *id, const char *verb, const char *reason)
 {
-    AUTO_CLOSE int socket = control_send(
+    int socket = control_send(
         &project->state, id,
         json_pack("{ss ss s{ss}}", "do", verb, "reason", reason, "caller", "who", "the server"),
         NULL, &(Error){0});
+    close_fd(&socket);
 }
 
 static void mind(Minded *minded)
@@ -203,7 +204,8 @@ static void box_ended(void *context)
         }
     if (box->is_counted)
         fleet_release(box->project, box->policy);
-    box->has_ended = box->is_ending = true;
+    box->has_ended = true;
+    box->is_ending = true;
     fixtures = box->fixtures;
     box->fixtures = (Fixtures){0};
 }

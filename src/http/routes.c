@@ -198,7 +198,7 @@ static json_t *parse_body(const Request *request, Error *error)
         return message;
     }
     size_t skipped = starts_with(text.data, "\ufeff") ? strlen("\ufeff") : 0;
-    json_error_t problem;
+    json_error_t problem = {0};
     message = text.length ? json_loadb(text.data + skipped, text.length - skipped,
                                        JSON_REJECT_DUPLICATES, &problem)
                           : json_object();

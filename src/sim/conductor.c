@@ -125,15 +125,20 @@ static bool play_loop(Rig *rig, json_t *result, Error *error)
     return add_part(result, "case", show_case(rig, (uint64_t)scenario->seed, rig->values, error));
 }
 
+static bool begin(const Rig *rig, Error *error)
+{
+    AUTO_JSON json_t *answer =
+        desk_ask(rig->desk,
+                 json_pack("{ss so}", "do", "begin", "actuators", json_from_texts(&rig->actuators)),
+                 NULL, error);
+    return answer;
+}
+
 static bool study(Rig *rig, bool follows, json_t *result, Error *error)
 {
     const Scenario *scenario = rig->scenario;
-    AUTO_JSON json_t *begun = NULL;
     bool ok = faults_check(rig, error) && twin_bind(rig, error) && transfer_bind(rig, error) &&
-              (begun = desk_ask(rig->desk,
-                                json_pack("{ss so}", "do", "begin", "actuators",
-                                          json_from_texts(&rig->actuators)),
-                                NULL, error)) &&
+              begin(rig, error) &&
               (!scenario->twin.count || add_part(result, "twin", twin_study(rig, follows, error)));
     describe_rig(rig, result);
     return ok && (!scenario->has_loop || follows || play_loop(rig, result, error));

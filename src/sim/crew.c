@@ -60,12 +60,13 @@ bool crew_launch(Crew *crew, Role role, PassedFds *ends, Error *error)
     bool ok = member->id_file >= 0 && pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0 &&
               pipe2(err, O_CLOEXEC) == 0 && fcntl(in[1], F_SETFL, O_NONBLOCK) == 0 &&
               fcntl(out[0], F_SETFL, O_NONBLOCK) == 0;
-    __attribute__((cleanup(passed_fds_close))) PassedFds theirs = {{in[0], out[1], err[1]}, 3};
+    PassedFds theirs = {{in[0], out[1], err[1]}, 3};
     *ends = (PassedFds){{in[1], out[0]}, 2};
     member->complaints = err[0];
     pid_t keeper = getpid(), process = ok ? fork() : -1;
     if (process == 0)
         become_sandbox(words.items, (int[]){in[0], out[1], err[1], member->id_file}, keeper);
+    passed_fds_close(&theirs);
     member->process = process > 0 ? process : 0;
     buffer_free(&member->last_words);
     member->last_words.maximum = member->log.maximum = LONGEST_LOG;

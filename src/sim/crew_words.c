@@ -35,7 +35,7 @@ static bool add_shared(Strings *words, Strings *command, char *path, const char 
     AUTO_FREE char *owned = path;
     if (!path)
         return fail(error, "%s is missing; build or install cloche again", name);
-    strings_take(words, format("--ro=%s:" INSIDE "/%s", path, name));
+    strings_take(words, format("--ro=%s:" INSIDE "/%s", owned, name));
     strings_take(command, format(INSIDE "/%s", name));
     return true;
 }
@@ -92,7 +92,6 @@ bool crew_words(const Crew *crew, Role role, Strings *words, Error *error)
     if (crew->trial)
         strings_take(words, format("--trial=%s", crew->trial));
     add_each(words, "--policy=", &program->policy);
-    strings_add(words, "--no-output");
     strings_add(words, "--no-workspace");
     strings_add(words, "--env=PYTHONUNBUFFERED=1");
     add_each(words, "--ro=", &program->ro);

@@ -9,7 +9,7 @@
 
 static size_t rows_in_chunk(const Trace *trace)
 {
-    return 64 * KIB / sizeof(double) / trace->width + 1;
+    return 64 * KIB / sizeof(double) / (trace->width + 1) + 1;
 }
 
 void trace_begin(Trace *trace, int file, size_t width, size_t digested)

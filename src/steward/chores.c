@@ -133,7 +133,8 @@ static void set_variables(const Chore *chore)
     AUTO_FREE char *config = path_parent(own_config);
     setenv("XDG_CONFIG_HOME", config, true);
     setenv("CLOCHE_HOME", state->root_path, true);
-    if (getenv("CLOCHE_KEY") && *getenv("CLOCHE_KEY"))
+    const char *key = getenv("CLOCHE_KEY");
+    if (key && *key)
         setenv("CLOCHE_KEY", state->key_path, true);
     setenv(PROJECT_VARIABLE, chore->project, true);
     unsetenv(PART_OF_VARIABLE);
