@@ -1,0 +1,7 @@
+// Answers the requests of fmu/wire.h.
+#pragma once
+
+#include "fmu/model.h"
+
+// Until they end, or the model fails.
+bool serve_requests(Model *model, const Signals *signals, int requests, Error *error);
