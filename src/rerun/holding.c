@@ -10,6 +10,7 @@
 #include "policy/environment.h"
 #include "record/settings.h"
 #include "rerun/footing.h"
+#include "trial/admit.h"
 
 #define POLICY_FLAG "--policy="
 
@@ -64,7 +65,11 @@ bool holding_from_words(Holding *holding, const Strings *words, const Program *p
                         Error *error)
 {
     Policy *policy = &holding->policy;
-    if (!take_flags(policy, words, program, error) || !policy_settle(policy, false, error))
+    if (!take_flags(policy, words, program, error))
+        return false;
+    if (holding->state)
+        trial_lend(holding->state, policy);
+    if (!policy_settle(policy, false, error))
         return false;
     if (policy->save_image)
         return fail(error, "this work has many sandboxes, and cannot save an image; drop "

@@ -8,8 +8,9 @@
 #include "record/state.h"
 
 typedef struct {
-    Policy policy;   // settled
-    Strings secrets; // what its own record would scrub
+    Policy policy;      // settled
+    Strings secrets;    // what its own record would scrub
+    const State *state; // if set, the trial that the words name lends its limits
 } Holding;
 
 #define AUTO_HOLDING __attribute__((cleanup(holding_free)))

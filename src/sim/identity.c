@@ -1,5 +1,6 @@
 // Ledgers and claims hold digests of what is put together here: add keys, but change none.
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "record/settings.h"
@@ -7,6 +8,7 @@
 #include "rerun/footing.h"
 #include "rerun/program_files.h"
 #include "sim/keeper.h"
+#include "trial/ceiling.h"
 
 static json_t *digest_of_file(const char *path, Error *error)
 {
@@ -14,12 +16,26 @@ static json_t *digest_of_file(const char *path, Error *error)
     return sha256_named(AT_FDCWD, path, &digest, error) ? json_string(digest.hex) : NULL;
 }
 
+// Such as weights, which no word of the command names. A folder may hold outputs too, so it is
+// passed over.
+static json_t *digest_shared_files(const Program *program)
+{
+    json_t *digests = json_array();
+    for (size_t i = 0; i < program->named_ro; i++) {
+        AUTO_FREE char *source = share_source(program->ro.items[i]);
+        struct stat status;
+        if (stat(source, &status) == 0 && S_ISREG(status.st_mode))
+            json_array_append_new(digests, digest_of_file(source, &(Error){0}));
+    }
+    return digests;
+}
+
 // `settings` lose what only says where the program lies. The system's sandbox goes into `start`.
 static bool describe_member(Crew *crew, Role role, json_t *settings, json_t *start, Error *error)
 {
     const Program *program = crew_program(crew->scenario, role);
-    AUTO_HOLDING Holding holding = {0};
-    AUTO_STRINGS Strings words = {0};
+    AUTO_HOLDING Holding holding = {.state = crew->state};
+    AUTO_STRINGS Strings words = strings_split("--no-output", " ");
     if (!program)
         return true;
     AUTO_JSON json_t *sandbox = crew_words(crew, role, &words, error) &&
@@ -32,7 +48,7 @@ static bool describe_member(Crew *crew, Role role, json_t *settings, json_t *sta
         strings_add(&crew->secrets, *secret);
     if (holding.policy.trial && !crew->trial)
         crew->trial = copy_text(holding.policy.trial);
-    json_object_del(settings, "ro");
+    json_object_set_new(settings, "ro", digest_shared_files(program));
     json_object_del(settings, "policy");
     json_object_update_new(settings, describe_program(program, &holding, &(Strings){0}));
     json_object_set(settings, "image", json_at(sandbox, "image.digest"));
@@ -48,6 +64,16 @@ static json_t *take_out(json_t *object, const char *key)
     return value;
 }
 
+// `keys` are separated by spaces.
+static json_t *take_all_out(json_t *object, const char *keys)
+{
+    AUTO_STRINGS Strings names = strings_split(keys, " ");
+    json_t *taken = json_object();
+    EACH (name, &names)
+        json_object_set_new(taken, *name, take_out(object, *name));
+    return taken;
+}
+
 static void drop_paths(json_t *value)
 {
     const char *key;
@@ -58,7 +84,8 @@ static void drop_paths(json_t *value)
 }
 
 // The system is what is tested: the controller within its envelope, or else the plant. The plan is
-// all the rest but the seed, so that trying other seeds shows.
+// all the rest but the seed, so that trying other seeds shows. What a system is held to, and a
+// plant's parameters, are of the plan: loosening them must not make a failed system a new one.
 json_t *sim_identity(Crew *crew, const Strings *files, Error *error)
 {
     const Scenario *scenario = crew->scenario;
@@ -81,6 +108,10 @@ json_t *sim_identity(Crew *crew, const Strings *files, Error *error)
     for (const char *const *key = (const char *const[]){"name", "folder", "seed", NULL}; *key;
          key++)
         json_object_del(plan, *key);
+    json_object_set_new(plan, "setting", take_all_out(plant, "parameters expose timeout largest"));
+    json_object_set_new(
+        plan, "demands",
+        take_all_out(json_at(plan, "controller"), "timeout deadline max-missed may-fail"));
     json_t *system = scenario->controller.count
                          ? json_pack("{so so}", "controller", take_out(plan, "controller"),
                                      "envelope", take_out(plan, "envelope"))

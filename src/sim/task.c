@@ -16,6 +16,7 @@
 #include "sim/trace.h"
 #include "sim/twin/transfer.h"
 #include "sim/twin/twin.h"
+#include "trial/simulation.h"
 
 #define LARGEST_KEPT_TRACE ((int64_t)(64 * MIB))
 
@@ -158,10 +159,11 @@ static bool simulate(Simulation *sim, Work *work, Error *error)
 {
     SimKeeper *keeper = &sim->keeper;
     if (!load(sim, work, error) ||
-        !(keeper->start = sim_identity(&keeper->crew, &sim->data, error)))
+        !(keeper->start = sim_identity(&keeper->crew, &sim->data, error)) ||
+        !admit_simulation((Workplace *)work, &keeper->crew, error))
         return false;
     keeper->desk = (Desk){-1, NULL, fileno(sim->trace_spool), fileno(sim->case_spool)};
-    if (!sim_keep(keeper, error))
+    if (!sim_keep(keeper, error) || !simulation_is_still_admitted((Workplace *)work, error))
         return false;
     Verdict verdict = verdict_at(work->result);
     work->outcome = verdict == VERDICT_PASS   ? OUTCOME_PASS

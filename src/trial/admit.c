@@ -11,6 +11,14 @@
 #include "base/text.h"
 #include "record/reader.h"
 #include "trial/dates.h"
+#include "trial/fittings.h"
+
+static LIST(Need) expected;
+
+void admission_expect(Need need)
+{
+    *APPEND(&expected) = need;
+}
 
 // Yields false. `key` is the policy's, or NULL.
 static bool enter_refusal(const Admission *admission, const char *reason, const char *key,
@@ -54,6 +62,9 @@ bool admission_open(Admission *admission, const State *state, const char *name, 
 {
     TrialFolder *folder = &admission->folder;
     admission->kind = kind;
+    EACH (need, &expected)
+        *APPEND(&admission->needs) =
+            (Need){need->label, json_deep_copy(need->policy), need->is_part};
     admission->parent = strcmp(kind, "run") == 0 ? admitted_parent(state, name) : NULL;
     if (!folder_open(folder, state, name, LOCK_SH, error))
         return false;
@@ -90,6 +101,10 @@ static void drop_scene(json_t *policy, const char *scene)
 
 void admission_add(Admission *admission, Need need, const char *scene)
 {
+    if (expected.count) {
+        json_decref(need.policy);
+        return;
+    }
     if (need.is_part)
         json_object_del(need.policy, "no-output"); // the transcripts hold it
     if (need.is_part && scene && *scene == '/')
@@ -266,7 +281,7 @@ bool admission_decide(Admission *admission, Error *error)
 static void add_run(Admission *admission, const Policy *policy)
 {
     const json_t *parent = admission->parent;
-    json_t *form = ceiling_form(policy);
+    json_t *form = form_without_fittings(policy);
     if (json_is_object(json_at(parent, "plan.serve")) && !policy->no_output)
         json_object_del(form, "publish");
     admission_add(admission, (Need){NULL, form, .is_part = parent != NULL}, getenv(SCENE_VARIABLE));

@@ -25,6 +25,9 @@ typedef struct {
         .folder.fd = -1                                                                            \
     }
 
+// For a task with several sandboxes: each admission that this process opens from now on has this
+// need, in place of any that is added to it. Takes the need's policy over.
+void admission_expect(Need need);
 // Fails unless the trial is approved and running. Until folder_unlock, no step can be taken on it.
 bool admission_open(Admission *admission, const State *state, const char *name, const char *kind,
                     Error *error);

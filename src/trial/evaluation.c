@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "config/flags.h"
 #include "lab/launch.h"
 #include "policy/named.h"
+#include "trial/words.h"
 
 #define AUTO_POLICY __attribute__((cleanup(policy_free)))
 
@@ -13,8 +13,6 @@ typedef struct {
     const Plan *plan;
     bool accepts_weaker;
 } Review;
-
-static const Field policy_files[] = {{"policy", FIELD_LIST, 0, "FILE"}, {0}};
 
 char *trial_named_by(const Plan *plan)
 {
@@ -28,28 +26,6 @@ char *trial_named_by(const Plan *plan)
     return policy.trial ? copy_text(policy.trial) : NULL;
 }
 
-static bool read_flags(Strings *words, Strings *files, Policy *policy, Error *error)
-{
-    Arguments arguments = {0};
-    bool ok = flags_parse(&(FlagSyntax){{{policy_files, files}, {policy_fields, policy}}, true},
-                          words->items, &arguments, error);
-    strings_free(&arguments.operands);
-    return ok;
-}
-
-// As `cloche run` will. The words always say where the workspace is.
-static bool read_words(Strings *words, Policy *policy, Error *error)
-{
-    AUTO_STRINGS Strings files = {0};
-    strings_take(words, NULL);
-    bool ok = read_flags(words, &files, NULL, error);
-    EACH (file, &files)
-        ok = ok && policy_load(policy, *file, error);
-    replace_text(&policy->workspace, NULL);
-    policy->no_workspace = false;
-    return ok && read_flags(words, NULL, policy, error);
-}
-
 static bool add_sandbox(const Review *review, SandboxOrder order, const Scene *scene, Error *error)
 {
     static const char *const labels[] = {"the target's sandbox", "the judge's sandbox",
@@ -61,7 +37,7 @@ static bool add_sandbox(const Review *review, SandboxOrder order, const Scene *s
         strings_add(&words, "--accept-weaker=landlock");
     if (!launch_words(review->plan, scene, order, -1, &words))
         return true;
-    bool ok = read_words(&words, &policy, error);
+    bool ok = policy_from_words(&words, &policy, error);
     ceiling_lend(admission_ceiling(review->admission), &policy);
     if (!ok || !policy_settle(&policy, false, error))
         return fail_within(error, "%s", labels[order.purpose]);

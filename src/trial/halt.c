@@ -70,9 +70,10 @@ static bool await_tasks(const State *state, const char *name, Error *error)
     int64_t deadline = monotonic_now() + SEAL_WAIT_MILLISECONDS * MILLISECOND;
     while (presence >= 0 && flock(presence, LOCK_EX | LOCK_NB) < 0) {
         if (monotonic_now() > deadline)
-            return fail(error,
-                        "a `measure`, `data` or `scan` of trial %s has not ended; end its process",
-                        name);
+            return fail(
+                error,
+                "a `measure`, `data`, `scan` or `sim` of trial %s has not ended; end its process",
+                name);
         sleep_for(LOOK_MILLISECONDS * MILLISECOND);
     }
     return true;

@@ -6,6 +6,7 @@ core_sources += files(
   'ceiling_isolation.c',
   'dates.c',
   'decision.c',
+  'fittings.c',
   'folder.c',
   'trial.c',
   'plan_ceiling.c',
@@ -21,5 +22,7 @@ lab_sources += files(
   'present.c',
   'present_report.c',
   'report.c',
+  'simulation.c',
   'steps.c',
+  'words.c',
 )
