@@ -47,6 +47,9 @@ foreach name : [
   'data_pseudonym',
   'report',
   'score',
+  'sim_formula',
+  'sim_line',
+  'sim_monitor',
   'stats',
   'table',
 ]
@@ -78,6 +81,7 @@ static_library(
     'fuzz/archive.c',
     'fuzz/config.c',
     'fuzz/dns.c',
+    'fuzz/formula.c',
     'fuzz/gguf.c',
     'fuzz/hdf5.c',
     'fuzz/hello.c',
@@ -96,5 +100,6 @@ static_library(
   include_directories: headers,
 )
 executable('bench_beat', '../bench/beat.c')
+executable('bench_loop', '../bench/loop.c')
 executable('bench_target', '../bench/target.c')
 executable('bench_load', '../bench/load.c') # likewise; bench/run builds its own

@@ -7,7 +7,8 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *text, *at;
+    const char *at;
+    const char *opened, *closed; // around the brackets that closed last
     const Strings *names;
     Formula *formula;
     int depth;
@@ -125,7 +126,7 @@ static double number(Parser *parser)
     char *end = NULL;
     double value =
         isdigit((unsigned char)*parser->at) || *parser->at == '.' ? strtod(parser->at, &end) : NAN;
-    if (!isfinite(value) || end == parser->at)
+    if (!end || end == parser->at || !isfinite(value))
         return give_up(parser, "expected a number");
     parser->at = end;
     skip_blanks(parser);
@@ -140,20 +141,22 @@ static unsigned further_argument(Parser *parser)
 
 static unsigned call(Parser *parser, const char *name)
 {
-    Term term = {strcasecmp(name, "if") == 0 ? OP_IF : OP_CALL};
+    Term term = {strcasecmp(name, "if") == 0      ? OP_IF
+                 : strcasecmp(name, "known") == 0 ? OP_KNOWN
+                                                  : OP_CALL};
     for (size_t i = 0; i < COUNT(functions); i++)
         if (strcasecmp(name, functions[i].name) == 0)
             term = (Term){OP_CALL, .of_one = functions[i].of_one, .of_two = functions[i].of_two};
     if (term.op == OP_CALL && !term.of_one && !term.of_two) {
-        AUTO_FREE char *why = format("'%.40s' is none of always, eventually, not, if, abs, sqrt, "
-                                     "exp, log, sin, cos, tanh, floor, min, max, mod and pow",
+        AUTO_FREE char *why = format("'%.40s' is none of always, eventually, not, if, known, abs, "
+                                     "sqrt, exp, log, sin, cos, tanh, floor, min, max, mod and pow",
                                      name);
         return give_up(parser, why);
     }
     unsigned first = deeper(parser, implication);
     term.of[0] = term.op == OP_IF ? as_present(parser, as_condition(parser, first))
                                   : as_number(parser, first);
-    term.of[1] = term.of_one ? term.of[0] : further_argument(parser);
+    term.of[1] = term.of_one || term.op == OP_KNOWN ? term.of[0] : further_argument(parser);
     term.of[2] = term.op == OP_IF ? further_argument(parser) : 0;
     expect(parser, ")");
     return add(parser, term);
@@ -190,9 +193,12 @@ static unsigned named(Parser *parser)
 
 static unsigned primary(Parser *parser)
 {
+    const char *start = parser->at;
     if (take(parser, "(")) {
         unsigned inner = deeper(parser, implication);
         expect(parser, ")");
+        parser->opened = start;
+        parser->closed = parser->at;
         return inner;
     }
     if (take(parser, "true"))
@@ -291,6 +297,17 @@ static Term with_window(Parser *parser, Operator op)
     return term;
 }
 
+// `always a and b` would test b at one step only, though it reads as if `always` covered both.
+static void require_plain_reach(Parser *parser, const char *operand)
+{
+    Parser ahead = *parser;
+    bool is_bracketed = parser->opened == operand && parser->closed == parser->at;
+    bool goes_on = take(&ahead, "and && or ||") ? !take(&ahead, "always eventually")
+                                                : take(&ahead, "implies -> until");
+    if (goes_on && !is_bracketed)
+        give_up(parser, "put brackets around all that always or eventually covers");
+}
+
 static unsigned prefixed(Parser *parser)
 {
     Term term = take(parser, "not !")        ? (Term){OP_NOT}
@@ -299,7 +316,10 @@ static unsigned prefixed(Parser *parser)
                                              : (Term){OP_NUMBER};
     if (term.op == OP_NUMBER)
         return comparison(parser);
+    const char *operand = parser->at;
     term.of[0] = term.of[1] = as_condition(parser, deeper(parser, prefixed));
+    if (term.op != OP_NOT)
+        require_plain_reach(parser, operand);
     return add(parser, term);
 }
 
@@ -341,7 +361,7 @@ static unsigned implication(Parser *parser)
 bool formula_parse(const char *text, const Strings *names, FormulaKind kind, Formula *formula,
                    Error *error)
 {
-    Parser parser = {text, text, names, formula, .error = error};
+    Parser parser = {text, .names = names, .formula = formula, .error = error};
     skip_blanks(&parser);
     unsigned whole = implication(&parser);
     if (*parser.at)

@@ -26,6 +26,7 @@ typedef enum {
     OP_IF,
     OP_COUNT, // a condition, as 0 or 1
     OP_TRUTH, // this and the rest are conditions
+    OP_KNOWN,
     OP_BELOW,
     OP_AT_MOST,
     OP_EQUAL,

@@ -34,6 +34,8 @@ double term_value(const Term *term, const double *values, const double *row)
         return isnan(left) ? NAN : holds(left) ? right : values[term->of[2]];
     case OP_COUNT:
         return isnan(left) ? NAN : (double)holds(left);
+    case OP_KNOWN:
+        return isnan(left) ? -INFINITY : INFINITY;
     case OP_BELOW:
         return margin(left, right, -0.0);
     case OP_AT_MOST:

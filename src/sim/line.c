@@ -106,6 +106,7 @@ typedef struct {
     const Strings *names;
     double *values, done;
     bool is_given[MOST_PLANT_SIGNALS];
+    bool may_be_done;
     size_t likely; // keys mostly come in order
 } Reading;
 
@@ -120,7 +121,7 @@ static double *slot_for(Reading *reading, const char *key, size_t length)
             return &reading->values[i];
         }
     }
-    return is_key(key, length, "done") ? &reading->done : NULL;
+    return reading->may_be_done && is_key(key, length, "done") ? &reading->done : NULL;
 }
 
 static bool read_members(Reading *reading, const char *at, Error *error)
@@ -142,7 +143,7 @@ static bool read_members(Reading *reading, const char *at, Error *error)
 
 bool line_read(const char *line, const Strings *names, double *values, bool *is_done, Error *error)
 {
-    Reading reading = {names, values};
+    Reading reading = {names, values, .may_be_done = is_done};
     const char *at = past_blanks(line);
     *error->text = '\0';
     if (*at != '{' || !read_members(&reading, past_blanks(at + 1), error))

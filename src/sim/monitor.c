@@ -19,6 +19,7 @@ typedef struct {
     Slider window;
     Slider before, shift; // these and the next are for `until`
     Margin ever;
+    int64_t gap; // the next step at which the left side is NaN, or INT64_MAX
 } Lookahead;
 
 struct Monitor {
@@ -88,14 +89,23 @@ static Margin either(Margin left, Margin right)
     return negated(both(negated(left), negated(right)));
 }
 
+static Margin unless_nan(Margin margin)
+{
+    return isnan(margin.robustness) ? (Margin){-INFINITY, margin.step} : margin;
+}
+
 // `left` holds up to the window. From there `right` comes within it, and `left` holds until it
-// does.
+// does. NaN is kept out of `ever`, which sees beyond the window.
 static Margin until(Lookahead *ahead, int64_t step, int64_t last, Margin left, Margin right)
 {
-    ahead->ever = either(right, both(left, ahead->ever));
+    ahead->ever = either(unless_nan(right), both(unless_nan(left), ahead->ever));
+    ahead->gap = isnan(left.robustness) && step < last ? step : ahead->gap;
     Margin within = both(greatest(&ahead->window, step, last, right), ahead->ever);
-    return both(least(&ahead->before, step, last, left),
-                greatest(&ahead->shift, step, last, within));
+    if (ahead->gap <= last && ahead->gap - step < ahead->window.to)
+        within = both((Margin){NAN, ahead->gap}, within);
+    Margin before = least(&ahead->before, step, last, left);
+    within = greatest(&ahead->shift, step, last, within);
+    return step + ahead->shift.from > last ? within : both(before, within);
 }
 
 static double first_step(const Term *term, double step)
@@ -120,8 +130,11 @@ bool monitor_check(const Formula *formula, double step, int64_t last, Error *err
         if (to < from)
             return fail(error, "no step of %g s lies in [%g, %g]; widen it", step, term->from,
                         term->to);
-        if ((to < (double)last ? to : from) > LONGEST_WINDOW)
-            return fail(error, "a window has over %d steps; shorten it, or leave its end open",
+        if (from > LONGEST_WINDOW)
+            return fail(error, "a window begins over %d steps ahead; use `time >= %g implies`",
+                        LONGEST_WINDOW, term->from);
+        if (to < (double)last && to > LONGEST_WINDOW)
+            return fail(error, "a window ends over %d steps ahead; shorten it, or end it at inf",
                         LONGEST_WINDOW);
     }
     return true;
@@ -141,7 +154,8 @@ Monitor *monitor_create(const Formula *formula, double step, int64_t last)
             monitor->ahead[i] = (Lookahead){slider_of(0, is_open ? to : to - from),
                                             slider_of(0, from - 1),
                                             slider_of(from, from),
-                                            {-INFINITY, last}};
+                                            {-INFINITY, last},
+                                            INT64_MAX};
         else if (term->op >= OP_ALWAYS)
             monitor->ahead[i].window = slider_of(from, to);
     }

@@ -14,7 +14,7 @@ pytestmark = [
 ]
 MODEL_FILES = "archive,config,gguf,hdf5,npy,onnx,pickle,safetensors,template"
 RUNS = {"http": 30_000, "dns": 200_000, "hello": 60_000, "websocket": 30_000}
-RUNS |= {"reply,request,table,ledger": 2_000, MODEL_FILES: 1_000}
+RUNS |= {"reply,request,table,ledger,formula": 2_000, MODEL_FILES: 1_000}
 
 
 @pytest.mark.parametrize("name", RUNS)
