@@ -192,10 +192,9 @@ void fleet_mind_job(Project *project, Job *job, RunId run, void (*ended)(void *c
     mind(minded);
 }
 
-static void box_ended(void *context)
+// Yields its fixtures, which must be dropped without the lock.
+static Fixtures strike_off(Box *box)
 {
-    AUTO_BOX Box *box = context;
-    AUTO_FIXTURES Fixtures fixtures = {0}; // dropped once the lock is
     AUTO_FLEET_LOCK;
     EACH (each, &fleet.boxes)
         if (*each == box) {
@@ -206,8 +205,16 @@ static void box_ended(void *context)
         fleet_release(box->project, box->policy);
     box->has_ended = true;
     box->is_ending = true;
-    fixtures = box->fixtures;
+    Fixtures fixtures = box->fixtures;
     box->fixtures = (Fixtures){0};
+    return fixtures;
+}
+
+static void box_ended(void *context)
+{
+    AUTO_BOX Box *box = context;
+    Fixtures fixtures = strike_off(box);
+    fixtures_drop(&fixtures);
 }
 
 Box *fleet_launch(Project *project, const char *verb, json_t *order, Error *error)
