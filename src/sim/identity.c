@@ -13,7 +13,11 @@
 static json_t *digest_of_file(const char *path, Error *error)
 {
     Digest digest;
-    return sha256_named(AT_FDCWD, path, &digest, error) ? json_string(digest.hex) : NULL;
+    AUTO_CLOSE int fd = open(path, OPEN_TO_READ);
+    if (fd >= 0 && sha256_file(fd, &digest))
+        return json_string(digest.hex);
+    error_set_errno(error, "cannot read %s", path);
+    return NULL;
 }
 
 // Such as weights, which no word of the command names. A folder may hold outputs too, so it is

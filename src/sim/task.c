@@ -163,7 +163,8 @@ static bool simulate(Simulation *sim, Work *work, Error *error)
         !admit_simulation((Workplace *)work, &keeper->crew, error))
         return false;
     keeper->desk = (Desk){-1, NULL, fileno(sim->trace_spool), fileno(sim->case_spool)};
-    if (!sim_keep(keeper, error) || !simulation_is_still_admitted((Workplace *)work, error))
+    bool is_kept = sim_keep(keeper, error);
+    if (!simulation_is_still_admitted((Workplace *)work, error) || !is_kept)
         return false;
     Verdict verdict = verdict_at(work->result);
     work->outcome = verdict == VERDICT_PASS   ? OUTCOME_PASS

@@ -35,6 +35,7 @@ bool admit_simulation(Workplace *place, const Crew *crew, Error *error)
 
 bool simulation_is_still_admitted(Workplace *place, Error *error)
 {
+    Error reason;
     warden_dismiss(&place->warden);
-    return task_ask_trial(place, error);
+    return task_ask_trial(place, &reason) || fail(error, "stopped: %.900s", reason.text);
 }
