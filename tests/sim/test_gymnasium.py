@@ -69,14 +69,25 @@ def python(*words, input="", path=TOOLS):
 
 
 @pytest.fixture(scope="module")
-def packages():
-    """Where any user can read them."""
+def example():
+    """A folder with a venv, which any user can read."""
     with tempfile.TemporaryDirectory(prefix="cloche-gymnasium-", dir="/var/tmp") as folder:
         os.chmod(folder, 0o755)
-        for part in ("gymnasium", "numpy", "cloudpickle", "farama", "typing_extensions"):
-            subprocess.run(["cp", "-a", *TOOLS.glob(f"{part}*"), folder], check=True)
-        Path(folder, "echo.py").write_text(ECHO)
-        yield folder
+        subprocess.run([PYTHON, "-m", "venv", "--without-pip", f"{folder}/.venv"], check=True)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def packages(example):
+    (site,) = example.glob(".venv/lib/*/site-packages")
+    for part in ("gymnasium", "numpy", "cloudpickle", "farama", "typing_extensions"):
+        for path in TOOLS.glob(f"{part}*"):
+            if path.is_dir():
+                shutil.copytree(path, site / path.name, ignore=shutil.ignore_patterns("tests"))
+            else:
+                shutil.copy(path, site)
+    (site / "echo.py").write_text(ECHO)
+    return str(site)
 
 
 def assert_same_as_directly(user, packages, name, parameters, **keys):
@@ -157,14 +168,7 @@ def test_a_missing_gymnasium_gets_one_line(tmp_path):
 
 @pytest.mark.full
 @needs_tools
-def test_the_example_passes_in_a_venv(user, packages):
-    shutil.copytree(
-        CHECKOUT / "examples/cartpole",
-        user.workspace,
-        ignore=shutil.ignore_patterns(".venv"),
-        dirs_exist_ok=True,
-    )
-    user.call([PYTHON, "-m", "venv", "--without-pip", ".venv"])
-    (site,) = user.workspace.glob(".venv/lib/*/site-packages")
-    shutil.copytree(packages, site, dirs_exist_ok=True)
-    assert user.json("sim", "scenario.yaml")["verdict"] == "pass"
+def test_the_example_passes_in_a_venv(user, example, packages):
+    for name in ("scenario.yaml", "balance.py"):
+        shutil.copy(CHECKOUT / "examples/cartpole" / name, example)
+    assert user.json("sim", example / "scenario.yaml")["verdict"] == "pass"
