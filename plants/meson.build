@@ -4,6 +4,20 @@ fmi_platforms = {
   'fmi2': cc.sizeof('void *') == 8 ? 'linux64' : 'linux32',
   'fmi3': fmi_architecture + '-linux',
 }
+# Other tools load the plants too, so they are never sanitized. They hold no path of the build's, and
+# fuse no multiplication, which would round otherwise on some processors.
+plant_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'c_args': [
+    '-ffp-contract=off',
+    '-fno-math-errno',
+    '-fno-sanitize=all',
+    '-g0',
+    '-Wno-missing-prototypes',
+    '-Wno-unused-parameter',
+  ],
+}
+plant_instance = static_library('instance', 'instance.c', pic: true, kwargs: plant_options)
 
 foreach name, version : {'tanks': 'fmi2', 'following': 'fmi3'}
   variables = custom_target(
@@ -12,21 +26,12 @@ foreach name, version : {'tanks': 'fmi2', 'following': 'fmi3'}
     output: name + '_variables.h',
     command: [build_python, '@INPUT@', '@OUTPUT@'],
   )
-  # Other tools load these too, so they are never sanitized. They hold no path of the build's, and
-  # fuse no multiplication, which would round otherwise on some processors.
   binary = shared_module(
     name,
-    [name + '.c', version + '.c', 'instance.c', variables],
+    [name + '.c', version + '.c', variables],
     name_prefix: '',
-    gnu_symbol_visibility: 'hidden',
-    c_args: [
-      '-ffp-contract=off',
-      '-fno-math-errno',
-      '-fno-sanitize=all',
-      '-g0',
-      '-Wno-missing-prototypes',
-      '-Wno-unused-parameter',
-    ],
+    kwargs: plant_options,
+    link_with: plant_instance,
     link_args: ['-fno-sanitize=all', '-s'],
     dependencies: cc.find_library('m'),
   )
