@@ -277,6 +277,7 @@ gate_sources = files(
 lab_libraries = [
   dependency('libcurl', version: '>=7.80'),
   dependency('libarchive'),
+  dependency('cminpack'),
   dependency('zlib'),
   dependency('libutf8proc'),
   dependency('libpcre2-8'),
@@ -445,6 +446,9 @@ testing_sources = files(
   'eval/world.c',
   'report/chart.c',
   'report/figures.c',
+  'report/graph.c',
+  'report/graph_page.c',
+  'report/graph_ruler.c',
   'report/junit.c',
   'report/markup.c',
   'report/page.c',

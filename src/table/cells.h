@@ -6,7 +6,7 @@
 // As a delimiter: the whole line is one cell.
 #define ONE_COLUMN '\n'
 
-typedef struct {
+typedef struct Cells {
     Buffer text; // the cells, each ended by a NUL
     size_t starts[MOST_COLUMNS + 1];
     size_t lengths[MOST_COLUMNS + 1];

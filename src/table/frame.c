@@ -196,7 +196,7 @@ bool frame_load(Frame *frame, const char *path, const TableOptions *options, con
         level_index_free(&feed->index);
     free(loader.feeds.items);
     strings_free(&loader.names);
-    ok = ok && frame_find_kinds(frame, path, options, error);
+    ok = ok && (options->is_all_text || frame_find_kinds(frame, path, options, error));
     if (!ok)
         frame_free(frame);
     return ok;

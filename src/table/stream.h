@@ -26,10 +26,11 @@ typedef struct {
     // For a caller that must miss nothing: it is also shown titles, names, and what lies around the
     // rows of JSON.
     bool wants_margins;
-    // These three are for a frame, whose columns have kinds.
+    // These four are for a frame, whose columns have kinds.
     int dates;       // 1 for the day first, 2 for the month first, 0 to find out
     int decimal;     // 1 for a point, 2 for a comma, 0 to find out
     Strings as_text; // columns that stay text, whatever they hold
+    bool is_all_text;
 } TableOptions;
 
 typedef enum {

@@ -1,1 +1,16 @@
-lab_sources += files('transfer.c', 'twin.c')
+lab_sources += files(
+  'columns.c',
+  'drive.c',
+  'fit.c',
+  'follow.c',
+  'notation.c',
+  'overlap.c',
+  'plan.c',
+  'recording.c',
+  'residuals.c',
+  'telemetry.c',
+  'transfer.c',
+  'trials.c',
+  'twin.c',
+  'watch.c',
+)

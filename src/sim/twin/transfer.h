@@ -2,9 +2,25 @@
 #pragma once
 
 #include "sim/rig.h"
+#include "table/frame.h"
+
+typedef struct {
+    size_t line;
+    bool has_passed;
+    double margin; // or NaN
+} RealTrial;
 
 struct TransferPlan {
-    int unused;
+    PlacedName at; // its file
+    Bindings columns;
+    char *outcome, *passed_as, *margin;
+    int decimal;
+    Real max_disagreement;
+
+    Frame frame;
+    // Once it is bound, for each row:
+    RealTrial *trials;
+    double *values; // one for each of the rig's variables
 };
 
 extern const Group transfer_group;

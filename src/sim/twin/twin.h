@@ -2,12 +2,7 @@
 #pragma once
 
 #include "sim/rig.h"
-
-struct TwinPlan {
-    int unused;
-};
-
-extern const Group twin_group;
+#include "sim/twin/plan.h"
 
 // In the keeper, before anything runs: reads the traces. `inputs` gets each file's path. `follows`
 // is set under --follow, whose stream is the conductor's standard input.
