@@ -41,6 +41,10 @@ static bool is_name_letter(char letter)
 static void skip_blanks(Parser *parser)
 {
     parser->at += strspn(parser->at, " \t\r\n");
+    while (starts_with(parser->at, NO_BREAK_SPACE)) {
+        parser->at += strlen(NO_BREAK_SPACE);
+        parser->at += strspn(parser->at, " \t\r\n");
+    }
 }
 
 // `spellings` is as in "and &&".

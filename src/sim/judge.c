@@ -29,7 +29,9 @@ static json_t *judge_one(const Scenario *scenario, const Binding *given, Margin 
                           ? VERDICT_INCONCLUSIVE
                       : holds(robustness) ? VERDICT_PASS
                                           : VERDICT_FAIL;
-    if (verdict == VERDICT_FAIL)
+    if (verdict == VERDICT_FAIL && isinf(robustness))
+        verdict_lower(result, verdict, "%s was still due when the run ended", name);
+    else if (verdict == VERDICT_FAIL)
         verdict_lower(result, verdict, "%s is broken by %.4g at %.9g s", name, fabs(robustness),
                       at);
     else if (is_whole && isnan(robustness))
