@@ -23,7 +23,7 @@ fmpy.simulate_fmu(path, stop_time=steps, output_interval=1, input=signal)
 print(time.perf_counter() - start)
 model = fmpy.read_model_description(path)
 of = lambda kind: [v.valueReference for v in model.modelVariables if v.causality == kind]
-fmu = FMU2Slave(guid=model.guid, unzipDirectory=fmpy.extract(path, "unpacked"), instanceName="a",
+fmu = FMU2Slave(guid=model.guid, unzipDirectory=fmpy.extract(path, sys.argv[3]), instanceName="a",
                 modelIdentifier=model.coSimulation.modelIdentifier)
 fmu.instantiate(); fmu.setupExperiment()
 fmu.enterInitializationMode(); fmu.exitInitializationMode()
@@ -51,6 +51,7 @@ def open_loop(bench: Bench) -> None:
     ours = simulation(bench, OPEN_STEPS, dict(OPEN_LOOP))
     peers = [timings("FMPy's simulate_fmu"), timings("a bare loop over FMPy's calls")]
     command = ["/usr/bin/python3", "-c", FMPY, "plants/tanks.fmu", str(OPEN_STEPS)]
+    command.append(str(bench.folder("unpacked")))
     environment = bench.environment() | {"PYTHONPATH": str(PEERS)}
     for _ in range(max(bench.rounds // 200, 3)):
         ours.seconds.append(time_once(ours))

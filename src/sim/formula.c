@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define NO_BREAK_SPACE "\u00a0" // as text from a page or a document has
+
 typedef struct {
     const char *at;
     const char *opened, *closed; // around the brackets that closed last
