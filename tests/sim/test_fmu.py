@@ -335,7 +335,6 @@ def test_a_bad_fmu_is_refused(user, puppet, words):
     assert words in refusal(user, **puppet(files=BAD[words]))
 
 
-@pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_a_bad_zip_is_refused(user, puppet):
     keys = puppet()
     good = (user.workspace / "p.fmu").read_bytes()
@@ -347,10 +346,16 @@ def test_a_bad_zip_is_refused(user, puppet):
         (good[:-100], "is no zip file, or is cut short"),
         (good.replace(b"clock", b"clack"), "is a damaged zip file"),
         (bytes(huge), "unpacks to over 1 GiB"),
-        (zipped({zipfile.ZipInfo("./"): "" for _ in range(20001)}), "holds over 20000 files"),
     ]:
         user.write("p.fmu", contents)
         assert words in refusal(user, **keys)
+
+
+@pytest.mark.full
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_too_many_files_are_refused(user, puppet):
+    files = {zipfile.ZipInfo("./"): "" for _ in range(19999)}
+    assert "holds over 20000 files" in refusal(user, **puppet(files=files))
 
 
 def test_a_binary_of_the_other_version_is_refused(user, puppet):
