@@ -1,4 +1,4 @@
-// What `cloche ls` and `show` say of a claim, a measurement and a trial's report.
+// What `cloche ls` and `show` say of a claim, a measurement, a simulation and a trial's report.
 #include <inttypes.h>
 #include <string.h>
 
@@ -15,7 +15,7 @@ static bool is_kind(const json_t *summary, const char *kind)
 json_t *read_result(int folder, const json_t *summary)
 {
     bool has_one = is_kind(summary, "claim") || is_kind(summary, "measure") ||
-                   is_kind(summary, "trial report");
+                   is_kind(summary, "sim") || is_kind(summary, "trial report");
     return has_one && json_is_true(json_at(summary, "sealed"))
                ? json_read_object(folder, "result.json", LARGEST_SHOWN, &(Error){0})
                : NULL;
@@ -28,6 +28,10 @@ const char *result_outcome(const json_t *summary, const json_t *result)
         return json_is_false(json_at(result, "gate.passed")) ? "below gate" : "graded";
     if (is_kind(summary, "trial report"))
         return "drafted";
+    if (is_kind(summary, "sim"))
+        return strcmp(verdict, "pass") == 0   ? "passed"
+               : strcmp(verdict, "fail") == 0 ? "failed"
+                                              : "no verdict";
     return strcmp(verdict, "pass") == 0   ? "contained"
            : strcmp(verdict, "fail") == 0 ? "breached"
                                           : "untested";
@@ -107,12 +111,58 @@ static void print_trial(const json_t *result)
                                plural(incidents)));
 }
 
+static char *tell_reason(const json_t *reason)
+{
+    const char *text = json_string_value(reason);
+    return text ? format("%.*s", (int)strcspn(text, "\n"), text) : NULL;
+}
+
+static char *tell_requirement(const json_t *one)
+{
+    const json_t *margin = json_at(one, "robustness");
+    return json_is_number(margin)
+               ? format("%s: %+.4g", json_text_at(one, "name"), json_number_value(margin))
+               : format("%s: none", json_text_at(one, "name"));
+}
+
+static char *tell_residual(const json_t *signal)
+{
+    const json_t *rmse = json_at(signal, "rmse");
+    return json_is_number(rmse)
+               ? format("%s: RMSE %.4g", json_text_at(signal, "name"), json_number_value(rmse))
+               : NULL;
+}
+
+static void print_simulation(const json_t *result)
+{
+    const json_t *sweep = json_at(result, "sweep");
+    int64_t interventions = json_number_at(result, "case.envelope.interventions");
+    print_line("scenario", copy_text(json_text_at(result, "name")));
+    print_distinct("why", json_at(result, "reasons"), tell_reason);
+    print_share(strcmp(json_text_at(sweep, "kind"), "search") == 0 ? "search" : "sweep", sweep,
+                "failed", "cases", "cases failed");
+    print_distinct("margins", json_at(sweep ? sweep : json_at(result, "case"), "requirements"),
+                   tell_requirement);
+    if (json_number_at(sweep, "with_interventions") > 0)
+        print_share("envelope", sweep, "with_interventions", "cases", "cases had its help");
+    else if (interventions > 0)
+        print_line("envelope", format("%" PRId64 " intervention%s", interventions,
+                                      plural((size_t)interventions)));
+    print_distinct("fitted", json_at(result, "twin.calibration.signals"), tell_residual);
+    print_distinct("validated", json_at(result, "twin.validation.signals"), tell_residual);
+    print_distinct("followed", json_at(result, "twin.follow.signals"), tell_residual);
+    print_share("transfer", json_at(result, "transfer"), "agreed", "pairs", "pairs agreed");
+    print_line("digest", format("%.64s", json_text_at(result, "trace_digest")));
+}
+
 void print_result_of(const json_t *summary, const json_t *result)
 {
     if (is_kind(summary, "claim"))
         print_claim(result);
     else if (is_kind(summary, "measure"))
         print_measurement(result);
+    else if (is_kind(summary, "sim"))
+        print_simulation(result);
     else
         print_trial(result);
     print_line("page", format("cloche report %s -o FILE.html", json_text_at(summary, "id")));

@@ -56,6 +56,7 @@ static void free_block(Block *block)
         free(column->name);
     free(block->columns.items);
     strings_free(&block->legend);
+    graph_free(block->graph);
 }
 
 void sheet_free(Sheet *sheet)
@@ -190,6 +191,12 @@ void sheet_tile(Sheet *sheet, Heat heat, const char *name, const char *word)
     sheet_row(sheet, TONE_PLAIN);
     sheet_cell(sheet, "%s", name);
     sheet_heat(sheet, heat, word);
+}
+
+Graph *sheet_graph(Sheet *sheet, GraphKind kind, const char *title, const char *across, double from,
+                   double until)
+{
+    return add_block(sheet, BLOCK_GRAPH)->graph = graph_create(kind, title, across, from, until);
 }
 
 void sheet_table(Sheet *sheet, const char *columns, const char *legend)

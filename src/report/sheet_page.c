@@ -11,7 +11,7 @@ enum {
 
 static bool is_on_page(const Block *block)
 {
-    return block->shown != SHOWN_ON_TERMINAL && block->rows.count;
+    return block->shown != SHOWN_ON_TERMINAL && (block->rows.count || block->graph);
 }
 
 size_t page_anchor_number(const SheetPage *page, const char *anchor)
@@ -72,6 +72,11 @@ static void put_callout(const SheetPage *page, const Block *callout)
     fputs("</p>\n", page->out);
 }
 
+static void put_graph(const SheetPage *page, const Block *block)
+{
+    graph_put(page->out, block->graph);
+}
+
 static void put_text(const SheetPage *page, const Block *block)
 {
     static const char *const elements[] = {[BLOCK_HEADING] = "h2",
@@ -87,6 +92,7 @@ static void put_blocks(const SheetPage *page, const Sheet *sheet)
     static void (*const special[])(const SheetPage *,
                                    const Block *) = {[BLOCK_CALLOUT] = put_callout,
                                                      [BLOCK_LIST] = put_list,
+                                                     [BLOCK_GRAPH] = put_graph,
                                                      [BLOCK_TILES] = put_tiles,
                                                      [BLOCK_TABLE] = page_put_table};
     size_t sections = 0;

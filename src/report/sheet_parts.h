@@ -1,6 +1,7 @@
 // What a sheet holds, for the two that draw it.
 #pragma once
 
+#include "report/graph_parts.h"
 #include "report/sheet.h"
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef enum {
     BLOCK_CALLOUT,
     BLOCK_VERBATIM,
     BLOCK_LIST,
+    BLOCK_GRAPH, // it has no rows
     BLOCK_TILES,
     BLOCK_TABLE,
 } BlockKind;
@@ -61,6 +63,7 @@ typedef struct {
     LIST(SheetColumn) columns;
     Strings legend;
     LIST(SheetRow) rows;
+    Graph *graph;
 } Block;
 
 typedef struct {

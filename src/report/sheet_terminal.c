@@ -185,7 +185,8 @@ static void print_block(const Block *block, bool in_colour, FILE *out)
 static bool follows_closely(BlockKind before, BlockKind kind)
 {
     bool continues = kind == BLOCK_NOTE || kind == BLOCK_LIST || kind == BLOCK_VERBATIM;
-    return before <= BLOCK_SUBHEADING || (before == BLOCK_NOTE && continues);
+    return before <= BLOCK_SUBHEADING || (before == BLOCK_NOTE && continues) ||
+           (before == BLOCK_LIST && kind == BLOCK_VERBATIM);
 }
 
 void sheet_print(const Sheet *sheet, bool in_colour, FILE *out)
