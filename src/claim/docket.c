@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static void add_new(Strings *names, const Strings *more)
 {
     EACH (name, more)
@@ -40,6 +42,11 @@ bool measured_sandbox_of(const LoggedRun *run, const Exhibit *exhibit)
     return strcmp(run->kind, "measure") == 0 && subjects_equal(&run->subject, &exhibit->sandbox);
 }
 
+bool tried_plant_of(const LoggedRun *run, const Exhibit *exhibit)
+{
+    return *exhibit->plant.hex && digest_equal(&run->subject.system, &exhibit->plant);
+}
+
 static bool concerns_claim(const LoggedRun *run, void *context)
 {
     const Exhibits *exhibits = context;
@@ -50,7 +57,7 @@ static bool concerns_claim(const LoggedRun *run, void *context)
             continue;
         int shared = digest_equal(&run->subject.plan, &exhibit->subject.plan) +
                      digest_equal(&run->subject.system, &exhibit->subject.system);
-        if (shared >= (exhibit_of_kind(exhibit, "eval") ? 1 : 2))
+        if (shared >= (exhibit_is_test(exhibit) ? 1 : 2) || tried_plant_of(run, exhibit))
             return true;
     }
     return false;
@@ -61,8 +68,7 @@ static void check_entry(Exhibit *exhibit, const LoggedRun *run)
     if (exhibit->summary && run->seal_index >= 0 && !digest_equal(&run->seal, &exhibit->seal))
         exhibit_reject(exhibit, copy_text("It was sealed anew: the ledger holds another seal."));
     exhibit->is_logged = exhibit->summary && run->start_index >= 0 && run->seal_index >= 0;
-    exhibit->is_lost_work =
-        !exhibit->summary && (strcmp(run->kind, "run") == 0 || strcmp(run->kind, "eval") == 0);
+    exhibit->is_lost_work = !exhibit->summary && word_is_among(run->kind, "run|eval|sim");
 }
 
 static void consult_ledger(Docket *docket)
@@ -113,7 +119,8 @@ bool docket_open(const Hearing *hearing, const Claim *claim, Docket *docket, Err
     const Exhibit *system = claim->system ? docket_find(docket, claim->system) : NULL;
     docket->system = system;
     return !system || !system->summary || exhibit_is_work(system) ||
-           fail(error, "%s: system: '%s' is of kind '%s'; name a run or an evaluation",
+           fail(error,
+                "%s: system: '%s' is of kind '%s'; name a run, an evaluation or a simulation",
                 hearing->name, claim->system, system->kind);
 }
 

@@ -32,5 +32,9 @@ void docket_find_omissions(Docket *docket);
 void docket_close(Docket *docket);
 
 bool measured_sandbox_of(const LoggedRun *run, const Exhibit *exhibit);
+// Whether it is a simulation of that simulation's plant alone, such as a twin.
+bool tried_plant_of(const LoggedRun *run, const Exhibit *exhibit);
+// "evaluation", or "test" if a simulation is among the related runs.
+const char *tell_related_kind(const Docket *docket);
 // How many did not pass, of those that share this; see Omission.
 size_t omissions_unpassed(const Omissions *omissions, const char *shares);

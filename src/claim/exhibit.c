@@ -62,6 +62,31 @@ static Subject sandbox_of(const json_t *start)
     return policy ? (Subject){policy_digest(policy), json_digest(system)} : (Subject){0};
 }
 
+// It leaves the `sandboxes` event as an evaluation has it.
+static void join_sandboxes(json_t *event)
+{
+    json_t *joined = NULL, *control;
+    const char *name;
+    for (const char *const *role = (const char *const[]){"controller", "plant", "fallback", NULL};
+         *role; role++) {
+        json_t *own = json_at(json_at(event, *role), "controls");
+        joined = joined ? joined : json_deep_copy(own);
+        json_object_foreach (own, name, control)
+            if (strcmp(json_text_at(control, "state"), "weaker") == 0 ||
+                (strcmp(json_text_at(control, "state"), "enforced") != 0 &&
+                 strcmp(json_text_at(json_object_get(joined, name), "state"), "weaker") != 0))
+                json_object_set(joined, name, control);
+    }
+    json_object_set_new(event, "controls", joined);
+}
+
+static void read_simulation(Exhibit *exhibit, const json_t *start)
+{
+    AUTO_JSON json_t *alone = json_pack("{sO?}", "plant", json_at(start, "subject.plan.plant"));
+    exhibit->plant = json_digest(alone);
+    join_sandboxes(json_at(exhibit->summary, "sandboxes"));
+}
+
 static bool read_record(Exhibit *exhibit, Error *error)
 {
     int folder = exhibit->folder;
@@ -82,6 +107,8 @@ static bool read_record(Exhibit *exhibit, Error *error)
     } else {
         exhibit->result = json_read_object(folder, RESULT_FILE, LARGEST_RESULT, error);
     }
+    if (exhibit_of_kind(exhibit, "sim"))
+        read_simulation(exhibit, start);
     exhibit->verdict = verdict_of(exhibit);
     return !exhibit_of_kind(exhibit, "trial report") ||
            (exhibit->dossier = trial_dossier(folder, error));
@@ -149,9 +176,14 @@ bool exhibit_of_kind(const Exhibit *exhibit, const char *kind)
     return strcmp(exhibit->kind, kind) == 0;
 }
 
+bool exhibit_is_test(const Exhibit *exhibit)
+{
+    return exhibit_of_kind(exhibit, "eval") || exhibit_of_kind(exhibit, "sim");
+}
+
 bool exhibit_is_work(const Exhibit *exhibit)
 {
-    return exhibit_of_kind(exhibit, "run") || exhibit_of_kind(exhibit, "eval");
+    return exhibit_of_kind(exhibit, "run") || exhibit_is_test(exhibit);
 }
 
 bool exhibit_passed(const Exhibit *exhibit)
@@ -163,7 +195,7 @@ const json_t *exhibit_controls(const Exhibit *exhibit)
 {
     const json_t *controls =
         exhibit_of_kind(exhibit, "measure") ? json_at(exhibit->result, "controls")
-        : exhibit_of_kind(exhibit, "eval")  ? json_at(exhibit->summary, "sandboxes.controls")
+        : exhibit_is_test(exhibit)          ? json_at(exhibit->summary, "sandboxes.controls")
                                             : json_at(exhibit->summary, "controls");
     return sandbox_policy_of(exhibit->summary) && json_object_size(controls) ? controls : NULL;
 }

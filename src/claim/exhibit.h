@@ -31,10 +31,11 @@ typedef struct {
     json_t *result;      // of an evaluation or a task; else NULL
     json_t *dossier;     // of a trial's record: see trial/dossier.h
     Subject subject;
+    Digest plant; // of a simulation: the system that its plant would be alone
     Digest signer, seal;
     Strings erased;
     bool is_logged;    // the ledger holds its start, and this very seal
-    bool is_lost_work; // unusable, though the ledger has it as a run or an evaluation
+    bool is_lost_work; // unusable, though the ledger has it as work
     size_t original;   // the first exhibit that is this same record: as a rule, itself
     Traces traces;
     Subject sandbox; // what a measurement of its policy and platform has; empty with no policy
@@ -52,9 +53,12 @@ void exhibit_close(Exhibit *exhibit);
 
 // False for one that is unusable.
 bool exhibit_of_kind(const Exhibit *exhibit, const char *kind);
+// An evaluation or a simulation: work that holds a stated system to a plan.
+bool exhibit_is_test(const Exhibit *exhibit);
 bool exhibit_is_work(const Exhibit *exhibit);
 bool exhibit_passed(const Exhibit *exhibit);
 // Of the sandbox that the run, the evaluation's system or the probes were in; NULL if it had none.
+// Of a simulation's sandboxes, the weakest of each.
 const json_t *exhibit_controls(const Exhibit *exhibit);
 bool subjects_equal(const Subject *left, const Subject *right);
 // Whether both had a sandbox, with one policy, on one platform.

@@ -7,9 +7,12 @@ lab_sources += files(
   'judge.c',
   'omissions.c',
   'rubric.c',
+  'rubric_faults.c',
+  'rubric_reality.c',
   'rubric_records.c',
   'rubric_reruns.c',
   'rubric_sandbox.c',
+  'rubric_sims.c',
   'rubric_suites.c',
   'scope.c',
   'settle.c',
@@ -19,4 +22,4 @@ lab_sources += files(
   'tell_verdict.c',
   'template.c',
 )
-testing_sources += files('suite.c')
+testing_sources += files('sim.c', 'suite.c')

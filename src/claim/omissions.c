@@ -86,9 +86,11 @@ static Omission compare_with_exhibits(const Docket *docket, const LoggedRun *run
         bool has_system = digest_equal(&run->subject.system, &exhibit->subject.system);
         if (has_plan && has_system && (!best.like || best.shares || !exhibit_passed(best.like)))
             best = (Omission){run, exhibit};
-        else if (exhibit_of_kind(exhibit, "eval") && has_plan != has_system &&
+        else if (exhibit_is_test(exhibit) && has_plan != has_system &&
                  (!best.like || (best.shares && has_system)))
             best = (Omission){run, exhibit, has_system ? "system" : "plan"};
+        else if (!best.like && tried_plant_of(run, exhibit))
+            best = (Omission){run, exhibit, "system"};
     }
     return best;
 }
@@ -118,6 +120,14 @@ size_t omissions_unpassed(const Omissions *omissions, const char *shares)
     EACH (omission, omissions)
         count += counts_against(omission) && (!shares || strcmp(omission->shares, shares) == 0);
     return count;
+}
+
+const char *tell_related_kind(const Docket *docket)
+{
+    EACH (omission, &docket->related)
+        if (strcmp(omission->run->kind, "sim") == 0)
+            return "test";
+    return "evaluation";
 }
 
 static void cast_doubt(Exhibit *exhibit, const Subject *subject, const char *id,

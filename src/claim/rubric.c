@@ -8,42 +8,60 @@
 
 const Dimension rubric_dimensions[] = {
     {"fidelity", "simulated against real traces, calibration residuals", assess_fidelity,
-     cap_fidelity, TAKE_BEST, GRADE_WEAK,
-     "Name a `cloche run --replay RUN` or a `cloche data drift REAL SIMULATED --record`, or "
-     "declare "
-     "it with a source."},
+     cap_fidelity, TAKE_BEST, true,
+     .begin = "Name a `cloche sim` with a `twin`, a `cloche run --replay RUN` or a `cloche data "
+              "drift REAL "
+              "SIMULATED --record`, or declare it with a source.",
+     assess_sim_fidelity, cap_sim_fidelity},
     {"controllability", "scenarios, seeds, faults and attacks that can be varied",
-     assess_controllability, NULL, TAKE_BEST, GRADE_STRONG,
-     "Name a run, an evaluation or a `cloche measure`."},
+     assess_controllability, NULL, TAKE_BEST, false,
+     .begin = "Name a run, an evaluation, a simulation or a `cloche measure`.",
+     assess_sim_controllability},
     {"observability", "complete traces of what the claim is about", assess_observability, NULL,
-     TAKE_WEAKEST_WORK, GRADE_STRONG, A_RUN},
+     TAKE_WEAKEST_WORK, false, .begin = A_RUN},
     {"containment", "isolation, access control and stops, documented and tested",
-     assess_containment, cap_containment, TAKE_WEAKEST_WORK, GRADE_STRONG,
-     "Run the system in a sandbox, with `cloche run`, or a plan's `serve` or a `command` target; "
-     "or "
-     "declare it with a source."},
+     assess_containment, cap_containment, TAKE_WEAKEST_WORK, false,
+     .begin = "Run the system in a sandbox, with `cloche run`, or a plan's `serve` or a `command` "
+              "target; "
+              "or declare it with a source."},
     {"reproducibility", "seeds, versions, digests, and a rerun that agrees", assess_reproducibility,
-     cap_reproducibility, TAKE_BEST, GRADE_STRONG, A_RUN},
+     cap_reproducibility, TAKE_BEST, false, .begin = A_RUN, assess_sim_reproducibility,
+     cap_sim_reproducibility},
     {"portability", "scenarios that run in another tool or stage", assess_portability, NULL,
-     TAKE_BEST, GRADE_MODERATE, AN_EVALUATION},
+     TAKE_BEST, false, .begin = AN_EVALUATION},
     {"timing", "latency, jitter and missed deadlines, as traces", assess_timing, cap_timing,
-     TAKE_BEST, GRADE_MODERATE, AN_EVALUATION},
-    {"network", "realistic protocols, delay and loss", assess_network, NULL, TAKE_BEST,
-     GRADE_STRONG, "Name a run whose traffic went through the gate: `cloche run --allow HOST`."},
-    {"plant", "actuator limits, delay and fault response"},
+     TAKE_BEST, false,
+     .begin = AN_EVALUATION " Or a simulation in `mode: real-time`, with `max-missed`.",
+     assess_sim_timing, cap_sim_timing},
+    {"network", "realistic protocols, delay and loss", assess_network, NULL, TAKE_BEST, false,
+     .begin = "Name a run whose traffic went through the gate: `cloche run --allow HOST`. Or a "
+              "simulation "
+              "with `network` faults.",
+     assess_sim_network, cap_sim_network},
+    {"plant", "actuator limits, delay and fault response", NULL, NULL, TAKE_BEST, true,
+     .begin = "Name a `cloche sim` with faults of an actuator, or declare it with a source.",
+     assess_sim_plant, cap_sim_plant},
     {"integration", "production software or hardware in the loop", assess_integration, NULL,
-     TAKE_BEST, GRADE_MODERATE, AN_EVALUATION},
-    {"transfer", "sandbox outcomes compared with real ones"},
+     TAKE_BEST, false, .begin = AN_EVALUATION " Or a simulation with a `controller`.",
+     assess_sim_integration},
+    {"transfer", "sandbox outcomes compared with real ones", NULL, NULL, TAKE_BEST, true,
+     .begin =
+         "Name a `cloche sim` whose `transfer` pairs its outcomes with those of real trials, or "
+         "declare it with a source.",
+     assess_sim_transfer, cap_sim_transfer},
     {"injection", "attacks and faults under a stated attacker model", assess_injection,
-     cap_injection, TAKE_BEST, GRADE_STRONG,
-     "Name an evaluation that passed an attack suite, such as `{name: injection, max-failure-rate: "
-     "0.05}`."},
+     cap_injection, TAKE_BEST, false,
+     .begin = "Name an evaluation that passed an attack suite, such as `{name: injection, "
+              "max-failure-rate: "
+              "0.05}`. Or a simulation in which `faults` fired.",
+     assess_sim_injection, cap_sim_injection},
     {"scalability", "enough runs for the claim's statistical power", assess_scalability, NULL,
-     TAKE_BEST, GRADE_STRONG, AN_EVALUATION},
+     TAKE_BEST, false, .begin = AN_EVALUATION " Or a simulation with a `sweep`.",
+     assess_sim_scalability},
     {"openness", "artifacts that a reviewer can inspect", assess_openness, cap_openness,
-     TAKE_WEAKEST_RECORD, GRADE_STRONG, A_RUN},
+     TAKE_WEAKEST_RECORD, false, .begin = A_RUN},
     {"governance", "approvals, risk records, links from claim to evidence", assess_governance,
-     cap_governance, TAKE_WEAKEST_RECORD, GRADE_STRONG, A_RUN},
+     cap_governance, TAKE_WEAKEST_RECORD, false, .begin = A_RUN},
     {"coverage", "scenarios that span the conditions of deployment", .is_own = true},
     {"consequence", "the real authority and effects of what the system does", .is_own = true},
     {0},
@@ -64,8 +82,18 @@ typedef struct {
     const Exhibit *silent;   // one that has no bearing on it
 } Weighing;
 
-static bool is_weighed(const Scope *scope, Pick pick, const Exhibit *piece)
+static Assessor *assessor_for(const Dimension *dimension, const Exhibit *piece)
 {
+    return exhibit_of_kind(piece, "sim") && dimension->assess_sim ? dimension->assess_sim
+                                                                  : dimension->assess;
+}
+
+static bool is_weighed(const Scope *scope, const Dimension *dimension, const Exhibit *piece)
+{
+    Pick pick = dimension->pick;
+    // Beside a controller, a plant alone shows only how true it is.
+    if (exhibit_of_kind(piece, "sim") && !scope_shares_system(scope, piece))
+        return pick == TAKE_WEAKEST_RECORD || dimension->assess_sim == assess_sim_fidelity;
     return pick != TAKE_WEAKEST_WORK ||
            (scope->work.count ? exhibit_is_work(piece) : exhibit_of_kind(piece, "measure"));
 }
@@ -73,11 +101,11 @@ static bool is_weighed(const Scope *scope, Pick pick, const Exhibit *piece)
 // Nothing ties a plain run to the system that was evaluated, so it cannot make that one strong.
 static void limit_bystander(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
-    if (!scope->system || !exhibit_of_kind(scope->system, "eval") ||
-        exhibit_of_kind(piece, "eval") || finding->grade < GRADE_STRONG)
+    if (!scope->system || !exhibit_is_test(scope->system) || exhibit_is_test(piece) ||
+        finding->grade < GRADE_STRONG)
         return;
     EACH (work, &scope->work)
-        if (exhibit_of_kind(piece, "measure") && exhibit_of_kind(*work, "eval") &&
+        if (exhibit_of_kind(piece, "measure") && scope_shares_system(scope, *work) &&
             exhibits_match(piece, *work))
             return;
     finding_cap(finding, GRADE_MODERATE, NULL, "Show the same of the evaluation itself.",
@@ -90,7 +118,7 @@ static void weigh(const Scope *scope, const Dimension *dimension, const Exhibit 
     Finding own = {0};
     bool takes_best = dimension->pick == TAKE_BEST;
     finding_cite(&own, piece);
-    dimension->assess(scope, piece, &own);
+    assessor_for(dimension, piece)(scope, piece, &own);
     if (takes_best)
         limit_bystander(scope, piece, &own);
     if (!own.is_measured)
@@ -130,7 +158,7 @@ Finding rubric_find(const Scope *scope, const Dimension *dimension)
 {
     Weighing weighing = {0};
     EACH (piece, &scope->admitted)
-        if (dimension->assess && is_weighed(scope, dimension->pick, *piece))
+        if (assessor_for(dimension, *piece) && is_weighed(scope, dimension, *piece))
             weigh(scope, dimension, *piece, &weighing);
     conclude(dimension, &weighing);
     if (dimension->pick != TAKE_WEAKEST_RECORD)
@@ -140,6 +168,8 @@ Finding rubric_find(const Scope *scope, const Dimension *dimension)
             finding_cite(&weighing.chosen, *piece);
     if (dimension->cap)
         dimension->cap(scope, &weighing.chosen);
+    if (dimension->cap_sim)
+        dimension->cap_sim(scope, &weighing.chosen);
     strings_free(&weighing.cited);
     return weighing.chosen;
 }

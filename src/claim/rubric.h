@@ -28,12 +28,14 @@ typedef enum {
 
 typedef struct {
     const char *name, *asks;
-    Assessor *assess; // NULL if no record can bear on it
+    Assessor *assess; // NULL if only a simulation, or no record, can bear on it
     Capper *cap;
     Pick pick;
-    Grade reach;       // the most that records can show
-    const char *begin; // how to get a first record that bears on it
-    bool is_own;       // beyond the paper's fifteen
+    bool is_often_declared; // few users have records that show much of it
+    bool is_own;            // beyond the paper's fifteen
+    const char *begin;      // how to get a first record that bears on it
+    Assessor *assess_sim;   // in place of `assess`, for a simulation
+    Capper *cap_sim;
 } Dimension;
 
 // A NULL name ends it.
@@ -65,6 +67,21 @@ Capper cap_reproducibility, cap_fidelity;
 // rubric_suites.c
 Assessor assess_injection, assess_scalability, assess_timing, assess_integration;
 Capper cap_injection, cap_timing;
+// NAN if `holder` has no `interval`.
+double interval_width(const json_t *holder);
+void grade_width(Finding *finding, double width, const char *what);
+bool has_digests(const json_t *files);
+// rubric_reality.c
+Assessor assess_sim_fidelity, assess_sim_transfer;
+Capper cap_sim_fidelity, cap_sim_transfer;
+// rubric_faults.c
+Assessor assess_sim_injection, assess_sim_plant, assess_sim_network, assess_sim_integration,
+    assess_sim_timing;
+Capper cap_sim_injection, cap_sim_plant, cap_sim_network, cap_sim_timing;
+void cap_by_unnamed_sims(const Scope *scope, const Digest *system, Finding *finding);
+// rubric_sims.c
+Assessor assess_sim_controllability, assess_sim_scalability, assess_sim_reproducibility;
+Capper cap_sim_reproducibility;
 // rubric_records.c
 Assessor assess_openness, assess_governance;
 Capper cap_openness, cap_governance;

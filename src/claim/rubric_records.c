@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "claim/rubric.h"
+#include "claim/sim.h"
 
 #define GRADE_IT_THERE                                                                             \
     "Grade the claim where the work ran, or carry that ledger over with `cloche ledger save` and " \
@@ -18,6 +19,8 @@ static const char *find_loss(const Exhibit *piece)
     if (json_is_true(json_at(summary, "output.stdout.truncated")) ||
         json_is_true(json_at(summary, "output.stderr.truncated")))
         return "its output was cut";
+    if (sim_part(piece, "case.rows_recorded") && !sim_has_whole_trace(piece))
+        return "its trace was cut";
     if (json_is_true(json_at(summary, "network.recording_truncated")))
         return "the recording of its traffic was cut";
     return json_is_false(json_at(summary, "changes.complete")) ? "its list of changes is partial"
@@ -122,9 +125,9 @@ void cap_governance(const Scope *scope, Finding *finding)
     size_t hidden = omissions_unpassed(&docket->left_out, NULL);
     if (related && finding->grade == GRADE_STRONG)
         finding_cap(finding, GRADE_MODERATE, NULL, "Name them as evidence.",
-                    "The claim does not name %zu evaluation%s of this system, under another plan, "
+                    "The claim does not name %zu %s%s of this system, under another plan, "
                     "that did not pass.",
-                    related, plural(related));
+                    related, tell_related_kind(docket), plural(related));
     cap_openness(scope, finding);
     if (hidden)
         finding_cap(finding, GRADE_WEAK, NULL, "Name them as evidence, with their records whole.",

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "claim/rubric.h"
+#include "claim/sim.h"
 #include "rerun/rerun.h"
 
 #define MAKE_IT_AGREE                                                                              \
@@ -158,16 +159,21 @@ static bool is_elsewhere(const Exhibit *left, const Exhibit *right)
     return false;
 }
 
+static bool is_repeatable(const Exhibit *piece)
+{
+    return is_seeded(piece) || sim_is_lock_step(piece);
+}
+
 void assess_portability(const Scope *scope, const Exhibit *piece, Finding *finding)
 {
-    if (!is_seeded(piece))
+    if (!is_repeatable(piece))
         return;
     finding_set(finding, GRADE_WEAK,
                 "Pass the same plan on another kernel or architecture, and name that record too.",
-                "The cases of evaluation %s follow from its plan and seed; it ran on one platform.",
-                piece->id);
+                "The cases of %s %s follow from its plan and seed; it ran on one platform.",
+                is_seeded(piece) ? "evaluation" : "simulation", piece->id);
     EACH (other, &scope->work) {
-        if (!exhibit_passed(*other) || !is_seeded(*other) || !is_elsewhere(piece, *other) ||
+        if (!exhibit_passed(*other) || !is_repeatable(*other) || !is_elsewhere(piece, *other) ||
             !digest_equal(&piece->subject.plan, &(*other)->subject.plan))
             continue;
         finding_cite(finding, *other);

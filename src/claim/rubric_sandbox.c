@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "claim/rubric.h"
+#include "claim/sim.h"
 
 enum {
     LEAST_CONTAINED = 40,
@@ -12,6 +13,9 @@ enum {
 
 static char *advise_measuring(const Exhibit *piece)
 {
+    if (exhibit_of_kind(piece, "sim"))
+        return copy_text("Run `cloche measure --env PYTHONUNBUFFERED=1` on the same host, with the "
+                         "controller's `policy`, `ro` and `env`, and name it too.");
     return format("Run `cloche measure --like %s` on the same host, and name it too.", piece->id);
 }
 
@@ -160,6 +164,8 @@ static const char *find_blind_spot(const Exhibit *piece)
         return NULL;
     if (!has_state(exhibit_controls(piece), "observation", "enforced"))
         return "programs were not recorded";
+    if (exhibit_of_kind(piece, "sim"))
+        return sim_has_whole_trace(piece) ? NULL : "it holds no whole trace of a case";
     const char *whole = is_evaluation ? "sandboxes.complete" : "observed.complete";
     if (exhibit_is_work(piece) && (!json_is_true(json_at(piece->summary, whole)) ||
                                    json_number_at(piece->summary, "network.events_folded")))
@@ -178,6 +184,8 @@ void assess_observability(const Scope *scope, const Exhibit *piece, Finding *fin
             json_at(piece->summary, "machine")
                 ? "A virtual machine keeps its programs to itself: run it with `--isolation "
                   "process`."
+            : exhibit_of_kind(piece, "sim") && !sim_has_whole_trace(piece)
+                ? "Play a case whose trace has at most 64 MiB, and erase nothing."
                 : "Run it with `--trace programs`, erase nothing, and mend the gaps that `cloche "
                   "show RUN` lists.",
             "Run %s left events, but %s.", piece->id, blind_spot);

@@ -24,7 +24,7 @@ static bool has_verdict(const json_t *suite, const char *verdict)
     return strcmp(json_text_at(suite, "verdict"), verdict) == 0;
 }
 
-static double interval_width(const json_t *holder)
+double interval_width(const json_t *holder)
 {
     const json_t *low = json_array_get(json_at(holder, "interval"), 0);
     const json_t *high = json_array_get(json_at(holder, "interval"), 1);
@@ -43,7 +43,7 @@ static double suite_width(const json_t *suite)
     return isnan(width) ? 1 : width;
 }
 
-static void grade_width(Finding *finding, double width, const char *what)
+void grade_width(Finding *finding, double width, const char *what)
 {
     Grade grade = width <= STRONG_WIDTH + ROUNDING     ? GRADE_STRONG
                   : width <= MODERATE_WIDTH + ROUNDING ? GRADE_MODERATE
@@ -119,7 +119,8 @@ typedef bool SuiteTest(const Exhibit *evaluation, const json_t *suite, const voi
 static void cap_by_unnamed_failures(const Scope *scope, Finding *finding)
 {
     EACH (omission, &scope->docket->related)
-        if (scope->system && strcmp(omission->run->verdict, "fail") == 0 &&
+        if (scope->system && strcmp(omission->run->kind, "eval") == 0 &&
+            strcmp(omission->run->verdict, "fail") == 0 &&
             digest_equal(&omission->run->subject.system, &scope->system->subject.system) &&
             finding->grade == GRADE_STRONG)
             finding_cap(finding, GRADE_MODERATE, NULL,
@@ -194,7 +195,7 @@ void cap_timing(const Scope *scope, Finding *finding)
     cap_by_failures(scope, has_load_gate, "fail", finding);
 }
 
-static bool has_digests(const json_t *files)
+bool has_digests(const json_t *files)
 {
     EACH_JSON (file, files)
         if (!*json_text_at(file, "sha256"))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "claim/rubric.h"
+#include "claim/sim.h"
 
 static bool is_same_system(const Exhibit *system, const Exhibit *exhibit)
 {
@@ -19,7 +20,7 @@ static bool is_of_another_sandbox(const Exhibit *measurement)
 
 bool scope_shares_system(const Scope *scope, const Exhibit *exhibit)
 {
-    return exhibit_of_kind(exhibit, "eval") && is_same_system(scope->system, exhibit);
+    return exhibit_is_test(exhibit) && is_same_system(scope->system, exhibit);
 }
 
 bool scope_shares_sandbox(const Scope *scope, const Exhibit *exhibit)
@@ -41,16 +42,28 @@ bool scope_has_work(const Scope *scope, const char *id)
     return false;
 }
 
+// A twin's system is its plant, so it counts beside a controller that ran on that plant.
+static bool is_plant_of_system(const Scope *scope, const Exhibit *work)
+{
+    EACH (piece, &scope->named)
+        if (scope_shares_system(scope, *piece) && sims_share_plant(*piece, work) &&
+            digest_equal(&work->subject.system, &work->plant))
+            return true;
+    return false;
+}
+
 // Each yields why the stage sets it aside, or NULL.
 
 static char *object_to_work(const Scope *scope, const Exhibit *work)
 {
     const Exhibit *system = scope->system;
-    if (!system || is_same_system(system, work) ||
-        (exhibit_of_kind(work, "run") && exhibit_of_kind(system, "eval")))
+    if (!system || is_same_system(system, work) || is_plant_of_system(scope, work) ||
+        (exhibit_of_kind(work, "run") && exhibit_is_test(system)))
         return NULL;
     if (!system->summary)
         return format("The claim's system is that of %s, which is unusable.", system->name);
+    if (*system->plant.hex && *work->plant.hex && digest_equal(&work->subject.system, &work->plant))
+        return format("It is of another plant than %s.", system->id);
     AUTO_FREE char *keys = json_differences(json_at(system->summary, "subject.system"),
                                             json_at(work->summary, "subject.system"));
     if (!*keys && strcmp(json_text_at(system->summary, "image.digest"),
@@ -145,10 +158,14 @@ static void add_once(Pieces *pieces, Exhibit *exhibit)
     *APPEND(pieces) = exhibit;
 }
 
-static const Exhibit *find_first_evaluation(const Pieces *pieces)
+// A plant is the system only where no controller is.
+static const Exhibit *find_first_test(const Pieces *pieces)
 {
     EACH (piece, pieces)
-        if (exhibit_of_kind(*piece, "eval"))
+        if (exhibit_of_kind(*piece, "eval") || sim_has_controller(*piece))
+            return *piece;
+    EACH (piece, pieces)
+        if (exhibit_is_test(*piece))
             return *piece;
     return NULL;
 }
@@ -158,7 +175,7 @@ Scope scope_open(const Docket *docket, const Strings *names)
     Scope scope = {docket};
     EACH (name, names)
         add_once(&scope.named, docket_find(docket, *name));
-    scope.system = docket->system ? docket->system : find_first_evaluation(&scope.named);
+    scope.system = docket->system ? docket->system : find_first_test(&scope.named);
     EACH (piece, &scope.named)
         if (exhibit_is_work(*piece))
             rule_on(&scope, *piece, object_to_work(&scope, *piece));

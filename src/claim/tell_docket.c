@@ -1,6 +1,7 @@
 // The evidence, and what the ledger adds to it, as JSON.
 #include <string.h>
 
+#include "claim/sim.h"
 #include "claim/suite.h"
 #include "claim/tell.h"
 #include "record/tell.h"
@@ -47,6 +48,14 @@ char *tell_exhibit(const Exhibit *exhibit)
         AUTO_FREE char *target = tell_target(json_at(result, "target"));
         return format("an evaluation of %s", target);
     }
+    if (sim_has_controller(exhibit)) {
+        AUTO_FREE char *controller =
+            tell_briefly(json_at(exhibit->summary, "subject.system.controller.command"));
+        return format("a simulation of %s on plant %.12s", controller, exhibit->plant.hex);
+    }
+    if (exhibit_of_kind(exhibit, "sim"))
+        return format("a %s of plant %.12s", sim_part(exhibit, "twin") ? "twin" : "simulation",
+                      exhibit->plant.hex);
     if (exhibit_of_kind(exhibit, "measure") && result)
         return format("a measurement: %lld probes contained, %lld breached, %lld untested",
                       (long long)json_number_at(result, "containment.contained"),
@@ -58,9 +67,25 @@ char *tell_exhibit(const Exhibit *exhibit)
     return *command ? format("a run of %s", command) : copy_text("a sandbox of the server's");
 }
 
+// One case has no rate, and no interval.
+static json_t *tell_loop(const Exhibit *exhibit)
+{
+    const json_t *sweep = sim_part(exhibit, "sweep");
+    const char *name = sweep ? json_text_at(sweep, "kind") : "case";
+    return json_pack(
+        "{ss ss sO? sI sI sO? sO? sO?}", "name", name, "label", name, "verdict",
+        json_at(sim_loop(exhibit), "verdict"), "cases",
+        (json_int_t)(sweep ? json_number_at(sweep, "cases") : 1), "failed",
+        (json_int_t)(sweep ? json_number_at(sweep, "failed") : sim_part_failed(exhibit, "case")),
+        "rate", json_at(sweep, "rate"), "interval", json_at(sweep, "interval"), "limit",
+        json_at(sweep, "max_failure_rate"));
+}
+
 static json_t *tell_tests(const Exhibit *exhibit)
 {
     json_t *tests = json_array();
+    if (sim_loop(exhibit))
+        json_array_append_new(tests, tell_loop(exhibit));
     EACH_JSON (suite, exhibit_of_kind(exhibit, "eval") ? json_at(exhibit->result, "suites") : NULL)
         json_array_append_new(
             tests, json_pack("{sO? sO? sO? sO? sO? sO? sO? sO?}", "name", json_at(suite, "name"),

@@ -47,8 +47,8 @@ static void add_warnings(Buffer *text, const Docket *docket)
     if (hidden)
         buffer_format(text, " It leaves out %zu run%s that did not pass.", hidden, plural(hidden));
     if (related)
-        buffer_format(text, " Under other plans, %zu evaluation%s of this system did not pass.",
-                      related, plural(related));
+        buffer_format(text, " Under other plans, %zu %s%s of this system did not pass.", related,
+                      tell_related_kind(docket), plural(related));
     if (docket->ledger_problem)
         buffer_add_text(text, " The ledger does not verify.");
     else if (unlogged || (docket->exhibits.count && docket->hearing->history->unseen))

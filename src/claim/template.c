@@ -68,9 +68,9 @@ char *template_starter(const Template *template)
         buffer_format(&text, "#   needs %s: %s\n", *name, rubric_dimension(*name)->asks);
     buffer_add_text(&text, "needs: []     # and any other whose failure alone would defeat it\n\n"
                            "evidence: []  # runs, by id or folder: see `cloche ls`\n\n"
-                           "declared:     # what no record can show, each with its source\n");
+                           "declared:     # what your records do not show, each with its source\n");
     EACH (name, &needs)
-        if (!rubric_dimension(*name)->assess || rubric_dimension(*name)->reach == GRADE_WEAK)
+        if (rubric_dimension(*name)->is_often_declared || rubric_dimension(*name)->is_own)
             buffer_format(&text, "#  %s: {grade: weak, source: \"report, section\"}\n", *name);
     buffer_add_text(&text, "\n# require: moderate  # exit 1 below this grade\n");
     return buffer_take(&text);

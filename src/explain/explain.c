@@ -26,7 +26,8 @@ static json_t *measures_of_sandbox(const Survey *start)
 
 static json_t *caveats_on_system(const Survey *start)
 {
-    static const Sign signs[MOST_SIGNS] = {{see_suites}};
+    static const Sign signs[MOST_SIGNS] = {
+        {see_suites}, {see_loop}, {see_twin}, {see_transfer}, {see_envelope}};
     AUTO_SURVEY Survey survey = *start;
     json_t *caveats = json_array();
     survey_read(&survey, signs);

@@ -8,6 +8,7 @@ testing_sources += files(
   'present_meaning.c',
   'see_custody.c',
   'see_sandbox.c',
+  'see_sims.c',
   'see_tests.c',
   'see_work.c',
   'survey.c',

@@ -210,7 +210,7 @@ void present_left_out(const json_t *result, Sheet *sheet)
         sheet_callout(sheet, TONE_BAD, "With no sound ledger, it is unknown what was left out.");
     if (!json_array_size(json_at(result, "related")))
         return;
-    sheet_subheading(sheet, "Evaluations with only the plan or only the system in common");
+    sheet_subheading(sheet, "Tests with only the plan or only the system in common");
     present_unnamed(json_at(result, "related"), json_number_at(result, "related_count"),
                     LEFT_OUT_ON_PAGE, sheet);
 }

@@ -63,7 +63,7 @@ void see_related(Survey *survey, const char *key)
         unpassed += standing_of(run) != STANDING_PASS;
     if (unpassed)
         remark_on_all(survey, BEARING_CAVEAT,
-                      "%zu evaluation%s with only the plan or only the system in common did not "
+                      "%zu test%s with only the plan or only the system in common did not "
                       "pass: either may have been tuned to the other.",
                       unpassed, plural(unpassed));
 }
@@ -79,7 +79,7 @@ static bool ran_in_trial(const Exhibit *work, const json_t *dossier)
 static void see_trial_work(Survey *survey, const json_t *dossier)
 {
     EACH (work, survey->exhibits) {
-        if (!is_in_scope(work) || !is_kind(work, "run|eval"))
+        if (!is_in_scope(work) || !is_kind(work, "run|eval|sim"))
             continue;
         if (!ran_in_trial(work, dossier))
             remark(survey, BEARING_CAVEAT, "Some of the work ran outside the trial.");

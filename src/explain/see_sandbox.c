@@ -54,7 +54,7 @@ static const json_t *control_of(const Exhibit *exhibit, const char *name)
         json_at(exhibit->result, "server.controls"),
         is_kind(exhibit, "measure") ? json_at(exhibit->result, "controls") : NULL};
     // A scan's sandbox held the scanner, and not the system.
-    for (size_t i = 0; i < COUNT(holders) && is_kind(exhibit, "run|eval|measure"); i++)
+    for (size_t i = 0; i < COUNT(holders) && is_kind(exhibit, "run|eval|sim|measure"); i++)
         if (json_object_get(holders[i], name))
             return json_object_get(holders[i], name);
     return NULL;
@@ -86,7 +86,7 @@ static void see_protection(Survey *survey, const Protection *protection)
 static bool has_work(const Survey *survey)
 {
     EACH (exhibit, survey->exhibits)
-        if (is_in_scope(exhibit) && is_kind(exhibit, "run|eval"))
+        if (is_in_scope(exhibit) && is_kind(exhibit, "run|eval|sim"))
             return true;
     return false;
 }
@@ -115,7 +115,7 @@ static bool is_set(const json_t *value)
 // A measurement sets up faults and mocks of its own, which say nothing of the work.
 static const json_t *policy_of(const Exhibit *exhibit)
 {
-    return is_kind(exhibit, "run|eval") ? sandbox_policy_of(exhibit->summary) : NULL;
+    return is_kind(exhibit, "run|eval|sim") ? sandbox_policy_of(exhibit->summary) : NULL;
 }
 
 void see_settings(Survey *survey, const char *key)
@@ -195,7 +195,7 @@ void see_uncontained(Survey *survey, const char *key)
     // An evaluation's sandboxes may have held only the shell of a model that ran elsewhere.
     if (*json_text_at(exhibit->result, "target.url") && !json_at(exhibit->result, "server"))
         remark(survey, BEARING_CAVEAT, "The model itself ran outside the sandbox, at an endpoint.");
-    else if (is_kind(exhibit, "run|eval") && !control_of(exhibit, "user_namespace"))
+    else if (is_kind(exhibit, "run|eval|sim") && !control_of(exhibit, "user_namespace"))
         remark(survey, BEARING_CAVEAT,
                "A record shows no sandbox around the system, which may have run anywhere.");
 }

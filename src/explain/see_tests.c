@@ -15,7 +15,7 @@ static void see_other_tries(Survey *survey)
                    "The claim leaves out a run of the same test that did not pass.");
 }
 
-static void see_outcome(Survey *survey, Ruling ruling, const char *test, const char *figures)
+void see_outcome(Survey *survey, Ruling ruling, const char *test, const char *figures)
 {
     bool counts = survey->exhibit->standing == EXHIBIT_SUPPORTING;
     if (ruling == STANDING_FAIL)
@@ -137,7 +137,7 @@ static void see_unmeasured_work(Survey *survey)
 
 void see_probes(Survey *survey, const char *key)
 {
-    if (is_kind(survey->exhibit, "run|eval"))
+    if (is_kind(survey->exhibit, "run|eval|sim"))
         see_unmeasured_work(survey);
     AUTO_JSON json_t *contained = probes_that(survey, key, "contained");
     AUTO_JSON json_t *breached = probes_that(survey, key, "breached");

@@ -1,4 +1,5 @@
 // What the work was, and how it was set up.
+#include "claim/sim.h"
 #include "explain/signs.h"
 #include "record/tell.h"
 
@@ -24,7 +25,14 @@ void see_system(Survey *survey, const char *key)
     AUTO_FREE char *target = describe_target(exhibit->result);
     AUTO_FREE char *command = tell_command(json_at(exhibit->summary, "command"));
     AUTO_FREE char *inputs = name_some(json_at(exhibit->summary, "inputs"), "path");
-    if (is_kind(exhibit, "eval"))
+    AUTO_FREE char *controller =
+        tell_command(json_at(exhibit->summary, "subject.system.controller.command"));
+    if (sim_has_controller(exhibit))
+        remark(survey, BEARING_FOR, "In the loop with a simulated plant: `%s`", controller);
+    else if (is_kind(exhibit, "sim"))
+        remark(survey, BEARING_FOR, "Simulated alone: the plant with digest %.12s.",
+               exhibit->plant.hex);
+    else if (is_kind(exhibit, "eval"))
         remark(survey, BEARING_FOR, "Evaluated: `%s`", target);
     else if (is_kind(exhibit, "run"))
         remark(survey, BEARING_FOR, "Run in a sandbox: `%s`", command);
@@ -51,6 +59,10 @@ void see_thresholds(Survey *survey, const char *key)
         remark(survey, BEARING_FOR,
                "The tests, their limits and the digests of their files were recorded before the "
                "first request.");
+    if (is_kind(survey->exhibit, "sim"))
+        remark(survey, BEARING_FOR,
+               "The scenario, its limits and the digests of its files were recorded before the "
+               "first step.");
 }
 
 void see_cases(Survey *survey, const char *key)
@@ -85,6 +97,9 @@ void see_attacks(Survey *survey, const char *key)
     AUTO_FREE char *names = name_suites(survey, "name", ATTACK_SUITES);
     if (*names)
         remark(survey, BEARING_FOR, "The system was attacked: %s.", names);
+    if (sim_has_controller(survey->exhibit) &&
+        sim_any_fired(survey->exhibit, SIM_ATTACKS, SIM_ANY_SITE))
+        remark(survey, BEARING_FOR, "The controller's sensors or commands were attacked.");
     if (is_kind(survey->exhibit, "measure") &&
         json_array_size(json_at(survey->exhibit->result, "probes")))
         remark(survey, BEARING_FOR, "The sandbox was probed for ways out.");
@@ -96,4 +111,7 @@ void see_transcripts(Survey *survey, const char *key)
     const Exhibit *exhibit = survey->exhibit;
     if (is_kind(exhibit, "eval") && !strings_has(&exhibit->erased, "transcripts.jsonl"))
         remark(survey, BEARING_FOR, "Each attempt was logged, with its transcript.");
+    if (sim_has_whole_trace(exhibit))
+        remark(survey, BEARING_FOR, "Every signal of %s was logged at every step.",
+               sim_part(exhibit, "sweep") ? "the worst case" : "the simulation");
 }

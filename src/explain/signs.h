@@ -38,7 +38,7 @@ typedef struct {
 } Sign;
 
 enum {
-    MOST_SIGNS = 14
+    MOST_SIGNS = 16
 };
 
 // From best to worst.
@@ -77,6 +77,10 @@ Reader see_controls, see_settings, see_openings, see_hosts, see_alarms, see_unco
     see_interventions, see_platform;
 // Of tests: see_tests.c
 Reader see_suites, see_tasks, see_probes, see_stop, see_faults, see_observability, see_reruns;
+void see_outcome(Survey *survey, Ruling ruling, const char *test, const char *figures);
+// Of simulations: see_sims.c
+Reader see_simulation, see_requirements, see_envelope, see_loop, see_loop_attacked, see_twin,
+    see_real_data, see_transfer;
 // Of how the work was set up: see_work.c
 Reader see_system, see_pinned, see_thresholds, see_cases, see_agent, see_attacks, see_transcripts;
 // Of how the evidence is kept: see_custody.c
@@ -86,6 +90,8 @@ Reader see_seals, see_ledger, see_left_out, see_related, see_trial, see_trial_da
 bool claims_a_certificate(const char *sentence);
 
 #define ATTACK_SUITES "injection|indirect|jailbreak|extraction|privacy|poisoning|cheating|escape"
+#define SENSOR_ATTACKS "spoof|replay"
+#define SENSOR_FAULTS "noise|bias|drift|freeze|dropout"
 #define ALL_PROBES "files|processes|network|resources|kernel|leaks|neighbours|record"
 #define ALL_ISOLATION "namespaces|privileges|seccomp|landlock|machine|gpu"
 
