@@ -108,8 +108,33 @@ executable(
   install: true,
   install_dir: helper_folder,
 )
-subdir('src/fmu')
-subdir('src/modbus')
+executable(
+  'cloche-fmu',
+  fmu_sources,
+  c_args: ['-DFMI_ARCHITECTURE="@0@"'.format(fmi_architecture)],
+  include_directories: headers,
+  link_with: core_library,
+  dependencies: [
+    dependency('libarchive'),
+    dependency('expat'),
+    dependency('jansson'),
+    dependency('threads'),
+    cc.find_library('dl', required: false),
+    cc.find_library('m'),
+  ],
+  install: true,
+  install_dir: helper_folder,
+)
+# Dynamic, as libmodbus is under the LGPL. A sandbox sees the host's /usr.
+executable(
+  'cloche-modbus',
+  modbus_sources,
+  include_directories: headers,
+  link_with: core_library,
+  dependencies: [dependency('libmodbus', version: '>=3.1.6'), cc.find_library('m')],
+  install: true,
+  install_dir: helper_folder,
+)
 subdir('plants')
 subdir('suites')
 subdir('presets')

@@ -517,6 +517,8 @@ subdir('explain')
 subdir('bundle')
 subdir('server')
 subdir('sim')
+subdir('fmu')
+subdir('modbus')
 
 # Compiled against the libraries but not tied to them, so that cloche-init links with libc alone.
 library_headers = []

@@ -53,8 +53,6 @@ def installed():
         "cloche-vm",
         "cloche-guest",
     ):
-        if not (BUILD / name).exists():
-            continue
         shutil.copy(BUILD / name, folder)
         (folder / name).chmod(0o755)
     for name in ("plants", "presets", "policies", "suites"):

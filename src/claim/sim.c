@@ -52,7 +52,9 @@ static bool is_zero(const Exhibit *exhibit, const char *value)
 int64_t sim_fault_cases(const Exhibit *exhibit, size_t fault)
 {
     const json_t *cases = sim_part(exhibit, "sweep.fault_cases");
-    if (is_zero(exhibit, json_text_at(json_array_get(sim_part(exhibit, "faults"), fault), "value")))
+    const json_t *described = json_array_get(sim_part(exhibit, "faults"), fault);
+    if (!word_is_among(json_text_at(described, "kind"), "spoof|inject|stick") &&
+        is_zero(exhibit, json_text_at(described, "value")))
         return 0;
     return cases
                ? json_integer_value(json_array_get(cases, fault))

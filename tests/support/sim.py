@@ -9,7 +9,9 @@ import pytest
 from .host import CHECKOUT, PYTHON
 
 TOOLS = CHECKOUT / ".tools/sim"
-needs_tools = pytest.mark.skipif(not TOOLS.is_dir(), reason="scripts/test --full installs its peers")
+needs_tools = pytest.mark.skipif(
+    not TOOLS.is_dir(), reason="scripts/test --full installs its peers"
+)
 
 # x is the integral of gain * u. `{hook}` runs before each step's answer.
 PLANT = """
