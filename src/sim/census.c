@@ -23,6 +23,7 @@ struct Census {
     Count all, uniform, bins[MOST_RANGES][BINS];
     uint32_t pairs[MOST_RANGES][MOST_RANGES]; // a bit for each cell
     int64_t with_interventions;
+    bool has_variety;
     Sha256 hash;
 };
 
@@ -101,6 +102,8 @@ void census_add(Census *census, const json_t *line)
     const char *digest = json_text_at(line, "trace_digest");
     Verdict verdict = verdict_at(line);
     sha256_add(&census->hash, digest, strlen(digest));
+    census->has_variety |=
+        census->worst && strcmp(digest, json_text_at(census->worst, "trace_digest")) != 0;
     count(&census->all, verdict);
     if (!json_is_true(json_at(line, "guided")))
         count(&census->uniform, verdict);
@@ -173,6 +176,9 @@ static void judge(const Census *census, json_t *sweep)
     else if (!(most > 0) && all->failed)
         verdict_lower(sweep, VERDICT_FAIL, "%ld of %ld cases failed", (long)all->failed,
                       (long)all->cases);
+    if (all->cases > 1 && !census->has_variety && !json_array_size(json_at(census->plan, "ranges")))
+        verdict_lower(sweep, VERDICT_INCONCLUSIVE,
+                      "all its cases were the same; add `ranges`, or a random fault");
     if (all->unscored)
         verdict_lower(
             sweep, VERDICT_INCONCLUSIVE, "%ld of %ld cases have no verdict. In case %ld, %s",

@@ -111,6 +111,11 @@ static bool replay_worst(Rig *rig, json_t *result, Error *error)
     json_object_set_new(
         sweep, "replayed",
         json_boolean(json_equal(json_at(shown, "trace_digest"), json_at(worst, "trace_digest"))));
+    bool allows_some = json_measure_at(sweep, "max_failure_rate") > 0;
+    if (shown && verdict_at(shown) != VERDICT_PASS && verdict_at(shown) != verdict_at(worst))
+        verdict_lower(result, allows_some ? VERDICT_INCONCLUSIVE : verdict_at(shown),
+                      "when its worst case was played again, %s",
+                      json_string_value(json_array_get(json_at(shown, "reasons"), 0)));
     return json_object_set_new(result, "case", shown) == 0;
 }
 
@@ -150,6 +155,8 @@ void conduct(const Scenario *scenario, Desk *desk, bool follows)
     AUTO_JSON json_t *result = outcome_create();
     Error error = {0};
     bool ok = rig_build(rig, scenario, desk, &error) && study(rig, follows, result, &error);
+    if (desk->board->is_stopping && !follows && verdict_at(result) == VERDICT_PASS)
+        verdict_lower(result, VERDICT_INCONCLUSIVE, "a person stopped it");
     rig_free(rig);
     parcel_send(desk->channel,
                 ok ? json_pack("{ss sO}", "do", "end", "result", result)

@@ -24,6 +24,7 @@ typedef struct {
     Board *board;
     int trace, cases; // nameless files, which become attachments
     int64_t events;
+    bool has_run[ROLE_COUNT];
     const Strings *secrets; // which no reason may quote
 } Desk;
 

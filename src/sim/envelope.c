@@ -70,6 +70,7 @@ static Demand decide(Envelope *envelope, Situation situation, double *commands)
         demand = (Demand){WITH_FALLBACK, "watchdog", "the controller failed"};
     if (demand.authority != WITH_FALLBACK || fall_back(envelope, situation, commands))
         return demand;
+    envelope->formulas_failed = envelope->rig->fallback_inputs.count;
     return (Demand){STOPPED, "watchdog",
                     scenario_fallback(envelope->rig->scenario) ? "the fallback failed"
                                                                : demand.reason};

@@ -19,6 +19,7 @@ typedef struct {
     bool was_limited[MOST_PLANT_SIGNALS];
     double last[MOST_PLANT_SIGNALS];
     int64_t limited_steps, steps[STOPPED + 1], count;
+    bool formulas_failed; // the fallback's
     json_t *interventions;
 } Envelope;
 

@@ -60,6 +60,29 @@ bool faults_begin(Faults *faults, const Rig *rig, uint64_t seed, const double *r
     return true;
 }
 
+// NaN unless it is the same all through a case.
+static double constant(const Rig *rig, const Formula *formula, const double *row)
+{
+    return formula_reads(formula, 0, rig->variables) ? NAN : formula_value(formula, row);
+}
+
+static bool check_sizes(const Rig *rig, const RigFault *fault, const double *row, Error *error)
+{
+    FaultKind kind = fault->plan->kind;
+    double value = constant(rig, &fault->value, row);
+    if ((kind == FAULT_DROPOUT || kind == FAULT_LOSS) && (value < 0 || value > 1))
+        error_set(error, "the value of a %s is a chance, from 0 to 1", fault->plan->at.name);
+    else if (kind == FAULT_NOISE && value < 0)
+        error_set(error, "the value of noise is a standard deviation, so not below 0");
+    else if (constant(rig, &fault->min, row) > constant(rig, &fault->max, row))
+        error_set(error, "min is above max");
+    else if (constant(rig, &fault->lasts, row) < 0)
+        error_set(error, "`for` is below 0");
+    else
+        return true;
+    return scenario_blame(rig->scenario, &fault->plan->at, "faults", error);
+}
+
 bool faults_check(const Rig *rig, Error *error)
 {
     const Ranges *ranges = &rig->scenario->ranges;
@@ -73,6 +96,8 @@ bool faults_check(const Rig *rig, Error *error)
             row[rig->variables + i] = end ? ranges->items[i].high : ranges->items[i].low;
         ok = faults_begin(&faults, rig, 0, row, error);
         faults_end(&faults, unused);
+        EACH (fault, &rig->faults)
+            ok = ok && check_sizes(rig, fault, row, error);
     }
     return ok;
 }
@@ -81,7 +106,7 @@ bool faults_check(const Rig *rig, Error *error)
 static bool is_due(const Faults *faults, const RigFault *fault, const FaultState *state)
 {
     double step = (double)faults->step;
-    if (!(step >= state->from && step < state->until))
+    if (!(step >= state->from && step < state->until) || state->lasts <= 0)
         return false;
     if (!isnan(state->lasts) && state->has_fired)
         return step < (double)state->began + state->lasts;
@@ -95,13 +120,15 @@ static void end_span(const Faults *faults, FaultState *state)
     state->span = NULL;
 }
 
-void faults_advance(Faults *faults, int64_t step)
+void faults_advance(Faults *faults, int64_t step, bool is_stopped)
 {
     faults->step = step;
     for (size_t i = 0; i < faults->rig->faults.count; i++) {
         FaultState *state = &faults->states[i];
         bool was_active = state->is_active;
-        state->is_active = is_due(faults, &faults->rig->faults.items[i], state);
+        const RigFault *fault = &faults->rig->faults.items[i];
+        state->is_active =
+            (!is_stopped || fault->site == AT_ACTUATOR) && is_due(faults, fault, state);
         state->active_steps += state->is_active;
         if (was_active && !state->is_active)
             end_span(faults, state);

@@ -22,8 +22,8 @@ typedef struct {
 bool faults_check(const Rig *rig, Error *error);
 // `row` is the case's own, which it goes on reading.
 bool faults_begin(Faults *faults, const Rig *rig, uint64_t seed, const double *row, Error *error);
-// Settles which are active at this step.
-void faults_advance(Faults *faults, int64_t step);
+// Settles which are active at this step. After a stop, only an actuator's reach anything.
+void faults_advance(Faults *faults, int64_t step, bool is_stopped);
 // `values` are all those of that site. False if their message is lost.
 bool faults_apply(Faults *faults, FaultSite site, double *values);
 // Sets `faults` and `spans`, and frees it.

@@ -2,6 +2,7 @@
 testing_sources += files('formula.c', 'formula_value.c', 'line.c', 'monitor.c')
 lab_sources += files(
   'census.c',
+  'cockpit.c',
   'conductor.c',
   'crew.c',
   'crew_words.c',

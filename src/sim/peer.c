@@ -10,6 +10,8 @@
 #include "record/scrub.h"
 
 #define CHUNK (64 * KIB)
+#define LAST_WORDS (250 * MILLISECOND)
+#define LAST_STEP (5 * SECOND)
 #define GLANCE (50 * MILLISECOND) // how often a wait looks for a person's stop
 enum {
     EXIT_REFUSED = 125,
@@ -50,8 +52,16 @@ static bool read_more(Peer *peer, Error *error)
     ssize_t length = read(peer->from, room, CHUNK);
     buffer_extend(&peer->in, length > 0 ? (size_t)length : 0);
     peer->has_spoken |= length > 0;
+    peer->desk->has_run[peer->role] |= length > 0;
     return length > 0 || (length < 0 && errno == EAGAIN) ||
            fail_with(PEER_HAS_ENDED, "ended", error);
+}
+
+static bool is_stopped(Peer *peer)
+{
+    if (peer->desk->board->is_stopping && !peer->stop_at)
+        peer->stop_at = monotonic_now() + (peer->role == ROLE_PLANT ? LAST_STEP : 0);
+    return peer->stop_at && monotonic_now() >= peer->stop_at;
 }
 
 // It reads while it waits to write, since the peer may be waiting to do so too.
@@ -59,7 +69,7 @@ static bool await(Peer *peer, int writing, int64_t deadline, Error *error)
 {
     struct pollfd waits[] = {{peer->from, POLLIN}, {writing, POLLOUT}};
     for (;;) {
-        if (peer->desk->board->is_stopping && !peer->ignores_stop)
+        if (is_stopped(peer))
             return fail_with(PERSON_STOPPED, "was stopped", error);
         int64_t left = deadline - monotonic_now();
         struct timespec wait = as_timespec(left < 0 ? 0 : left < GLANCE ? left : GLANCE);
@@ -118,11 +128,26 @@ const char *peer_bytes(Peer *peer, size_t length, int64_t deadline, Error *error
     return peer->in.data + peer->taken - length;
 }
 
+bool peer_check_silent(Peer *peer, bool looks, Error *error)
+{
+    if (looks)
+        read_more(peer, error);
+    return peer->in.length == peer->taken || fail(error, "printed a line that nobody asked for");
+}
+
+bool peer_check_finished(Peer *peer, Error *error)
+{
+    close_fd(&peer->to);
+    if (peer->in.length == peer->taken)
+        await(peer, -1, monotonic_now() + LAST_WORDS, error);
+    return buffer_text(&peer->in)[peer->taken] != '{' || peer_check_silent(peer, false, error);
+}
+
 static void explain(const Peer *peer, const json_t *ending, Error *failure)
 {
     int status = (int)json_number_at(ending, "exit_code"), code = failure->code;
     AUTO_FREE char *words = copy_text(json_text_at(ending, "last_words"));
-    if (code == PEER_HAS_ENDED && !peer->has_spoken && status >= EXIT_REFUSED &&
+    if (code == PEER_HAS_ENDED && !peer->desk->has_run[peer->role] && status >= EXIT_REFUSED &&
         status <= EXIT_NOT_FOUND) {
         error_set(failure, "could not be started");
         code = PEER_NEVER_RAN;
@@ -141,11 +166,11 @@ void peer_close(Peer *peer, Error *failure)
 {
     if (!peer->is_open)
         return;
+    close_fd(&peer->to);
     AUTO_JSON json_t *ending = desk_ask(
         peer->desk, json_pack("{ss si}", "do", "dismiss", "role", peer->role), NULL, &(Error){0});
     if (failure)
         explain(peer, ending, failure);
-    close_fd(&peer->to);
     close_fd(&peer->from);
     buffer_free(&peer->out);
     buffer_free(&peer->in);

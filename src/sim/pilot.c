@@ -41,6 +41,13 @@ void pilot_tell(Pilot *pilot, double time, const double *sensors)
     Buffer *out = &pilot->peer.out;
     if (pilot->has_failed || pilot->asked_at)
         return;
+    // In lock-step, a look at each step would cost time, and the one at the end finds it too.
+    if (!peer_check_silent(&pilot->peer,
+                           pilot->has_answered && pilot->rig->scenario->mode == MODE_REAL_TIME,
+                           &pilot->failure)) {
+        give_up(pilot, time);
+        return;
+    }
     buffer_add_text(out, "{\"time\":");
     line_add_number(out, time);
     buffer_add_text(out, ",");
@@ -82,8 +89,12 @@ bool pilot_hear(Pilot *pilot, double time, int64_t deadline)
     return pilot->has_answered = true;
 }
 
-void pilot_end(Pilot *pilot)
+void pilot_end(Pilot *pilot, double time, bool is_last)
 {
+    if (pilot->has_answered && !pilot->has_failed && !pilot->asked_at &&
+        !(is_last ? peer_check_finished(&pilot->peer, &pilot->failure)
+                  : peer_check_silent(&pilot->peer, true, &pilot->failure)))
+        give_up(pilot, time);
     peer_close(&pilot->peer, pilot->has_failed ? &pilot->failure : NULL);
     if (!pilot->has_failed)
         return;

@@ -22,4 +22,4 @@ void pilot_tell(Pilot *pilot, double time, const double *sensors);
 // Whether an answer came. With a `deadline` of 0, and for its first, it waits as long as it may.
 bool pilot_hear(Pilot *pilot, double time, int64_t deadline);
 // If it has failed, `failure` is then a whole sentence.
-void pilot_end(Pilot *pilot);
+void pilot_end(Pilot *pilot, double time, bool is_last);

@@ -197,6 +197,18 @@ bool plant_take(Plant *plant, double *outputs, bool *is_done, Error *error)
     return true;
 }
 
+bool plant_check_end(Plant *plant, bool is_last, Error *error)
+{
+    Peer *peer = &plant->peer;
+    if (!peer->is_open || plant->is_binary)
+        return true;
+    if (!(is_last ? peer_check_finished(peer, error) : peer_check_silent(peer, true, error)))
+        return give_up(plant, "", error);
+    if (is_last)
+        plant_close(plant);
+    return true;
+}
+
 void plant_close(Plant *plant)
 {
     peer_close(&plant->peer, NULL);

@@ -30,6 +30,8 @@ void plant_push(Plant *plant, double time, const double *inputs);
 // The outputs after the oldest step that is queued. It fails if they have diverged. Once `is_done`,
 // the steps that are still queued are only to be taken, and mean nothing.
 bool plant_take(Plant *plant, double *outputs, bool *is_done, Error *error);
+// Once all steps are taken: fails if it has answered more.
+bool plant_check_end(Plant *plant, bool is_last, Error *error);
 void plant_close(Plant *plant);
 void plant_free(Plant *plant);
 

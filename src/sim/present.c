@@ -95,7 +95,10 @@ static void conclude(const json_t *result, Sheet *sheet)
     AUTO_FREE char *rest = more ? format(" (and %zu more reason%s)", more, plural(more)) : NULL;
     AUTO_FREE char *name = format("%.*s", LONGEST_GIST, json_text_at(result, "name"));
     sheet_conclude(sheet, sim_tone(result), "%s%s%s%s%s.", words[standing],
-                   passed && had_help(result) ? ", with the envelope's help" : "",
+                   passed && had_help(result) ? ", with the envelope's help"
+                   : passed && json_is_true(json_at(result, "case.plant_ended"))
+                       ? ", up to where the plant ended it"
+                       : "",
                    *gist ? ": " : "", gist, rest ? rest : "");
     sheet_verdict(sheet, "simulation", standing_word(standing), name);
 }

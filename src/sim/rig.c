@@ -188,8 +188,16 @@ static bool bind_loop(Rig *rig, Error *error)
         (controller && !rig_bind_sight(rig, &controller->sensors, &rig->controller, error)) ||
         !rig_bind_faults(rig, error) || !rig_bind_envelope(rig, error))
         return false;
-    rig->needs_feedback =
-        controller || scenario->mode == MODE_REAL_TIME || is_read(rig, rig->outputs, rig->inputs);
+    // Faults and the envelope keep counts, which steps past an early end would spoil.
+    rig->needs_feedback = controller || scenario->faults.count || scenario->envelope.count ||
+                          scenario->mode == MODE_REAL_TIME ||
+                          is_read(rig, rig->outputs, rig->inputs);
+    for (size_t i = 0; i < scenario->references.count; i++)
+        if (formula_reads(&rig->reference_formulas.items[i].formula, rig->references + i + 1,
+                          rig->seen)) {
+            error_set(error, "it uses a later reference; put that one first");
+            return scenario_blame(scenario, &scenario->references.items[i].at, "references", error);
+        }
     if ((rig->steps + 1) * (int64_t)(rig->variables * sizeof(double)) > LARGEST_SPOOL)
         return fail(error, "%s: its trace would have over 16 GiB; raise `step`", scenario->path);
     return bind_requirements(rig, error);

@@ -1,5 +1,6 @@
 #include "sim/scenario.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "base/units.h"
 #include "config/yaml.h"
 #include "policy/named.h"
+#include "sim/outcome.h"
 #include "sim/twin/transfer.h"
 #include "sim/twin/twin.h"
 
@@ -21,7 +23,7 @@ enum {
 bool read_finite(const char *text, double *value, Error *error)
 {
     char *end;
-    *value = strtod(text, &end);
+    *value = rounded(strtod(text, &end), DBL_DIG);
     return (end > text && !*end && isfinite(*value)) ||
            fail(error, "'%.100s' is not a number, such as 2.5", text);
 }

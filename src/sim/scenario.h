@@ -155,5 +155,5 @@ bool scenario_blame(const Scenario *scenario, const PlacedName *at, const char *
 const ControllerPlan *scenario_fallback(const Scenario *scenario);
 // A file in the folder of plants that cloche ships, or NULL.
 char *shipped_plant(const char *file);
-// A finite number, and nothing more.
+// A finite number, and nothing more. It keeps the 15 digits that a record does.
 bool read_finite(const char *text, double *value, Error *error);

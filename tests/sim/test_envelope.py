@@ -99,3 +99,12 @@ def test_safe_inputs_cover_every_actuator(user):
     two = {"command": ["echo", '{"inputs": ["u", "v"], "outputs": ["x"]}']}
     message = refusal(user, plant=two, controller=controller(user, "u = 0"), envelope=SAFE)
     assert "the actuator 'v' is missing" in message
+
+
+def test_formulas_that_give_no_number_fail_as_a_fallback(user):
+    envelope = SAFE | {"fallback": {"inputs": {"u": "sqrt(-x)"}}}
+    envelope["guards"] = [{"when": "x > 2", "then": "fallback"}]
+    faults = [{"kind": "spoof", "sensor": "x", "value": 0, "from": 5}]
+    keys = {"controller": controller(user, "u = 1"), "faults": faults}
+    result = simulate(user, envelope=envelope, expect=1, **keys)
+    assert steps(result) == [(3, "stop", "watchdog")] and result["case"]["fault_steps"] == [0]

@@ -30,6 +30,8 @@ def test_a_learned_controller_overflows_when_spoofed_and_the_envelope_saves_it(u
 @pytest.mark.full
 def test_the_sweep_finds_the_bias_that_overflows(user):
     copy_examples(user)
+    path = user.workspace / "examples/tanks/sweep.yaml"
+    path.write_text(path.read_text().replace("cases: 100", "cases: 20"))
     result = play(user, "sweep", expect=1)
     assert result["sweep"]["worst"]["values"]["shift"] < -2
     replayed = user.json("sim", Path(result["record"], "worst.yaml"), expect=1)

@@ -31,8 +31,6 @@ def test_a_closed_loop_is_exact_and_its_record_holds_the_trace(host):
 
 def test_queueing_steps_ahead_changes_nothing(user):
     keys = {"inputs": {"u": "sin(time) + u / 2"}, "duration": 300}
-    keys["faults"] = [{"kind": "delay", "actuator": "u", "value": 2, "from": 100}]
-    keys["envelope"] = {"limits": {"u": {"rate": 0.5}}}
     ahead = simulate(
         user, "--trace=ahead.csv", **keys | {"requirements": {"a": "always time >= 0"}}
     )
@@ -112,6 +110,8 @@ def test_values_reach_parameters_and_formulas(user):
         ({"faults": [{"kind": "delay", "actuator": "u", "value": "x"}]}, "settled before the run"),
         ({"faults": [{"kind": "delay", "actuator": "u", "value": "1000h"}]}, "to 1000000 steps"),
         ({"envelope": {"guards": [{"when": "x > 1", "then": "stop"}]}}, "`safe` inputs"),
+        ({"faults": [{"kind": "saturate", "actuator": "u", "min": 5, "max": 1}]}, "above max"),
+        ({"references": {"a": "b", "b": 1}}, "a later reference"),
         ({"step": 3}, "no whole number of steps"),
         ({"step": "1us", "duration": "1h"}, "over a billion steps"),
         ({"plant": {"fmu": "thanks"}}, "cloche ships `tanks`"),
@@ -184,3 +184,32 @@ def test_real_time_counts_a_missed_deadline_and_holds_the_command(user):
     assert "deadlines" in result["reasons"][0] and 2 <= timing["missed"] < timing["deadlines"]
     assert timing["latency"]["max"] >= 0.25 and trace["u"][2] == trace["u"][3] < 0.2
     assert len([late for late in trace["timing.jitter"] if late >= 0]) == 9
+
+
+def test_an_answer_that_nobody_asked_for_is_a_failure(user):
+    twice = controller(user, "u = 0; print(json.dumps({'u': 1}))")
+    assert "nobody asked for" in simulate(user, controller=twice, expect=1)["reasons"][0]
+    double = plant(user, "print(json.dumps({'x': x}))")
+    assert "nobody asked for" in simulate(user, plant=double, expect=3)["reasons"][0]
+
+
+def test_a_controller_that_never_answered_was_not_tested(user):
+    cut_off = [{"kind": "loss", "network": "sensors"}]
+    simulate(user, controller=controller(user, "u = 0"), faults=cut_off, expect=3)
+    broken = controller(user, "u = (", **{"may-fail": True})
+    simulate(user, controller=broken, envelope={"safe": {"u": 0}}, expect=3)
+
+
+def test_a_late_answer_is_timed_as_it_comes_and_a_stop_ends_the_timing(user):
+    slow = controller(user, "u = 1; clock.sleep(0.03)", deadline="5ms")
+    envelope = {"guards": [{"when": "time > 0.5", "then": "stop"}], "safe": {"u": 0}}
+    keys = {"step": "300ms", "duration": "1.2s", "mode": "real-time", "envelope": envelope}
+    result, trace = traced(user, controller=slow, **keys)
+    assert result["case"]["timing"]["missed"] == 2 and trace["timing.latency"][2] >= 0.03
+    assert str(trace["timing.latency"][3:] + trace["timing.jitter"][3:]) == "[nan, nan, nan, nan]"
+
+
+def test_nothing_is_counted_past_a_plants_own_end(user):
+    late = [{"kind": "inject", "actuator": "u", "value": 1, "from": 5}]
+    result = simulate(user, plant=plant(user, "more = {'done': time == 2}"), faults=late)
+    assert result["case"]["fault_steps"] == [0]

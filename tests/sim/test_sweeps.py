@@ -78,3 +78,19 @@ def test_a_case_whose_plant_crashes_keeps_a_sweep_from_passing(user):
     )
     crashed = sum(line["values"]["gain"] >= 0.8 for line in cases(result))
     assert 0 < crashed == result["sweep"]["unscored"] < result["sweep"]["cases"] == 20
+
+
+def test_a_worst_case_that_fails_only_when_replayed_is_no_pass(user):
+    shy = plant(
+        user,
+        "count = globals().get('count', 0) + 1; x = 2000 * (count == 1 and given['gain'] == 0)",
+    )
+    keys = {"plant": shy, "ranges": {"gain": [0, 1]}, "search": {"cases": 30}}
+    result = simulate(user, requirements={"a": "always (x < 1000 and gain > -1)"}, expect=1, **keys)
+    assert result["sweep"]["failed"] == 0 and "played again" in result["reasons"][0]
+
+
+def test_one_case_many_times_gives_no_rate(user):
+    assert (
+        "all its cases were the same" in simulate(user, sweep={"cases": 3}, expect=3)["reasons"][0]
+    )
