@@ -220,6 +220,7 @@ def test_a_damaged_checkpoint_costs_no_entry(user):
     assert user.json("ledger", "checkpoint")["size"] == 3
 
 
+@pytest.mark.full
 def test_a_stuck_holder_hangs_nobody(user):
     run(user)
     with open(user.state / "ledger" / "lock") as lock:

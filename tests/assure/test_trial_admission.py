@@ -178,6 +178,7 @@ def test_no_run_that_is_just_starting_outlives_a_suspension(user, trial):
     assert len(stopped) + len(trial.refusals()) == 10
 
 
+@pytest.mark.full
 def test_live_work_stops_when_its_time_is_up_unless_that_was_extended(user, lab, trial):
     model = lab.model()
     model.hold_after(0)

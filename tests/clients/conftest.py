@@ -1,4 +1,4 @@
-"""Outside clients against a real server. Run with .tools/clients/bin/python: see scripts/clients."""
+"""Outside clients against a real server. scripts/clients installs the Python to run these with."""
 
 import os
 

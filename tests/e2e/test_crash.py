@@ -28,6 +28,7 @@ def inits_of(host):
 
 
 @pytest.mark.parametrize("changes", ["discard", "keep"])
+@pytest.mark.full
 def test_kill_at_random_moments(host, changes):
     draw = random.Random(3)
     mark = f"876.{random.randrange(10**9)}"

@@ -46,6 +46,7 @@ def test_git_commit(host):
     assert "Test User" in log
 
 
+@pytest.mark.full
 def test_python_venv(host):
     pytest.importorskip("ensurepip", reason="python3-venv is not installed")
     same_as_outside(host, f"{PYTHON} -m venv env; env/bin/pip --version")

@@ -364,6 +364,7 @@ def test_mount_point_in_the_workspace_is_no_change(host):
 
 
 @pytest.mark.parametrize("changes", ["discard", "keep"])
+@pytest.mark.full
 def test_awkward_leavings_neither_hang_nor_stay(host, changes):
     code = (
         "import os\nos.mkfifo('fifo')\nopen('sparse', 'w').truncate(1 << 43)\n"

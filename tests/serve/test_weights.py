@@ -2,7 +2,6 @@
 
 import hashlib
 
-import pytest
 from support.host import PYTHON, wait_until
 from support.images import tiny_image
 from support.serve import Client, Server

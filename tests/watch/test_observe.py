@@ -160,6 +160,7 @@ for port in range(1, 12001):
     user.cloche("verify", "last")
 
 
+@pytest.mark.full
 def test_flood_of_programs_leaves_room_for_a_new_one(user):
     user.inside('w=$(printf %60000s); for _ in $(seq 1100); do /bin/true "$w"; done; ls')
     shown = user.show()

@@ -14,6 +14,7 @@ SYSTEM = (
     "iproute2",
     "kmod",
     "libarchive13",
+    "libcminpack1",
     "libcmocka0",
     "libcurl4",
     "libevent-core-2.1-7",
@@ -43,6 +44,7 @@ SYSTEM = (
 SYSROOT = (
     "libarchive-dev",
     "libc6-dev",
+    "libcminpack-dev",
     "libcmocka-dev",
     "libcurl4-openssl-dev",
     "libevent-dev",
