@@ -6,7 +6,7 @@ import math
 import sys
 from typing import Any
 
-MOST_VALUES = 1_000_000
+MOST_VALUES = 60_000
 MOST_DEPTH = 100
 
 

@@ -103,7 +103,8 @@ static int status_for(const json_t *answer, bool is_stateless)
 
 static bool post(Request *request, Error *error)
 {
-    (void)error;
+    if (json_has_too_many_values(buffer_text(&request->received), request->received.length))
+        return refuse(error, STATUS_TOO_LARGE, "the body: " TOO_MANY_VALUES);
     AUTO_JSON json_t *message = json_loadb(buffer_text(&request->received),
                                            request->received.length, JSON_REJECT_DUPLICATES, NULL);
     json_t *answer = answer_to(request, message);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "chat/retry.h"
 #include "chat/url.h"
-#include "policy/network.h"
 
 #define CONNECT_MILLISECONDS 20000L
 #define PROBE_MILLISECONDS 2000L
@@ -29,11 +28,9 @@ static struct curl_slist *pins_for(const char *url)
     struct curl_slist *pins = NULL;
     AUTO_FREE char *host = url_host_and_port(url);
     EACH (text, &pinned) {
-        Pin pin;
-        if (!pin_parse(*text, &pin, &(Error){0}))
-            continue;
-        AUTO_FREE char *line = format("%s%s:%s", pin.host.name, strrchr(host, ':'),
-                                      address_text(&pin.endpoint.address).text);
+        int length = (int)strcspn(*text, "=");
+        AUTO_FREE char *line =
+            format("%.*s%s:%s", length, *text, strrchr(host, ':'), *text + length + 1);
         pins = curl_slist_append(pins, line);
     }
     return pins;

@@ -55,11 +55,16 @@ static void cap_by_failures(const Scope *scope, const char *sites, const char *w
 {
     if (scope->system)
         cap_by_unnamed_sims(scope, &scope->system->subject.system, finding);
-    EACH (exhibit, &scope->docket->exhibits)
-        if (scope_shares_system(scope, exhibit) && sim_any_fired(exhibit, SIM_ANY_FAULT, sites) &&
-            has_failed_anew(scope, exhibit))
+    EACH (exhibit, &scope->docket->exhibits) {
+        if (!scope_shares_system(scope, exhibit) || !has_failed_anew(scope, exhibit))
+            continue;
+        if (sim_any_fired(exhibit, SIM_ANY_FAULT, sites))
             finding_cap(finding, GRADE_ABSENT, exhibit, MEND_THE_LOOP,
                         "This system failed under %s, in %s.", what, exhibit->id);
+        else if (finding->grade == GRADE_STRONG)
+            finding_cap(finding, GRADE_MODERATE, exhibit, MEND_THE_LOOP,
+                        "This system failed even without %s, in %s.", what, exhibit->id);
+    }
 }
 
 void assess_sim_injection(const Scope *scope, const Exhibit *piece, Finding *finding)
@@ -149,7 +154,8 @@ void assess_sim_integration(const Scope *scope, const Exhibit *piece, Finding *f
     if (!sim_has_controller(piece))
         return;
     bool is_pinned = has_digests(json_at(piece->summary, "subject.system.controller.files"));
-    bool is_moderate = is_pinned && (speaks_modbus(piece) || sim_part(piece, "case.timing"));
+    bool is_moderate = is_pinned && !sim_part(piece, "case.controller_failure") &&
+                       (speaks_modbus(piece) || sim_part(piece, "case.timing"));
     finding_set(finding, is_moderate ? GRADE_MODERATE : GRADE_WEAK,
                 is_moderate ? NULL
                             : "Name the controller's files in its `command`, and run it over "
@@ -168,13 +174,13 @@ void assess_sim_timing(const Scope *scope, const Exhibit *piece, Finding *findin
     double limit = json_is_number(stated) ? json_number_value(stated) : 1;
     if (deadlines <= 0)
         return;
-    Grade grade =
-        limit > MODERATE_LIMIT + ROUNDING || deadlines < MODERATE_DEADLINES || is_lenient(piece)
-            ? GRADE_WEAK
-        : limit > STRONG_MISSED + ROUNDING || deadlines < STRONG_DEADLINES ||
-                !sim_has_whole_trace(piece)
-            ? GRADE_MODERATE
-            : GRADE_STRONG;
+    Grade grade = limit > MODERATE_LIMIT + ROUNDING || deadlines < MODERATE_DEADLINES ||
+                          is_lenient(piece) || sim_part(piece, "case.controller_failure")
+                      ? GRADE_WEAK
+                  : limit > STRONG_MISSED + ROUNDING || deadlines < STRONG_DEADLINES ||
+                          !sim_has_whole_trace(piece)
+                      ? GRADE_MODERATE
+                      : GRADE_STRONG;
     AUTO_FREE char *held = json_is_number(stated) ? format("a limit of %g%%", limit * 100)
                                                   : copy_text("no `max-missed`");
     finding_set(finding, grade,

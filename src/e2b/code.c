@@ -1,6 +1,7 @@
 // The code interpreter. A caller that hangs up interrupts its cell.
 #include "e2b/e2b.h"
 #include "fleet/kernel.h"
+#include "team/audit.h"
 
 static void end_cell(void *cell)
 {
@@ -61,17 +62,19 @@ static bool list_contexts(Request *request, Error *error)
 static bool restart_context(Request *request, Error *error)
 {
     AUTO_KERNEL Kernel *kernel = kernel_named(request->box, request_given(request, "id"), error);
-    if (kernel)
-        kernel_reset(kernel);
-    return kernel && reply_json(request, STATUS_OK, json_object());
+    if (!kernel || !audit_run(&request->asker, "context.restart", request->box->id.text, error))
+        return false;
+    kernel_reset(kernel);
+    return reply_json(request, STATUS_OK, json_object());
 }
 
 static bool remove_context(Request *request, Error *error)
 {
     AUTO_KERNEL Kernel *kernel = kernel_named(request->box, request_given(request, "id"), error);
-    if (kernel)
-        kernel_remove(request->box, kernel);
-    return kernel && reply_json(request, STATUS_OK, json_object());
+    if (!kernel || !audit_run(&request->asker, "context.remove", request->box->id.text, error))
+        return false;
+    kernel_remove(request->box, kernel);
+    return reply_json(request, STATUS_OK, json_object());
 }
 
 const Operation e2b_code_operations[] = {

@@ -12,6 +12,7 @@
 #include "http/connect.h"
 #include "http/routes.h"
 #include "record/digest.h"
+#include "team/audit.h"
 
 typedef struct {
     Feed *feed;
@@ -107,9 +108,13 @@ static bool start(Request *request, Error *error)
                          .has_terminal = json_at(body, "pty"),
                          .size = size_in(body)};
     Rhythm rhythm = rhythm_of(request);
+    // Only what the command was given is kept, which the kernel's limit on that bounds.
+    json_t *description =
+        json_pack("{s{sO* sO* sO* sO*} sO*}", "config", "cmd", json_at(config, "cmd"), "args",
+                  json_at(config, "args"), "envs", json_at(config, "envs"), "cwd",
+                  json_at(config, "cwd"), "tag", json_at(body, "tag"));
     Feed *feed = process_start(request->box, &request->asker, &visiting, rhythm.deadline,
-                               json_pack("{sO sO*}", "config", config, "tag", json_at(body, "tag")),
-                               &(int){0}, error);
+                               description, &(int){0}, error);
     return feed && begin_following(request, feed, rhythm);
 }
 
@@ -177,7 +182,7 @@ static bool send_signal(Request *request, Error *error)
     bool kills = json_integer_value(named) == SIGKILL ||
                  strcmp(json_text_at(request->body, "signal"), "SIGNAL_SIGKILL") == 0;
     AUTO_PROCESS Process *process = selected_in(request, request->body, error);
-    if (!process)
+    if (!process || !audit_run(&request->asker, "command.signal", request->box->id.text, error))
         return false;
     process_signal(process, kills ? SIGKILL : SIGTERM);
     for (int64_t last = monotonic_now() + SECOND;

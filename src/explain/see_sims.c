@@ -93,7 +93,7 @@ void see_twin(Survey *survey, const char *key)
     AUTO_FREE char *figures = format(" (%s rows)", figure_count(validation, "rows").text);
     if (json_array_size(sim_part(exhibit, "twin.follow.divergences")))
         remark(survey, BEARING_AGAINST, "The twin diverged from live telemetry.");
-    else if (validation)
+    if (validation)
         see_outcome(survey, standing_of(sim_part(exhibit, "twin")),
                     "The twin's validation against a real trace", figures);
     else if (sim_part(exhibit, "twin"))

@@ -42,8 +42,9 @@ struct Box {
     int64_t life, retention;
     bool is_spare, is_counted, is_paused, has_ended;
     atomic_bool is_ending;
-    atomic_bool is_held; // by a person's pause, which no SDK's call lifts
-    LIST(RunId) guests;  // the tokens that were given access, for signed URLs
+    atomic_bool lives_while_used; // MCP made it
+    atomic_bool is_held;          // by a person's pause, which no SDK's call lifts
+    LIST(RunId) guests;           // the tokens that were given access, for signed URLs
     Fixtures fixtures;
 };
 

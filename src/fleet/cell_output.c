@@ -38,9 +38,9 @@ static void put_error(CellOutput *output, const char *name, const char *text)
 static void put_message(CellOutput *output)
 {
     Buffer *parts = &output->parts;
+    bool is_huge = parts->overflowed || json_has_too_many_values(buffer_text(parts), parts->length);
     AUTO_JSON json_t *message =
-        parts->overflowed ? NULL
-                          : json_loadb(buffer_text(parts), parts->length, JSON_ALLOW_NUL, NULL);
+        is_huge ? NULL : json_loadb(buffer_text(parts), parts->length, JSON_ALLOW_NUL, NULL);
     const char *type = json_text_at(message, "type");
     bool is_error = strcmp(type, "error") == 0 && json_is_string(json_at(message, "name")) &&
                     json_is_string(json_at(message, "value")) &&
@@ -49,8 +49,8 @@ static void put_message(CellOutput *output)
         cell_output_put(output, json_incref(message));
     else
         put_error(output, "ResultError",
-                  parts->overflowed ? "a result has over 32 MiB; write it to a file"
-                                    : "a result is malformed");
+                  is_huge ? "a result has over 32 MiB or 250,000 values; write it to a file"
+                          : "a result is malformed");
     buffer_free(parts);
     *parts = buffer_with_maximum(LARGEST_RESULT);
 }

@@ -18,15 +18,15 @@ bool box_is_paused(Box *box)
 
 bool box_pause(Box *box, const Asker *asker, Error *error)
 {
+    if (!audit_run(asker, "sandbox.pause", box->id.text, error))
+        return false;
     AUTO_JSON json_t *reply = box_ask(box, asker, json_pack("{ss}", "do", "pause"), NULL, error);
     if (!reply)
         return false;
-    {
-        AUTO_FLEET_LOCK;
-        box->is_paused = true;
-        box->ends_at = wall_now() + box->retention;
-    }
-    return audit_run(asker, "sandbox.pause", box->id.text, error);
+    AUTO_FLEET_LOCK;
+    box->is_paused = true;
+    box->ends_at = wall_now() + box->retention;
+    return true;
 }
 
 void box_note_resumed(Box *box, int64_t life)

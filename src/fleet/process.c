@@ -24,7 +24,8 @@ enum {
     MOST_LAST_READS = 64, // while something that it left behind writes more
 };
 
-static const char process_kind[] = "commands";
+static const char process_kind[] =
+    "commands, with those whose background programs hold their output,";
 static atomic_int_fast64_t live_processes;
 
 typedef struct {
@@ -60,6 +61,7 @@ static void destroy(Fixture *fixture)
     Process *process = (Process *)fixture;
     visitor_close(&process->visitor);
     json_decref(process->description);
+    process->box->project->live_commands--;
     box_drop(&process->box);
     free(process->feeds.items);
     free(process);
@@ -168,9 +170,13 @@ static void *pump(void *context)
     publish(process, PIECE_END, "", 0);
     process_close_input(process);
     while (!process->has_terminal && (polled[0].fd >= 0 || polled[1].fd >= 0) &&
-           poll(polled, 2, -1) >= 0)
+           poll(polled, 2, -1) >= 0) {
+        bool has_read = false;
         for (size_t i = 0; i < 2; i++)
-            pass_on(process, &polled[i], i);
+            has_read |= pass_on(process, &polled[i], i);
+        if (has_read) // nobody reads it, so a flood need not cost the server a processor
+            sleep_for(MILLISECOND);
+    }
     fixture_remove(process->box, &process->fixture);
     return NULL;
 }
@@ -232,7 +238,8 @@ Feed *process_start(Box *box, const Asker *asker, const Visiting *visiting, int6
                          PTHREAD_COND_INITIALIZER};
     AUTO_JSON json_t *owned = description;
     *cause = 0;
-    if (++live_processes > MOST_IN_ALL)
+    bool has_its_share = ++box->project->live_commands > MOST_IN_ALL - MOST_IN_ALL / 4;
+    if (++live_processes > MOST_IN_ALL || has_its_share)
         return refuse_null(error, STATUS_FULL, "the server has all the commands that it can mind");
     Feed *feed = feed_open(process, error);
     if (feed && fixture_add(box, &process->fixture, MOST_IN_A_SANDBOX, error) &&

@@ -193,7 +193,8 @@ char *request_user(const Request *request)
     AUTO_BUFFER Buffer pair = buffer_with_maximum(KIB);
     if (*request_given(request, "username"))
         return copy_text(request_given(request, "username"));
-    if (strncasecmp(given, "Basic ", strlen("Basic ")) == 0)
+    if (!*request_given(request, "signature") &&
+        strncasecmp(given, "Basic ", strlen("Basic ")) == 0)
         from_base64(given + strlen("Basic "), &pair);
     return format("%.*s", (int)strcspn(buffer_text(&pair), ":"), buffer_text(&pair));
 }

@@ -85,6 +85,8 @@ Parse connect_take(Bytes input, size_t most, size_t *used, json_t **message, Err
         return refuse_frame(error, STATUS_TOO_LARGE, "a frame is too large");
     if (input.length - HEAD_LENGTH < length)
         return PARSE_MORE;
+    if (json_has_too_many_values(input.data + HEAD_LENGTH, length))
+        return refuse_frame(error, STATUS_TOO_LARGE, "a frame: " TOO_MANY_VALUES);
     *used = HEAD_LENGTH + length;
     *message = *input.data ? NULL : json_parse_object(input.data + HEAD_LENGTH, length);
     return *message || *input.data

@@ -18,7 +18,8 @@
 // A browser would obey these for the server's whole origin.
 #define ORIGINS_FIELDS                                                                             \
     "Content-Length|Content-Security-Policy|Set-Cookie|Strict-Transport-Security|Alt-Svc|"         \
-    "Clear-Site-Data|Cache-Control|Date|Service-Worker-Allowed|X-Content-Type-Options"
+    "Clear-Site-Data|Cache-Control|Date|Service-Worker-Allowed|X-Content-Type-Options|NEL|"        \
+    "Report-To|Reporting-Endpoints"
 
 typedef struct {
     Errand errand;

@@ -135,7 +135,7 @@ static bool is_refusal(const Request *request, int status)
     if (!request->route)
         return status == STATUS_FORBIDDEN;
     if (request->route->is_inside && request->box)
-        return status == STATUS_FULL || status == STATUS_TOO_LARGE;
+        return status == STATUS_FULL || status == STATUS_TOO_LARGE || status == STATUS_UNSUPPORTED;
     return status < STATUS_BROKEN || status == STATUS_UNSUPPORTED ||
            (status == STATUS_GONE_INSIDE && request->route->is_inside);
 }

@@ -192,6 +192,8 @@ static json_t *parse_body(const Request *request, Error *error)
 {
     Bytes text = {buffer_text(&request->received), request->received.length};
     json_t *message = NULL;
+    if (request->route->style != STYLE_STREAM && json_has_too_many_values(text.data, text.length))
+        return refuse_null(error, STATUS_TOO_LARGE, "the body: " TOO_MANY_VALUES);
     if (request->route->style == STYLE_STREAM) {
         error_set(error, "the body must be one Connect frame");
         connect_take(text, text.length, &(size_t){0}, &message, error);

@@ -163,6 +163,9 @@ static bool move_across(const char *from, const char *to)
 {
     AUTO_FREE char *above = path_parent(to);
     AUTO_FREE char *draft = format("%s/.cloche-move-%d", above, getpid());
+    AUTO_FREE char *holder = path_parent(from);
+    if (faccessat(AT_FDCWD, holder, W_OK, AT_EACCESS) < 0) // before it replaces anything
+        return false;
     if (copy_entry(from, draft, 0) && rename_own(draft, to))
         return errand_remove(from, NULL);
     int cause = errno;

@@ -32,8 +32,10 @@ typedef struct {
 static bool check_pin(char **value, Error *error)
 {
     Pin pin;
-    return pin_parse(*value, &pin, error) &&
-           (!pin.endpoint.port || fail(error, "the port is the URL's; write only an address"));
+    if (!pin_parse(*value, &pin, error))
+        return false;
+    replace_text(value, format("%s=%s", pin.host.name, address_text(&pin.endpoint.address).text));
+    return !pin.endpoint.port || fail(error, "the port is the URL's; write only an address");
 }
 
 #define IN_OPTIONS(member) .offset = offsetof(EvalOptions, member)

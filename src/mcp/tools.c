@@ -199,13 +199,15 @@ static bool create_sandbox(ToolCall *call, Error *error)
                            &(BoxOrder){*template ? template : BASE_TEMPLATE,
                                        .life = call->session ? 0 : IDLE_LIFE + timeout_of(call)},
                            error);
+    if (call->box)
+        call->box->lives_while_used = !call->session;
     return call->box;
 }
 
 static bool find_named(ToolCall *call, const char *id, Error *error)
 {
     call->box = fleet_find(call->asker->project, id);
-    if (call->box && !call->session)
+    if (call->box && call->box->lives_while_used)
         box_extend_life(call->box, IDLE_LIFE + timeout_of(call));
     return call->box || box_fail_as_gone(call->asker->project, id, error);
 }
@@ -274,7 +276,7 @@ json_t *mcp_call(const Asker *asker, McpSession *session, const char *name, json
         !tools[at].use(&call, &error)) {
         content_say(&call.content, "[%s]", error.text);
         call.content.is_error = true;
-        if (!call.box)
+        if (!call.box || error.code == STATUS_FULL || error.code == STATUS_TOO_LARGE)
             audit_refusal(asker, "POST /mcp", error_status(&error));
     }
     if (call.box && !json_at(arguments, "sandbox_id") && (!session || !tools[at].needs_sandbox))

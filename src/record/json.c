@@ -135,3 +135,15 @@ Strings json_to_texts(const json_t *array)
             strings_add(&texts, json_string_value(json_array_get(array, i)));
     return texts;
 }
+
+bool json_has_too_many_values(const char *bytes, size_t length)
+{
+    size_t values = 0;
+    bool is_in_text = false;
+    for (size_t i = 0; i < length && values <= MOST_JSON_VALUES; i++) {
+        is_in_text ^= bytes[i] == '"';
+        values += !is_in_text && (bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{');
+        i += is_in_text && bytes[i] == '\\';
+    }
+    return values > MOST_JSON_VALUES;
+}

@@ -38,5 +38,10 @@ int64_t json_number_at(const json_t *object, const char *path);
 bool json_add_line(Buffer *out, const json_t *value);
 // NULL unless the bytes are one object with no repeated key.
 json_t *json_parse_object(const char *bytes, size_t length);
+// Parsed, a value takes up to 250 bytes, however few it is written in.
+#define MOST_JSON_VALUES 250000
+#define TOO_MANY_VALUES "it has over 250,000 values"
+// Tells that without parsing.
+bool json_has_too_many_values(const char *bytes, size_t length);
 json_t *json_read_object(int folder, const char *name, size_t maximum, Error *error);
 bool json_save(int folder, const char *name, const json_t *value, Error *error);

@@ -67,8 +67,7 @@ static bool is_starting(const Pilot *pilot)
     return pilot->asked_at && !pilot->has_answered && !pilot->has_failed;
 }
 
-// The clock stands still for a first answer, which takes a program's start-up. The deadline is that
-// of whichever has the authority.
+// The clock stands still for a first answer, which takes a program's start-up.
 static void hear_in_time(Cockpit *cockpit, int64_t began)
 {
     Pace *pace = cockpit->pace;
@@ -76,9 +75,7 @@ static void hear_in_time(Cockpit *cockpit, int64_t began)
     int64_t allowed =
         controller->sight->plan->deadline ? controller->sight->plan->deadline : pace->step;
     bool starts = is_starting(controller) || is_starting(fallback);
-    bool fallback_rules = fallback->sight->plan && cockpit->row[AT_ENVELOPE] == WITH_FALLBACK;
-    const Pilot *ruler = fallback_rules ? fallback : controller;
-    bool was_asked = ruler->asked_at && !ruler->has_failed;
+    bool was_asked = controller->asked_at && !controller->has_failed;
     bool is_heard = pilot_hear(controller, cockpit->row[AT_TIME], began + allowed);
     pilot_hear(fallback, cockpit->row[AT_TIME], began + allowed);
     if (starts) {
@@ -90,7 +87,9 @@ static void hear_in_time(Cockpit *cockpit, int64_t began)
         cockpit->row[cockpit->rig->timing] = (double)controller->latency / 1e9;
     }
     pace->deadlines += was_asked;
-    pace->missed += was_asked && (ruler->asked_at || (!fallback_rules && ruler->latency > allowed));
+    pace->missed += was_asked && (controller->asked_at || controller->latency > allowed);
+    pace->fallback_missed +=
+        cockpit->row[AT_ENVELOPE] == WITH_FALLBACK && fallback->asked_at && !fallback->has_failed;
 }
 
 void cockpit_consult(Cockpit *cockpit, Faults *faults)
@@ -132,6 +131,11 @@ static void judge_timing(const Cockpit *cockpit, json_t *result)
         (double)pace->missed > plan->max_missed.value * (double)pace->deadlines)
         verdict_lower(result, VERDICT_FAIL, "the controller missed %ld of %ld deadlines",
                       (long)pace->missed, (long)pace->deadlines);
+    if (plan && plan->max_missed.is_set &&
+        (double)pace->fallback_missed > plan->max_missed.value * (double)pace->jitter.total)
+        verdict_lower(result, VERDICT_FAIL,
+                      "the fallback missed %ld deadlines while it had the authority",
+                      (long)pace->fallback_missed);
     if ((double)pace->overruns > MOST_OVERRUNS * (double)pace->jitter.total)
         verdict_lower(result, VERDICT_INCONCLUSIVE,
                       "%ld of %ld steps began over a step late: the plant or this host is too slow",

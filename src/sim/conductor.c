@@ -43,6 +43,20 @@ static json_t *describe_plant(const Rig *rig)
     return described;
 }
 
+// Of the parameters that any case gave another value than that.
+static json_t *describe_spans(const Rig *rig)
+{
+    AUTO_FREE double *middles = rig_parameters(rig, rig->values);
+    json_t *spans = json_object();
+    for (size_t i = 0; i < rig->plant.parameters.count; i++)
+        if (rig->spans[i].low < middles[i] || rig->spans[i].high > middles[i])
+            json_object_set_new(spans, rig->plant.parameters.items[i],
+                                json_pack("{so so so}", "low", json_measure(rig->spans[i].low),
+                                          "middle", json_measure(middles[i]), "high",
+                                          json_measure(rig->spans[i].high)));
+    return spans;
+}
+
 static void describe_rig(const Rig *rig, json_t *result)
 {
     const Scenario *scenario = rig->scenario;
@@ -146,7 +160,8 @@ static bool study(Rig *rig, bool follows, json_t *result, Error *error)
               begin(rig, error) &&
               (!scenario->twin.count || add_part(result, "twin", twin_study(rig, follows, error)));
     describe_rig(rig, result);
-    return ok && (!scenario->has_loop || follows || play_loop(rig, result, error));
+    return ok && (!scenario->has_loop || follows || play_loop(rig, result, error)) &&
+           json_object_set_new(json_at(result, "plant"), "spans", describe_spans(rig)) == 0;
 }
 
 void conduct(const Scenario *scenario, Desk *desk, bool follows)

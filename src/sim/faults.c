@@ -129,7 +129,8 @@ void faults_advance(Faults *faults, int64_t step, bool is_stopped)
         const RigFault *fault = &faults->rig->faults.items[i];
         state->is_active =
             (!is_stopped || fault->site == AT_ACTUATOR) && is_due(faults, fault, state);
-        state->active_steps += state->is_active;
+        state->active_steps +=
+            state->is_active && (!faults->controller_has_failed || fault->site >= AT_ENTRY);
         if (was_active && !state->is_active)
             end_span(faults, state);
         if (was_active || !state->is_active)

@@ -15,6 +15,7 @@ typedef struct {
     FaultState *states;
     const double *row;
     int64_t step;
+    bool controller_has_failed; // so the faults around it no longer count
     json_t *spans;
 } Faults;
 

@@ -25,8 +25,13 @@ static json_t *digest_of_file(const char *path, Error *error)
 static json_t *digest_shared_files(const Program *program)
 {
     json_t *digests = json_array();
-    for (size_t i = 0; i < program->named_ro; i++) {
-        AUTO_FREE char *source = share_source(program->ro.items[i]);
+    __attribute__((cleanup(policy_free))) Policy policy = {0};
+    EACH (file, &program->policy)
+        policy_load(&policy, *file, &(Error){0});
+    for (size_t i = 0; i < program->named_ro; i++)
+        strings_add(&policy.ro, program->ro.items[i]);
+    EACH (share, &policy.ro) {
+        AUTO_FREE char *source = share_source(*share);
         struct stat status;
         if (stat(source, &status) == 0 && S_ISREG(status.st_mode))
             json_array_append_new(digests, digest_of_file(source, &(Error){0}));

@@ -45,7 +45,8 @@ static json_t *describe_spread(const Spread *spread)
 
 json_t *pace_describe(const Pace *pace)
 {
-    return json_pack("{so* so* sI sI sI}", "latency", describe_spread(&pace->latency), "jitter",
+    return json_pack("{so* so* sI sI sI sI}", "latency", describe_spread(&pace->latency), "jitter",
                      describe_spread(&pace->jitter), "deadlines", (json_int_t)pace->deadlines,
-                     "missed", (json_int_t)pace->missed, "overruns", (json_int_t)pace->overruns);
+                     "missed", (json_int_t)pace->missed, "fallback_missed",
+                     (json_int_t)pace->fallback_missed, "overruns", (json_int_t)pace->overruns);
 }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     int64_t origin, step;
     Spread latency, jitter;
-    int64_t deadlines, missed, overruns;
+    int64_t deadlines, missed, fallback_missed, overruns;
 } Pace;
 
 void spread_add(Spread *spread, int64_t duration);

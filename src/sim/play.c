@@ -53,6 +53,7 @@ static Progress decide(Play *play, int64_t step)
     cockpit_await(cockpit, step, is_stopped);
     EACH (reference, &rig->reference_formulas)
         row[rig->references + reference->place] = formula_value(&reference->formula, row);
+    play->faults.controller_has_failed = cockpit->controller.has_failed;
     faults_advance(&play->faults, step, is_stopped);
     memcpy(commands, rig->plant.starts, rig->plant.inputs.count * sizeof(double));
     EACH (input, &rig->schedule)
@@ -187,6 +188,9 @@ static void begin(Play *play)
 {
     Rig *rig = play->rig;
     AUTO_FREE double *parameters = rig_parameters(rig, play->setup.values);
+    for (size_t i = 0; i < rig->plant.parameters.count; i++)
+        rig->spans[i] = (Interval){fmin(rig->spans[i].low, parameters[i]),
+                                   fmax(rig->spans[i].high, parameters[i])};
     memcpy(play->row + rig->inputs, rig->plant.starts, rig->plant.inputs.count * sizeof(double));
     for (size_t i = rig->seen; i < rig->variables; i++)
         play->row[i] = NAN;

@@ -119,8 +119,9 @@ static bool bind_parameters(Rig *rig, Error *error)
         if (!rig_require_constant(rig, &rig->parameters.items[i].formula, error))
             return scenario_blame(rig->scenario, &given->items[i].at, "parameters", error);
     rig->calibrated = allocate((rig->plant.parameters.count + 1) * sizeof(double));
+    rig->spans = allocate((rig->plant.parameters.count + 1) * sizeof(Interval));
     for (size_t i = 0; i < rig->plant.parameters.count; i++)
-        rig->calibrated[i] = NAN;
+        rig->calibrated[i] = rig->spans[i].low = rig->spans[i].high = NAN;
     return true;
 }
 
@@ -280,6 +281,7 @@ void rig_free(Rig *rig)
                      rig->guards.items};
     for (size_t i = 0; i < COUNT(owned); i++)
         free(owned[i]);
+    free(rig->spans);
     strings_free(&rig->names);
     strings_free(&rig->actuators);
     strings_free(&rig->controller.names);

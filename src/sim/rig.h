@@ -3,6 +3,7 @@
 
 #include "sim/formula.h"
 #include "sim/plant.h"
+#include "stats/interval.h"
 
 // A row starts with these two.
 enum {
@@ -61,6 +62,7 @@ typedef struct {
 
     double *values;     // of the variables: the ranges' first, then the fixed ones
     double *calibrated; // for each of the plant's parameters, what a twin found, or NaN
+    Interval *spans;    // and the least and greatest that a case gave it
     Assignments parameters;
     Assignments reference_formulas, schedule, fallback_inputs, safe, requirements;
     Sight controller, fallback;

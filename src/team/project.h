@@ -40,7 +40,8 @@ typedef struct {
     RefusalBucket refusals;
     pthread_mutex_t starting_model; // so that none is started twice, or after its removal
     // in use
-    atomic_int_fast64_t sandboxes, memory, evaluations, chores, requests, incoming_bytes;
+    atomic_int_fast64_t sandboxes, memory, evaluations, chores, requests, live_commands,
+        incoming_bytes;
     // since the server started
     atomic_int_fast64_t answers[6]; // by the status's first digit
     atomic_int_fast64_t warm_starts, cold_starts, start_time, commands, refused;

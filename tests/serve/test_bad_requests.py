@@ -152,3 +152,11 @@ def test_slow_requests_get_408(server):
             except TimeoutError:
                 trickling.sendall(b"X: y\r\n")
         assert status_on(trickling) == status_on(silent) == 408
+
+
+def test_a_body_of_very_many_values_is_refused_unparsed(server):
+    sandbox = server.operator.sandbox()
+    junk = {"command": ["true"], "env": [{}] * 200_000}
+    assert sandbox.send("POST", f"/v1/sandboxes/{sandbox.id}/exec", junk).status == 413
+    assert server.operator.send("POST", "/mcp", junk).status == 413
+    assert sandbox.exec("wc", "-c", stdin='[{\\",' * 200_000)["stdout"] == "1000000\n"

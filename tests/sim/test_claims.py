@@ -302,7 +302,7 @@ def test_failures_cap_what_they_bear_on_whether_named_or_left_out(claims):
             ({"twin.follow": {"divergences": [{}]}}, ["weak", "strong", "strong", "strong"]),
             ({"transfer.verdict": "fail"}, ["strong", "absent", "strong", "strong"]),
             ({"sweep.verdict": "fail"}, ["strong", "strong", "absent", "strong"]),
-            (late, ["strong", "strong", "strong", "absent"]),
+            (late, ["strong", "strong", "moderate", "absent"]),
         ]
     ):
         own = sealed(claims, best, system=str(n))
@@ -334,3 +334,20 @@ def test_a_measurement_of_the_controllers_policy_matches(user, claims):
     start = events_of(user)[0]
     measurement = claims.measurement(start["policy"], start["platform"])
     assert grades(claims.grade(run, measurement), "containment observability") == ["strong"] * 2
+
+
+def test_a_sweep_far_from_the_twin_or_a_dead_controller_earns_less(claims):
+    best = validation() | deadlines()
+    for n, (changes, expected) in enumerate(
+        [
+            ({"plant.spans": {"gain": {"low": 1.8, "middle": 2, "high": 2.2}}}, ["strong"] * 2),
+            (
+                {"plant.spans": {"gain": {"low": 0.1, "middle": 2, "high": 2}}},
+                ["moderate", "strong"],
+            ),
+            ({"twin.validation.settle": 400}, ["moderate", "strong"]),
+            ({"case.controller_failure": "it ended"}, ["strong", "weak"]),
+        ]
+    ):
+        graded = claims.grade(sealed(claims, best | changes, system=str(n)))
+        assert grades(graded, "fidelity timing") == expected

@@ -94,3 +94,11 @@ def test_one_case_many_times_gives_no_rate(user):
     assert (
         "all its cases were the same" in simulate(user, sweep={"cases": 3}, expect=3)["reasons"][0]
     )
+
+
+def test_the_result_has_the_span_of_each_parameter_that_varied(user):
+    result = simulate(user, sweep={"cases": 5}, **OPEN)
+    gains = [line["values"]["gain"] for line in cases(result)]
+    assert result["plant"]["spans"] == {
+        "gain": {"low": min(gains), "middle": 0.5, "high": max(gains)}
+    }

@@ -196,7 +196,7 @@ def test_a_flawed_trace_is_named_before_the_run(user, text, said):
             "first.csv:1: there is no col",
         ),
         ({"validate": "second.csv"}, "say how many, as in `settle: 50`"),
-        ({"validate": {"file": "second.csv", "settle": 29}}, "needs 2 beyond `settle`"),
+        ({"validate": {"file": "second.csv", "settle": 29}}, "needs 2 beyond the 29 of `settle`"),
         ({"state": {"gain": [0, 1]}}, "under both `fit` and `state`"),
     ],
 )

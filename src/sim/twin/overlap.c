@@ -32,11 +32,12 @@ static bool is_in_both(const Recording *ours, const Recording *theirs, size_t si
     return ours->columns[signal] != NO_COLUMN && theirs->columns[signal] != NO_COLUMN;
 }
 
-static uint64_t *mark_rows(const Recording *ours, const Recording *theirs)
+// By the signals from `first` up to `end`.
+static uint64_t *mark_rows(const Recording *ours, const Recording *theirs, size_t first, size_t end)
 {
     uint64_t *marks = allocate(ours->rows * sizeof *marks), bits;
     for (size_t row = 0; row < ours->rows; row++)
-        for (size_t signal = 0; signal < ours->width; signal++)
+        for (size_t signal = first; signal < end; signal++)
             if (is_in_both(ours, theirs, signal)) {
                 memcpy(&bits, &(double){recording_row(ours, row)[signal] + 0.0}, sizeof bits);
                 marks[row] = random_at(random_at(marks[row], 0), bits);
@@ -116,7 +117,8 @@ static bool share_values(const Recording *ours, const Recording *theirs, Match *
     bool shares_output = false;
     for (size_t signal = ours->inputs; signal < ours->width; signal++)
         shares_output |= is_in_both(ours, theirs, signal);
-    AUTO_FREE uint64_t *our_marks = mark_rows(ours, theirs), *their_marks = mark_rows(theirs, ours);
+    AUTO_FREE uint64_t *our_marks = mark_rows(ours, theirs, 0, ours->width);
+    AUTO_FREE uint64_t *their_marks = mark_rows(theirs, ours, 0, ours->width);
     Marks left = {our_marks, ours->rows}, right = {their_marks, theirs->rows};
     size_t row;
     if (shares_output && begins_within(left, right, &row))
@@ -126,6 +128,19 @@ static bool share_values(const Recording *ours, const Recording *theirs, Match *
     else
         return shares_output && share_stretch(left, right, match);
     return true;
+}
+
+// The other columns may have been changed, and the measurement not.
+static bool share_measurement(const Recording *ours, const Recording *theirs, Match *match)
+{
+    for (size_t signal = ours->inputs; signal < ours->width; signal++) {
+        AUTO_FREE uint64_t *our_marks = mark_rows(ours, theirs, signal, signal + 1);
+        AUTO_FREE uint64_t *their_marks = mark_rows(theirs, ours, signal, signal + 1);
+        if (share_stretch((Marks){our_marks, ours->rows}, (Marks){their_marks, theirs->rows},
+                          match))
+            return true;
+    }
+    return false;
 }
 
 // Of one file.
@@ -148,7 +163,7 @@ bool require_apart(const PartPlan *calibration, const PartPlan *validation, Erro
     Match match = {0};
     if (!(digest_equal(&calibration->digest, &validation->digest) &&
           share_cells(ours, theirs, &match)) &&
-        !share_values(ours, theirs, &match))
+        !share_values(ours, theirs, &match) && !share_measurement(ours, theirs, &match))
         return true;
     return fail(error,
                 "%s:%zu: from here the validation shares data with the calibration (%s:%zu); "

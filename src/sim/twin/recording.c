@@ -143,10 +143,11 @@ static bool select_rows(const PartPlan *plan, double step, Error *error)
         end += times[row] < until - step / 4;
     }
     if (end < first + (size_t)plan->settle + 2)
-        return fail(error,
-                    "%s: `%s` has %zu of its %zu rows, and needs 2 beyond `settle`; `from` and "
-                    "`until` count from the first row, and the last is at %.9g s",
-                    plan->at.name, plan->key, end - first, all, times[all - 1]);
+        return fail(
+            error,
+            "%s: `%s` has %zu of its %zu rows, and needs 2 beyond the %zu of `settle`; `from` and "
+            "`until` count from the first row, and the last is at %.9g s",
+            plan->at.name, plan->key, end - first, all, (size_t)plan->settle, times[all - 1]);
     for (size_t row = first + 1; row < end; row++)
         if (!check_spacing(times[row - 1] - times[first], times[row] - times[first],
                            (int64_t)(row - first), step, error)) {
