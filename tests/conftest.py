@@ -23,7 +23,7 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     for item in items:
         who = item.callspec.params.get("host") if hasattr(item, "callspec") else None
-        is_special = any(item.get_closest_marker(name) for name in ("full", "scripts"))
+        is_special = any(map(item.get_closest_marker, ("full", "scripts", "repetitive")))
         if who != "user" and not is_special and item.path.parent.name != "containment":
             item.add_marker("any_build")
         if IN_VM and (exception := item.get_closest_marker("process_only")):

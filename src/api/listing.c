@@ -55,7 +55,10 @@ static json_t *describe_run(const Request *request, const Entry *entry, const ch
         !may_see_kind(&request->asker, kind) || fleet_is_spare(id))
         return NULL;
     AUTO_CLOSE int folder = open_beneath(project->state.runs, id, OPEN_FOLDER);
-    return folder < 0 ? NULL : record_gist(&request->asker, id, folder);
+    AUTO_JSON json_t *gist = folder < 0 ? NULL : record_gist(&request->asker, id, folder);
+    bool is_idle =
+        strcmp(json_text_at(gist, "state"), "live") == 0 && !*json_text_at(gist, "command");
+    return is_idle && fleet_may_be_spare(id) ? NULL : json_incref(gist);
 }
 
 static json_t *describe_entry(const Request *request, const Entry *entry, const char *type)

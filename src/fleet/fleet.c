@@ -28,7 +28,7 @@ static struct {
     int events;
     Boxes boxes;
     LIST(Minded *) minded;
-    atomic_int_fast64_t counted;
+    atomic_int_fast64_t counted, launching;
     int64_t most;
     bool is_closing;
     atomic_bool is_closed;
@@ -72,6 +72,13 @@ bool fleet_is_spare(const char *id)
     AUTO_FLEET_LOCK;
     const Box *box = with_id(id);
     return box && box->is_spare;
+}
+
+bool fleet_may_be_spare(const char *id)
+{
+    AUTO_FLEET_LOCK;
+    const Box *box = with_id(id);
+    return box ? box->is_spare : fleet.launching > 0;
 }
 
 bool fleet_may_ask(const char *id)
@@ -217,7 +224,7 @@ static void box_ended(void *context)
     fixtures_drop(&fixtures);
 }
 
-Box *fleet_launch(Project *project, const char *verb, json_t *order, Error *error)
+static Box *launch(Project *project, const char *verb, json_t *order, Error *error)
 {
     AUTO_JOB Job job;
     RunId id;
@@ -230,6 +237,14 @@ Box *fleet_launch(Project *project, const char *verb, json_t *order, Error *erro
         *APPEND(&fleet.boxes) = box;
     }
     fleet_mind_job(project, &job, id, box_ended, box);
+    return box;
+}
+
+Box *fleet_launch(Project *project, const char *verb, json_t *order, Error *error)
+{
+    fleet.launching++;
+    Box *box = launch(project, verb, order, error);
+    fleet.launching--;
     return box;
 }
 

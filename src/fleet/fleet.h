@@ -23,6 +23,8 @@ void boxes_drop(Boxes *boxes);
 // Oldest first.
 void boxes_sort(Boxes *boxes);
 bool fleet_is_spare(const char *id);
+// For a live run with no command: one has a record before it has told its id.
+bool fleet_may_be_spare(const char *id);
 // False for one of the server's own whose policy has no `ask`.
 bool fleet_may_ask(const char *id);
 Box *fleet_find_model(const Project *project, const char *name);

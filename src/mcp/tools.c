@@ -206,7 +206,10 @@ static bool create_sandbox(ToolCall *call, Error *error)
 
 static bool find_named(ToolCall *call, const char *id, Error *error)
 {
+    // One that was stopped on the host may not have been struck off yet.
     call->box = fleet_find(call->asker->project, id);
+    if (call->box && !run_is_live(&call->asker->project->state, id))
+        box_drop(&call->box);
     if (call->box && call->box->lives_while_used)
         box_extend_life(call->box, IDLE_LIFE + timeout_of(call));
     return call->box || box_fail_as_gone(call->asker->project, id, error);

@@ -99,6 +99,7 @@ def test_the_grade_is_the_weakest_link(draw):
     assert len(seen) >= 3
 
 
+@pytest.mark.repetitive
 def test_raising_all_but_the_bottlenecks_changes_nothing(draw):
     for _ in range(ROUNDS):
         stages = draw.stages()
@@ -110,6 +111,7 @@ def test_raising_all_but_the_bottlenecks_changes_nothing(draw):
         assert (after["grade"], after["bottlenecks"]) == (before["grade"], before["bottlenecks"])
 
 
+@pytest.mark.repetitive
 def test_another_need_or_stage_never_raises(draw):
     for _ in range(ROUNDS):
         stages = draw.stages()
@@ -121,6 +123,7 @@ def test_another_need_or_stage_never_raises(draw):
             assert rank(after, "measured_grade") <= rank(before, "measured_grade")
 
 
+@pytest.mark.repetitive
 def test_a_declaration_never_raises_what_was_measured_nor_opens_the_gate(draw):
     seen = set()
     for _ in range(ROUNDS):
@@ -140,6 +143,7 @@ def test_a_declaration_never_raises_what_was_measured_nor_opens_the_gate(draw):
     assert seen == {True, False}
 
 
+@pytest.mark.repetitive
 def test_the_narrower_claim_holds(draw):
     for _ in range(ROUNDS):
         stage = draw.stage("only")

@@ -111,6 +111,7 @@ def test_holm_adjustment(user):
 
 
 @pytest.mark.parametrize("sizes", [(60, 60), (300, 15)])
+@pytest.mark.repetitive
 def test_false_alarms_are_rare_over_many_columns(user, sizes):
     draw = random.Random(3)
     makers = [lambda: round(draw.random(), 4), lambda: f"k{int(draw.paretovariate(1))}"] * 10

@@ -117,6 +117,7 @@ def test_four_fifths_exactly_is_not_under(user):
 
 
 @pytest.mark.parametrize("rates", [[0.3] * 8, [0.5, 0.3]])
+@pytest.mark.repetitive
 def test_intervals_cover_the_true_gap(user, rates):
     draw = random.Random(1)
     misses = 0
