@@ -67,8 +67,9 @@ static const char *find_other_parameter(const Exhibit *study, const Exhibit *oth
 {
     const char *name;
     json_t *value;
-    for (const Exhibit *const *side = (const Exhibit *const[]){study, other, NULL}; *side; side++)
-        json_object_foreach ((json_t *)sim_part(*side, "plant.parameters"), name, value)
+    const Exhibit *sides[] = {study, other};
+    for (size_t i = 0; i < COUNT(sides); i++)
+        json_object_foreach ((json_t *)sim_part(sides[i], "plant.parameters"), name, value)
             if (!is_free(study, other, name) && !has_same_value(study, other, name))
                 return name;
     return NULL;

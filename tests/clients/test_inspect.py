@@ -1,5 +1,6 @@
 """The provider in integrations/inspect, installed as a user would, and driven by Inspect."""
 
+import contextlib
 import importlib
 import os
 import re
@@ -453,6 +454,17 @@ def evaluate(task, *calls, **options):
     return log
 
 
+def own_processes(mark):
+    """Another worker may have a private server of its own."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    found = []
+    for pid in processes_with(mark):
+        with contextlib.suppress(OSError):
+            variables = Path(f"/proc/{pid}/environ").read_bytes()
+            found += [pid] if not worker or f"WORKER={worker}\0".encode() in variables else []
+    return found
+
+
 @pytest.mark.parametrize("way", ["given", "private"])
 def test_the_example_is_solved_and_leaves_only_records(provider, server, request, way):
     request.getfixturevalue(way)
@@ -466,7 +478,7 @@ def test_the_example_is_solved_and_leaves_only_records(provider, server, request
     )
     assert [sample.scores["wrote_total"].answer for sample in log.samples] == ["12", "40"]
     assert [state for id, state in states(server).items() if id not in before] == ["sealed"] * 2
-    assert not processes_with("--template=inspect-private")
+    assert not own_processes("--template=inspect-private")
 
 
 def test_kept_sandboxes_stay_until_the_cleanup_command(config, given, capsys):
@@ -512,10 +524,10 @@ def test_a_killed_evaluation_leaves_no_sandbox_server_or_token(package, server, 
         ids = [holder.stdout.readline().strip() for _ in range(2)]
         first_end = client.get(f"/v1/sandboxes/{ids[0]}")["ends"]
         wait_until(lambda: client.get(f"/v1/sandboxes/{ids[0]}")["ends"] > first_end)
-        assert processes_with("--template=inspect-private")
+        assert own_processes("--template=inspect-private")
         holder.kill()
-    wait_until(lambda: not processes_with("inspect_cloche/minder.py"))
-    assert not processes_with("--template=inspect-private")
+    wait_until(lambda: not own_processes("inspect_cloche/minder.py"))
+    assert not own_processes("--template=inspect-private")
     tokens = server.admin.get("/v1/tokens")["tokens"]
     assert {token["status"] for token in tokens if token["name"] == "inspect"} == {"revoked"}
     wait_until(lambda: {states(server)[id] for id in ids} == {"sealed"})
